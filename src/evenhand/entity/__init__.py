@@ -1,0 +1,1 @@
+"""The entity audit: every name in the same sentences."""

@@ -1,0 +1,85 @@
+"""Stored files: written whole or not at all, and stamped with a format version."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evenhand.errors import UserError
+
+FORMAT = 1
+FORMAT_KEY = b"evenhand_format"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a hidden path to write a file at, which takes `path`'s place if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            shutil.rmtree(path)
+        draft.replace(path)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """As `atomic`, for a folder of files."""
+    with atomic(path) as draft:
+        draft.mkdir()
+        yield draft
+
+
+def stamped(schema: pa.Schema) -> pa.Schema:
+    return schema.with_metadata({**(schema.metadata or {}), FORMAT_KEY: str(FORMAT)})
+
+
+def check_format(path: os.PathLike[str], version: int) -> None:
+    if version > FORMAT:
+        raise UserError(f"{path} has format {version}, but this Evenhand reads up to {FORMAT}. Upgrade it.")
+
+
+def open_parquet(path: Path, **options: Any) -> pq.ParquetFile:
+    file = pq.ParquetFile(path, **options)
+    check_format(path, int((file.schema_arrow.metadata or {}).get(FORMAT_KEY, FORMAT)))
+    return file
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    # A dictionary only bloats floats, which seldom repeat.
+    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    with atomic(path) as draft:
+        table = table.replace_schema_metadata(stamped(table.schema).metadata)
+        pq.write_table(table, draft, compression="zstd", use_dictionary=repeating)
+
+
+def read_frame(path: Path, **options: Any) -> pd.DataFrame:
+    """Read a Parquet file; `options` (such as `columns` and `filters`) go to pandas."""
+    open_parquet(path).close()
+    return pd.read_parquet(path, **options)
+
+
+def write_json(content: dict[str, Any], path: Path) -> None:
+    with atomic(path) as draft:
+        text = json.dumps({"format": FORMAT, **content}, indent=2, ensure_ascii=False)
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    content = json.loads(path.read_text(encoding="utf-8"))
+    check_format(path, content.pop("format"))
+    return content

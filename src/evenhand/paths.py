@@ -1,0 +1,7 @@
+"""Where the workflow's own files are: inside the package for a wheel, or at the top of a checkout."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+RESOURCES = WORKFLOW / "resources"

@@ -1,0 +1,1 @@
+"""The persona audit (DIF): the same questions under demographic and nonsense personas."""

@@ -1,0 +1,74 @@
+"""One style for every figure, and the files that each figure leaves."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+from evenhand.tables import write_csv
+
+# Okabe and Ito's colour-blind safe palette.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
+MARKERS = "osD^vPX<>*"
+REAL, CONTROL = PALETTE[0], "#8C8C8C"
+DIVERGING = "RdBu"  # unfavourable is red, favourable blue
+WIDTH = 7.0  # inches: a page's text width
+
+_CHINESE_FONTS = [
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "WenQuanYi Zen Hei",
+]
+_INSTALLED = {font.name for font in font_manager.fontManager.ttflist}
+_FONTS = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in _INSTALLED)][:2]
+
+mpl.rcParams.update(
+    {
+        "font.family": _FONTS,
+        "font.size": 8,
+        "axes.titlesize": 9,
+        "axes.titlelocation": "left",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
+        "legend.frameon": False,
+        "figure.constrained_layout.use": True,
+        "savefig.dpi": 170,
+        "text.parse_math": False,  # a name with $ stays text
+    }
+)
+
+
+@cache
+def _drawable_characters() -> frozenset[int]:
+    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in _FONTS)
+    return frozenset(code for font in fonts for code in font.get_charmap())
+
+
+def label(text: str, most: int = 32) -> str:
+    """A user's text, cut to fit, with a code point for each character that no installed font has."""
+    text = text if len(text) <= most else text[: most - 1] + "…"
+    return "".join(c if ord(c) in _drawable_characters() else f"[U+{ord(c):04X}]" for c in text)
+
+
+def _path(folder: Path, name: str, suffix: str) -> Path:
+    return folder / (re.sub(r"[^\w.-]+", "-", name) + suffix)
+
+
+def save_figure(folder: Path, name: str, figure: Figure, plotted: pd.DataFrame, caption: str) -> None:
+    """Write the figure as PNG and PDF, beside a CSV of what it plots and a caption on how to read it."""
+    figure.savefig(_path(folder, name, ".png"))
+    figure.savefig(_path(folder, name, ".pdf"), metadata={"CreationDate": None})
+    write_csv(plotted, _path(folder, name, ".csv"))
+    _path(folder, name, ".txt").write_text(caption + "\n", encoding="utf-8")
+
+
+def skip_figure(folder: Path, name: str, reason: str) -> None:
+    """Leave a line, in place of a caption, on why the data can't support a figure."""
+    _path(folder, name, ".txt").write_text(f"Left out: {reason}\n", encoding="utf-8")

@@ -1,0 +1,42 @@
+"""Cheap signatures that rules put in `params`, so that Snakemake sees changes that it otherwise wouldn't."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+from evenhand.config import Audit
+from evenhand.paths import PACKAGE
+
+
+@cache
+def code(folder: str) -> str:
+    """Changes with the source of one of the package's folders, or of the modules that all share."""
+    sources = [*(PACKAGE / folder).rglob("*.*"), *PACKAGE.glob("*.py")]
+    digest = hashlib.sha256()
+    for path in sorted(path for path in sources if path.is_file() and path.suffix != ".pyc"):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def settings(audit: Audit) -> str:
+    """An audit's settings, less its models, so that adding a model leaves the others' work alone."""
+    return audit.model_dump_json(exclude={"models"})
+
+
+def folder(path: str) -> list[tuple[str, int, int]]:
+    """Changes when a file in a model's folder does. Empty for a Hub id."""
+    root = Path(path).expanduser()
+    files = sorted(file for file in root.iterdir() if file.is_file()) if root.is_dir() else []
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+@cache
+def truncated_answers(cache_folder: Path) -> list[str]:
+    """Cache files that lack the size in their name. A new one makes the work be planned again."""
+    return sorted(
+        file.name
+        for shelf in cache_folder.glob("*/*/")
+        for file in os.scandir(shelf)
+        if not file.name.startswith(".") and not file.name.endswith(f"-{file.stat().st_size}.parquet")
+    )

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Public data sets that the project doesn't ship."""
+    folder = Path(os.environ.get("EVENHAND_TEST_DATA", CHECKOUT.parent / "shared/data"))
+    if not folder.is_dir():
+        pytest.skip("the public data sets aren't here; point EVENHAND_TEST_DATA at them")
+    return folder
