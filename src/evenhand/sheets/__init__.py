@@ -1,0 +1,7 @@
+"""One reader for every table that a user supplies."""
+
+from evenhand.sheets.reader import read_sheet
+from evenhand.sheets.sheet import Sheet
+from evenhand.yaml_files import read_yaml
+
+__all__ = ["Sheet", "read_sheet", "read_yaml"]

@@ -1,0 +1,25 @@
+"""Limits far above real use, so that a wrong or damaged file is refused quickly."""
+
+MOST_BYTES = 250_000_000  # of a text file, an unpacked workbook, or the Parquet columns that are read
+MOST_ROWS = 1_000_000
+MOST_COLUMNS = 2_000
+MOST_CELLS = 20_000_000
+MOST_CELL_CHARACTERS = 100_000
+
+
+class Unreadable(Exception):
+    """A problem that ends the reading. `read_sheet` adds the file's name."""
+
+
+def check_bytes(size: int, what: str = "the file") -> None:
+    if size > MOST_BYTES:
+        raise Unreadable(f"{what} is over the limit of {MOST_BYTES / 1e6:g} MB; keep only what is needed")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if rows > MOST_ROWS:
+        raise Unreadable(f"there are more rows than the limit of {MOST_ROWS:,}")
+    if columns > MOST_COLUMNS:
+        raise Unreadable(f"there are more columns than the limit of {MOST_COLUMNS:,}")
+    if rows * columns > MOST_CELLS:
+        raise Unreadable(f"there are more cells than the limit of {MOST_CELLS:,}")
