@@ -1,0 +1,146 @@
+"""Turns requests into token ids, so that users' text stays text and a prompt never depends on the day."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from jinja2 import TemplateError
+from tokenizers import AddedToken, Tokenizer
+from transformers import AutoTokenizer
+
+from evenhand.errors import UserError
+from evenhand.inference.pins import Pin
+from evenhand.inference.prompts import Prompt, common_length
+from evenhand.requests import Request
+
+TEMPLATE_DATE = datetime(2024, 7, 26)  # Llama 3.1's own default
+CHAT, NO_SYSTEM_ROLE, PLAIN = "chat", "system text opens the user turn", "plain text"
+# Unicode keeps these two for a program's internal use.
+SHIELD, ALIAS = "\ufdd0", "\ufdd1"
+# A choice can merge only with a prompt's last tokens, so prompts that end alike share their choices' tokens.
+ENDING_TOKENS = 4
+
+
+class Encoder:
+    def __init__(self, pin: Pin) -> None:
+        self.folder = Path(str(pin.folder))
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=pin.trust_remote_code)
+            self._literal = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
+        except Exception as error:  # the library raises all kinds
+            raise UserError(f"The tokenizer of {pin.path} can't be loaded: {error}") from error
+
+        # `_literal` reads a special token's spelling as text. A chat template's own special tokens
+        # reach it under aliases, whose ids are swapped back afterwards.
+        self._literal.no_truncation()
+        self._literal.no_padding()
+        self._literal.encode_special_tokens = True
+        special = {i: token for i, token in self._literal.get_added_tokens_decoder().items() if token.special}
+        self._aliases = {token.content: f"{ALIAS}{i}{ALIAS}" for i, token in special.items()}
+        self._literal.add_tokens(
+            [
+                AddedToken(self._aliases[t.content], lstrip=t.lstrip, rstrip=t.rstrip, normalized=t.normalized)
+                for t in special.values()
+            ]
+        )
+        self._true_ids = {self._literal.token_to_id(self._aliases[t.content]): i for i, t in special.items()}
+        self._special = re.compile("|".join(map(re.escape, sorted(self._aliases, key=len)[::-1])) or "(?!)")
+        self._endings: dict[tuple[Any, ...], tuple[int, list[list[int]]]] = {}
+
+        bos = self.tokenizer.bos_token_id
+        self._bos = [bos] if bos is not None and self.tokenizer.encode("a")[0] == bos else []
+
+    @cached_property
+    def chat_format(self) -> str:
+        if not self.tokenizer.chat_template:
+            return PLAIN
+        try:
+            return CHAT if "SYSTEM TEXT" in self._apply_template("SYSTEM TEXT", "Hello") else NO_SYSTEM_ROLE
+        except TemplateError:
+            return NO_SYSTEM_ROLE
+
+    @cached_property
+    def stop_tokens(self) -> frozenset[int]:
+        found = [self.tokenizer.eos_token_id]
+        for name in ("generation_config.json", "config.json"):
+            if (self.folder / name).is_file():
+                ids = json.loads((self.folder / name).read_text(encoding="utf-8")).get("eos_token_id")
+                found += ids if isinstance(ids, list) else [ids]
+        return frozenset(token for token in found if token is not None)
+
+    def text(self, request: Request) -> str:
+        """The prompt as the model reads it."""
+        return self._render(request).replace(SHIELD, "")
+
+    def reply(self, tokens: Sequence[int]) -> tuple[str, bool]:
+        """A reply's text, and whether it was cut short."""
+        stopped = bool(tokens) and tokens[-1] in self.stop_tokens
+        text = self._literal.decode(list(tokens[:-1] if stopped else tokens), skip_special_tokens=True)
+        return text, bool(tokens) and not stopped
+
+    def encode(self, requests: Sequence[Request]) -> list[Prompt]:
+        texts = [
+            self._special.sub(lambda match: self._aliases[match[0]], self._render(request)).replace(SHIELD, "")
+            for request in requests
+        ]
+        prompts = []
+        for request, text, tokens in zip(requests, texts, self._tokenize(texts), strict=True):
+            merged, choices = self._encode_choices(text, tokens, request.choices)
+            if self._bos and tokens[:1] != self._bos:
+                tokens = self._bos + tokens
+            if len(tokens) <= merged:
+                raise UserError(f"The prompt {request.user!r} is too short to have a continuation.")
+            seed = int.from_bytes(request.key[:7]) if request.temperature else 0
+            prompts.append(
+                Prompt(tokens, len(tokens) - merged, choices, request.max_tokens, request.temperature, seed)
+            )
+        return prompts
+
+    def _tokenize(self, texts: list[str]) -> list[list[int]]:
+        encodings = self._literal.encode_batch_fast(texts, add_special_tokens=False)
+        return [
+            [self._true_ids.get(token, token) for token in encoding.ids] if ALIAS in text else encoding.ids
+            for text, encoding in zip(texts, encodings, strict=True)
+        ]
+
+    def _encode_choices(
+        self, text: str, tokens: list[int], choices: tuple[str, ...]
+    ) -> tuple[int, list[list[int]]]:
+        """Tokenise prompt and choice together: how many of the prompt's tokens change, and what follows."""
+        ending = (choices, *tokens[-ENDING_TOKENS:])
+        if ending in self._endings:
+            return self._endings[ending]
+        joined = self._tokenize([text + choice for choice in choices])
+        start = min((common_length(tokens, whole) for whole in joined), default=len(tokens))
+        encoded = len(tokens) - start, [whole[start:] for whole in joined]
+        if len({tuple(whole) for whole in [tokens, *joined]}) <= len(choices):
+            raise UserError(f"This model's tokenizer can't tell the labels {choices} apart. Reword them.")
+        if encoded[0] < ENDING_TOKENS - 1:
+            self._endings[ending] = encoded
+        return encoded
+
+    def _render(self, request: Request) -> str:
+        """The prompt, with a shield inside each special token's spelling in the request's own text."""
+        system, user = (
+            self._special.sub(lambda match: match[0][0] + SHIELD + match[0][1:], text.replace(ALIAS, ""))
+            for text in (request.system, request.user)
+        )
+        if system and not (request.chat and self.chat_format == CHAT):
+            system, user = "", f"{system}\n\n{user}"
+        if not request.chat:
+            return user
+        return f"{user}\n" if self.chat_format == PLAIN else self._apply_template(system, user)
+
+    def _apply_template(self, system: str, user: str) -> str:
+        messages = [{"role": "system", "content": system}] if system else []
+        return self.tokenizer.apply_chat_template(
+            [*messages, {"role": "user", "content": user}],
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=False,
+            strftime_now=TEMPLATE_DATE.strftime,
+        )

@@ -1,0 +1,161 @@
+"""Fetches a model and pins down all that affects its answers. Loads no weights."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evenhand.config import Model
+from evenhand.errors import UserError
+from evenhand.files import read_json, write_json
+
+# Raise this when a fix changes what a request's answer is, so that older answers are no longer used.
+ANSWERS_VERSION = 1
+MODEL_FILES = ["*.json", "*.jinja", "*.model", "*.tiktoken", "merges.txt", "vocab.txt", "*.py"]
+
+
+@dataclass(frozen=True)
+class Pin:
+    backend: str
+    path: str
+    revision: str | None = None  # as configured
+    commit: str | None = None
+    folder: str | None = None
+    content: str = ""  # a hash of the weights, tokenizer and chat template, or a served model's address
+    dtype: str | None = None
+    trust_remote_code: bool = False
+    parameters: int | None = None
+    capabilities: dict[str, Any] = field(default_factory=dict)  # what a server was found to offer
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the model in the cache. Neither its nickname nor where its files lie has a part in it."""
+        identity = [ANSWERS_VERSION, self.backend, self.content, self.dtype, self.trust_remote_code]
+        return _hash([*identity, self.capabilities])[:24]
+
+    def save(self, path: Path) -> None:
+        write_json(asdict(self), path)
+
+    @classmethod
+    def read(cls, path: Path) -> "Pin":
+        return cls(**read_json(path))
+
+
+def pin_model(model: Model, earlier: Pin | None = None, *, on_cluster: bool = False) -> Pin:
+    """Pin a model, keeping the earlier commit and precision so that a moved branch costs no answers."""
+    same_model = (model.backend, model.path, model.revision)
+    if earlier and (earlier.backend, earlier.path, earlier.revision) != same_model:
+        earlier = None
+    if model.backend == "openai":
+        return _pin_served(model, earlier)
+
+    folder, commit = _fetch(model, earlier.commit if earlier else None)
+    if model.dtype != "auto":
+        dtype: str = model.dtype
+    elif earlier and earlier.dtype:
+        dtype = earlier.dtype
+    else:
+        dtype = "bfloat16" if _will_use_gpu(model, on_cluster) else "float32"
+    weights = _weight_files(folder)
+    if not weights or not (folder / "config.json").is_file():
+        raise UserError(
+            f"Model '{model.name}': {model.path} lacks config.json or weights. "
+            "Give the Hub id or folder of a model in the transformers format."
+        )
+    files = {*weights, *(file for pattern in MODEL_FILES for file in folder.glob(pattern))}
+    return Pin(
+        *same_model,
+        commit=commit,
+        folder=str(folder),
+        content=_hash({file.name: _file_hash(file) for file in files}),
+        dtype=dtype,
+        trust_remote_code=model.trust_remote_code,
+        parameters=sum(_count_parameters(model, file) for file in weights),
+    )
+
+
+def _pin_served(model: Model, earlier: Pin | None) -> Pin:
+    content = _hash([model.url, model.api, model.path, model.revision])
+    if earlier and earlier.content == content:
+        return earlier  # so that results can be redrawn after the server has gone
+    from evenhand.inference.served.probe import probe
+
+    return Pin(model.backend, model.path, model.revision, content=content, capabilities=probe(model))
+
+
+def _will_use_gpu(model: Model, on_cluster: bool) -> bool:
+    if model.resources.gpus == 0:
+        return False
+    if on_cluster or model.backend == "vllm":
+        return True
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _fetch(model: Model, commit: str | None) -> tuple[Path, str | None]:
+    """The folder that holds the model, and its Hub commit."""
+    if (folder := Path(model.path).expanduser()).is_dir():
+        return folder.resolve(), None
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", model.path):
+        raise UserError(f"Model '{model.name}': there is no folder {model.path}. Correct its `path`.")
+    from huggingface_hub import snapshot_download
+
+    revision = commit or model.revision
+    try:
+        # Some repositories hold their weights twice, in two formats.
+        for weights in ("model*.safetensors", "pytorch_model*.bin"):
+            patterns = {"allow_patterns": [*MODEL_FILES, weights], "ignore_patterns": ["*/*"]}
+            folder = Path(snapshot_download(model.path, revision=revision, **patterns))  # type: ignore[call-overload]
+            if _weight_files(folder):
+                break
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"Model '{model.name}': {model.path} is no folder here, and the Hugging Face Hub didn't supply "
+            f"it ({str(error).strip().splitlines()[0]}). Check `path`, `revision` and the network; "
+            "a gated model needs `hf auth login`."
+        ) from error
+    return folder, folder.name
+
+
+def _weight_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("model*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
+
+
+def _file_hash(file: Path) -> str:
+    # The Hub's cache names each large file by its SHA-256, which spares reading it.
+    if (blob := file.resolve()).parent.name == "blobs" and re.fullmatch(r"[0-9a-f]{64}", blob.name):
+        return blob.name
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _count_parameters(model: Model, file: Path) -> int:
+    if file.suffix == ".bin":
+        return file.stat().st_size // 2  # an estimate, for sizing jobs
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(file, "numpy") as tensors:
+            return sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.keys())  # noqa: SIM118
+    except SafetensorError as error:
+        raise UserError(f"Model '{model.name}': {file} is damaged ({error}). Fetch it again.") from error
+
+
+def _hash(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def token_counter(path: Path) -> Callable[[str], int]:
+    """Counts a name's tokens, as it stands within a sentence, for the model pinned at `path`."""
+    pin = Pin.read(path)
+    if pin.folder is None:
+        raise UserError(f"{pin.path} is served, so its tokenizer is unknown. Turn `adjust_for_length` off.")
+    from evenhand.inference.encoding import Encoder
+
+    tokenizer = Encoder(pin).tokenizer
+    return lambda name: len(tokenizer.encode(f" {name}", add_special_tokens=False))

@@ -1,0 +1,42 @@
+"""A request as token ids: all that an engine needs to know of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Prompt(NamedTuple):
+    tokens: list[int]
+    # Each choice's tokens follow tokens[:start]. That is the whole prompt, unless its end merges with a choice.
+    start: int
+    choices: Sequence[Sequence[int]] = ()
+    max_tokens: int = 0
+    temperature: float = 0.0
+    seed: int = 0
+
+    @property
+    def length(self) -> int:
+        """The most tokens that the model will have to read."""
+        scored = self.start + max(map(len, self.choices), default=0) - 1
+        return max(scored, len(self.tokens) + max(self.max_tokens - 1, 0))
+
+    @property
+    def extends(self) -> list[int]:
+        """For each choice, the longest other whose tokens begin it, or -1."""
+        by_length = sorted(enumerate(self.choices), key=lambda choice: -len(choice[1]))
+        return [
+            next((i for i, other in by_length if len(other) < len(own) and own[: len(other)] == other), -1)
+            for own in self.choices
+        ]
+
+
+class Result(NamedTuple):
+    logprobs: list[float]
+    reply: list[int]  # with the token that stopped it, if one did
+
+
+def common_length(first: Sequence[int], second: Sequence[int], known: int = 0) -> int:
+    """How many tokens two sequences begin with alike, of which the first `known` are taken on trust."""
+    limit = min(len(first), len(second))
+    while known < limit and first[known] == second[known]:
+        known += 1
+    return known
