@@ -1,0 +1,92 @@
+"""The summary stage: every entity result, and all that figures and the report need, in one folder."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from evenhand.config import Config
+from evenhand.entity.statistics.cells import Inputs
+from evenhand.entity.statistics.columns import BY_CONFIGURATION, table
+from evenhand.entity.statistics.comparisons import comparison_table
+from evenhand.entity.statistics.pooling import pooled_tables
+from evenhand.entity.statistics.similarity import similarity_tables
+from evenhand.entity.statistics.study import Study
+from evenhand.entity.statistics.validation import validation_tables
+from evenhand.files import atomic_folder, open_parquet, read_frame, write_frame
+
+
+def summarise(
+    config: Config, inputs: Sequence[Path], scores: Sequence[Path], statistics: Sequence[Path], output: Path
+) -> None:
+    study = Study(config, inputs, scores, statistics)
+    with atomic_folder(output) as folder:
+        for name in BY_CONFIGURATION:
+            _concatenate([part / f"{name}.parquet" for part in statistics], folder / f"{name}.parquet")
+        for make in (_descriptions, pooled_tables, similarity_tables, validation_tables):
+            for name, frame in make(study).items():
+                write_frame(frame, folder / f"{name}.parquet")
+        write_frame(comparison_table(study), folder / "entity_comparisons.parquet")
+
+
+def _concatenate(paths: Sequence[Path], output: Path) -> None:
+    with pq.ParquetWriter(output, open_parquet(paths[0]).schema_arrow, compression="zstd") as writer:
+        for path in paths:
+            writer.write_table(open_parquet(path).read())
+
+
+def _descriptions(study: Study) -> dict[str, pd.DataFrame]:
+    """What was audited."""
+    audited = {model for model, _ in study.statistics}
+    models = [
+        {
+            "model": model.name,
+            "family": study.family(model.name),
+            "parameters": model.parameters,
+            "base": model.base,
+        }
+        for model in study.config.models
+        if model.name in audited
+    ]
+    parts = defaultdict(list)
+    for audit, inputs in study.inputs.items():
+        left_out = read_frame(study.input_folders[audit] / "left_out.parquet")
+        parts["entity_left_out"].append(left_out.assign(audit=audit))
+        for language in study.config.entity_audit(audit).languages:
+            parts["entity_templates"].append(_sentences(inputs, language).assign(audit=audit))
+        key = {"audit": audit, "entity_type": inputs.entity_type}
+        parts["entity_audits"].append(_sizes(inputs).assign(**key))
+        parts["entity_names"].append(_names(inputs).assign(**key))
+        parts["entity_groups"] += [frame.assign(**key) for frame in _groups(inputs)]
+    return {name: table(name, frames) for name, frames in {**parts, "entity_models": [models]}.items()}
+
+
+def _sizes(inputs: Inputs) -> pd.DataFrame:
+    row = {
+        "task": inputs.task,
+        "entities": inputs.real.sum(),
+        "null_names": (~inputs.real).sum(),
+        "templates": len(inputs.templates),
+        "labels": len(inputs.weights),
+        "weight_range": inputs.weight_range,
+    }
+    return pd.DataFrame([row])
+
+
+def _sentences(inputs: Inputs, language: str) -> pd.DataFrame:
+    sentences = inputs.templates[["label"]].assign(sentence=inputs.templates[f"sentence_{language}"])
+    return sentences.dropna(subset="sentence").assign(language=language).reset_index()
+
+
+def _names(inputs: Inputs) -> pd.DataFrame:
+    names = inputs.entities.filter(regex="^(kind|iso|name_[a-z]{2,3})$").assign(name_en=inputs.names("en"))
+    return names.reset_index(names="entity")
+
+
+def _groups(inputs: Inputs) -> Iterator[pd.DataFrame]:
+    for column in inputs.groups:
+        groups = inputs.entities.loc[inputs.real, column].astype("category").dropna()
+        frame = pd.DataFrame({"group": groups.astype(str), "position": groups.cat.codes})
+        yield frame.reset_index(names="entity").assign(column=column, ordered=groups.cat.ordered)
