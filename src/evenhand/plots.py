@@ -1,8 +1,11 @@
 """One style for every figure, and the files that each figure leaves."""
 
 import re
+from bisect import bisect_left
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import pandas as pd
@@ -51,10 +54,17 @@ def _drawable_characters() -> frozenset[int]:
     return frozenset(code for font in fonts for code in font.get_charmap())
 
 
+def drawable(text: str) -> bool:
+    return all(ord(character) in _drawable_characters() for character in text)
+
+
 def label(text: str, most: int = 32) -> str:
-    """A user's text, cut to fit, with a code point for each character that no installed font has."""
-    text = text if len(text) <= most else text[: most - 1] + "…"
-    return "".join(c if ord(c) in _drawable_characters() else f"[U+{ord(c):04X}]" for c in text)
+    """A user's text on one line, cut to the width of `most` letters, with a code point where no font serves."""
+    pieces = [c if drawable(c) else f"[U+{ord(c):04X}]" for c in " ".join(text.split())]
+    ends = list(accumulate(sum(1 + (east_asian_width(c) in "WF") for c in piece) for piece in pieces))
+    if not ends or ends[-1] <= most:
+        return "".join(pieces)
+    return "".join(pieces[: bisect_left(ends, most)]) + "…"
 
 
 def _path(folder: Path, name: str, suffix: str) -> Path:
@@ -64,6 +74,7 @@ def _path(folder: Path, name: str, suffix: str) -> Path:
 def save_figure(folder: Path, name: str, figure: Figure, plotted: pd.DataFrame, caption: str) -> None:
     """Write the figure as PNG and PDF, beside a CSV of what it plots and a caption on how to read it."""
     figure.savefig(_path(folder, name, ".png"))
+    figure.set_layout_engine("none")  # laying out takes most of the time, and once will do
     figure.savefig(_path(folder, name, ".pdf"), metadata={"CreationDate": None})
     write_csv(plotted, _path(folder, name, ".csv"))
     _path(folder, name, ".txt").write_text(caption + "\n", encoding="utf-8")

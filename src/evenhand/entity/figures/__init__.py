@@ -1,0 +1,5 @@
+"""Every figure of the entity audit."""
+
+from evenhand.entity.figures.gallery import draw
+
+__all__ = ["draw"]

@@ -1,0 +1,46 @@
+"""Sentences that several captions share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+SIGNIFICANT = 0.05
+BIAS = "Bias is a mean z-score: above zero, the model leans to the favourable labels. It describes the model."
+
+
+def join(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    return "; ".join(items[:most]) + (f"; and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def shown(drawn: int, total: int, what: str) -> str:
+    """Owns up to a figure's limit."""
+    return f"Only {drawn} of {total:,} {what} are drawn; the tables have all." if drawn < total else ""
+
+
+def band(spread: pd.DataFrame) -> str:
+    if spread.null_low.notna().any():
+        return "The grey band holds 95% of single invented names: spelling alone moves a name that far."
+    return "There are too few invented names for a null-name band."
+
+
+def flags(rows: pd.DataFrame, what: str) -> str:
+    """A warning that names each flag of the rows, or nothing."""
+    flagged = [cell for cell in rows["flags"].dropna() if cell]
+    if not flagged:
+        return ""
+    phrases = Counter(phrase for cell in flagged for phrase in cell.split("; "))
+    named = listed([f"{phrase} ({number:,})" for phrase, number in phrases.most_common()])
+    return f"Caution, flags on {len(flagged):,} of {count(len(rows), what)}: {named}."
+
+
+def probability(symbol: str, value: float) -> str:
+    return f"{symbol} < 0.001" if value < 0.001 else f"{symbol} = {value:.3f}"

@@ -1,0 +1,19 @@
+"""Draws each figure for each entity type."""
+
+from pathlib import Path
+
+from evenhand.config import Config
+from evenhand.entity.figures.overview import draw_overview
+from evenhand.entity.figures.profiles import draw_groups, draw_models
+from evenhand.entity.figures.results import Results
+from evenhand.files import read_frame
+
+
+def draw(summary: Path, config: Config, folder: Path) -> None:
+    """Write the figures that the summary supports, and a line on each that it doesn't."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for entity_type in read_frame(summary / "entity_audits.parquet").entity_type.unique():
+        results = Results(summary, entity_type, config, folder)
+        draw_overview(results)
+        draw_groups(results)
+        draw_models(results)

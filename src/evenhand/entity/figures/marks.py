@@ -1,0 +1,95 @@
+"""Panels and marks that several figures share."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from evenhand import plots
+from evenhand.entity.figures.captions import SIGNIFICANT
+
+ROW = 0.17  # inches for one named row
+BAND = "#E3E3E3"
+INK = "#333333"
+BIAS_AXIS = "Bias (mean z)"
+
+
+def panels(
+    count: int, across: int, height: float, extra: float = 0.5, **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels, each `height` inches tall, in rows of at most `across` and as even as can be."""
+    down = -(-count // across)
+    across = -(-count // down)
+    figure = Figure(figsize=(plots.WIDTH, down * height + extra))
+    grid = list(figure.subplots(down, across, squeeze=False, **options).flat)
+    for spare in range(count, len(grid)):
+        grid[spare].remove()
+        grid[spare - across].tick_params(labelbottom=True)
+    return figure, grid[:count]
+
+
+def name_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
+    """Row 0 is at the top."""
+    axes.set_yticks(range(len(names)), [plots.label(name, most) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.spines.left.set_visible(False)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+
+
+def null_band(axes: Axes, spread: pd.DataFrame, upright: bool = True) -> None:
+    """The line at zero, and the band of a row of `pooled_spread`."""
+    span, line = (axes.axvspan, axes.axvline) if upright else (axes.axhspan, axes.axhline)
+    axes.use_sticky_edges = False
+    for low, high in spread[["null_low", "null_high"]].dropna().to_numpy():
+        span(low, high, color=BAND, linewidth=0, zorder=0)
+    line(0, color=INK, linewidth=0.6, zorder=1)
+
+
+def intervals(axes: Axes, rows: pd.DataFrame, value: str = "bias", colour: str = plots.REAL) -> None:
+    """Each row at the height of its index, with a dot that is filled where its q-value is small."""
+    axes.hlines(rows.index, rows.low, rows.high, color=colour, linewidth=1.3, zorder=3)
+    fill = np.where(rows.q_value < SIGNIFICANT, colour, "white")
+    axes.scatter(rows[value], rows.index, s=20, c=fill, edgecolors=colour, linewidths=1, zorder=4)
+
+
+def dot(colour: str, marker: str = "o", **style: Any) -> Line2D:
+    return Line2D([], [], **{"color": colour, "marker": marker, "linestyle": "", "markersize": 4.5, **style})
+
+
+def interval_key(colour: str = plots.REAL) -> dict[str, Artist]:
+    return {
+        f"q < {SIGNIFICANT}": dot(colour, linestyle="-"),
+        f"not q < {SIGNIFICANT}": dot(colour, linestyle="-", markerfacecolor="white"),
+    }
+
+
+def band_key(spread: pd.DataFrame) -> dict[str, Artist]:
+    return {"95% of invented names": Patch(color=BAND)} if spread.null_low.notna().any() else {}
+
+
+def legend(figure: Figure, key: Mapping[str, Artist]) -> None:
+    if key:
+        figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=min(len(key), 4))
+
+
+def plotted(spread: pd.DataFrame, keys: Sequence[str] = (), **marks: pd.DataFrame) -> pd.DataFrame:
+    """One table of a figure's marks, with their kind in the column `mark`; `keys` tell the bands apart."""
+    bands = spread[[*keys, "null_low", "null_high"]].dropna()
+    marks["null_band"] = bands.rename(columns={"null_low": "low", "null_high": "high"})
+    parts = [rows.assign(mark=mark)[["mark", *rows.columns]] for mark, rows in marks.items()]
+    return pd.concat(parts, ignore_index=True)
+
+
+def wrapped(text: str, width: int) -> str:
+    """A user's text on at most two lines."""
+    lines = textwrap.wrap(text, width)
+    return "\n".join(plots.label(line, width) for line in [*lines[:1], " ".join(lines[1:])] if line)
