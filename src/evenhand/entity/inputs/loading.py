@@ -1,5 +1,6 @@
 """An audit's inputs as a whole: loaded from its sheets, and kept in a folder for the later stages."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,6 +84,7 @@ def save(inputs: Inputs, folder: Path) -> None:
         for name in FRAMES:
             write_frame(getattr(inputs, name), draft / f"{name}.parquet")
     _log_account(inputs)
+    _announce(inputs.left_out, folder / "left_out.parquet")
 
 
 def read(folder: Path) -> Inputs:
@@ -99,3 +101,12 @@ def _log_account(inputs: Inputs) -> None:
             log.info(
                 "%s: %d templates, %d names (%d distinct)", language, sentences, len(names), names.nunique()
             )
+
+
+def _announce(left_out: pd.DataFrame, path: Path) -> None:
+    """Say on the console that rows are missing, with any shortfall of a writer's, which has no row."""
+    if len(left_out):
+        shortfalls = describe(left_out[left_out["row"].isna()])[:REASONS_SHOWN]
+        print(
+            f"Left out or merged: {len(left_out):,}, listed in {path}", *shortfalls, sep="\n", file=sys.stderr
+        )

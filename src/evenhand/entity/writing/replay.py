@@ -60,15 +60,21 @@ def recorded(audit: EntityAudit, responses: Sequence[str | Path]) -> Ask:
     return ask
 
 
-def write_step(
-    audit: EntityAudit, config: Config, step: str, responses: Sequence[str | Path], folder: Path
-) -> None:
-    """Write the requests of the step that follows these responses: none, if nothing is left to ask."""
-    requests: Sequence[Request] = []
+def next_step(
+    audit: EntityAudit, config: Config, responses: Sequence[str | Path] = ()
+) -> dict[str, Sequence[Request]]:
+    """The requests that follow these responses, by the name of their step. Empty if there are none."""
     try:
         complete(audit, config, recorded(audit, responses))
     except _Unanswered as pending:
-        if pending.step == step:
-            requests = pending.requests
+        return {pending.step: pending.requests}
+    return {}
+
+
+def write_step(
+    audit: EntityAudit, config: Config, step: str, responses: Sequence[str | Path], folder: Path
+) -> None:
+    """Write a step's requests, given the responses to those before: none, if it has nothing to ask."""
+    requests = next_step(audit, config, responses).get(step, ())
     with atomic_folder(folder) as draft:
         write_requests([Block([request], {}) for request in requests], draft / FILE)
