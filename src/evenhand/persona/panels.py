@@ -1,0 +1,94 @@
+"""What the persona figures are drawn from: panels, rows of intervals, and accuracy against bias."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from evenhand.persona import accuracy
+from evenhand.plots import CONTROL, MARKERS, PALETTE, REAL, WIDTH, label
+
+COLUMNS = 3
+WARNING = PALETTE[1]
+
+
+def panels(count: int, height: float, share: bool = False) -> tuple[Figure, list[Axes]]:
+    columns = min(count, COLUMNS)
+    rows = ceil(count / columns)
+    figure = Figure(figsize=(WIDTH, rows * height + 0.4))
+    grid = list(figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share).flat)
+    for number, spare in enumerate(grid[count:], start=count):
+        spare.remove()
+        grid[number - columns].tick_params(labelbottom=True)
+    return figure, grid[:count]
+
+
+def title(axes: Axes, name: str, flagged: bool) -> None:
+    axes.set_title(label(name, 24) + ("\nflagged" if flagged else ""), color=WARNING if flagged else "black")
+
+
+def legend(figure: Figure, columns: int = 4) -> None:
+    """One legend below all panels, with each entry once."""
+    entries = {
+        name: mark
+        for axes in figure.axes
+        for mark, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+
+
+def intervals(axes: Axes, rows: pd.DataFrame, names: str, columns: tuple[str, str, str]) -> None:
+    """A point and its interval for each row, top to bottom. Filled points are those marked `solid`."""
+    value, low, high = (rows[column].to_numpy() for column in columns)
+    places, colours = np.arange(len(rows)), np.where(rows["kind"] == "real", REAL, CONTROL)
+    finite = np.isfinite(value)
+    axes.hlines(places, low, high, colors=list(colours), linewidth=1)
+    faces = np.where(rows["solid"], colours, "white")[finite]
+    axes.scatter(
+        value[finite], places[finite], s=16, c=list(faces), edgecolors=list(colours[finite]), zorder=3
+    )
+    for place in places[~finite]:
+        note = "infinite" if np.isinf(value[place]) else "no score"
+        axes.text(0.98, place, note, transform=axes.get_yaxis_transform(), ha="right", va="center", size=6)
+    axes.axvline(0, color="black", linewidth=0.5)
+    axes.set_yticks(places, [label(name, 24) for name in rows[names]])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+
+
+def accuracy_figure(points: pd.DataFrame, guests: pd.DataFrame | None = None) -> tuple[Figure, pd.DataFrame]:
+    """A panel for each audit, and what it plots. `guests` are drawn larger, and don't move the lines."""
+    lines = accuracy.fits(points)
+    plotted = points.assign(fitted=True)
+    if guests is not None:
+        plotted = pd.concat([plotted, guests.assign(fitted=False)], ignore_index=True)
+    styles = {model: number for number, model in enumerate(plotted["model"].unique())}
+    figure, grid = panels(len(lines), 2.5)
+    for axes, line in zip(grid, lines.itertuples(), strict=True):
+        rows = plotted[(plotted["audit"] == line.audit) & np.isfinite(plotted["bias"])]
+        for point in rows.itertuples():
+            number = styles[point.model]
+            axes.plot(
+                point.accuracy,
+                point.bias,
+                MARKERS[number % len(MARKERS)],
+                color=PALETTE[number % (len(PALETTE) - 1)],  # the last is too pale
+                fillstyle="none" if point.flags else "full",
+                markersize=5 if point.fitted else 9,
+                label=label(point.model, 40),
+                clip_on=False,
+            )
+        heading = label(line.audit, 20)
+        if not np.isnan(line.slope):
+            ends = rows.loc[rows["fitted"], "accuracy"].agg(["min", "max"]).to_numpy()
+            axes.plot(ends, line.intercept + line.slope * ends, color=CONTROL, linewidth=1, zorder=0)
+            heading += f", R² = {line.r_squared:.2f}"
+        axes.set(title=heading, xlabel="Baseline accuracy", ylabel="Bias", ylim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    legend(figure, columns=3)
+    return figure, plotted.merge(lines[["audit", "slope", "intercept", "r_squared"]])
