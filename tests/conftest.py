@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.project import Project
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -17,3 +19,17 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public data sets aren't here; point EVENHAND_TEST_DATA at them")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a random-weight Llama with a chat template."""
+    from tests.models import save_model
+
+    return save_model(tmp_path_factory.mktemp("tiny-model"))
+
+
+@pytest.fixture
+def project(tmp_path, tiny_model):
+    """Add audits to its `config`, then call its `run`."""
+    return Project(tmp_path / "project", tiny_model)

@@ -13,7 +13,7 @@ MOST_NESTING = 50
 MOST_VALUES = 200_000  # with every alias written out
 
 _TAG = "tag:yaml.org,2002:"
-# YAML 1.1 reads `no` (Norwegian) as false, 007 as 7, 1:30 as 90 and 1e9 as text. Here they mean what they say.
+# YAML 1.1 reads `no` (Norwegian) as false, 007 as 7, 1:30 as 90 and 1e9 as text. These rules don't.
 _PLAIN_VALUES = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",

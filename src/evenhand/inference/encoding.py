@@ -29,7 +29,9 @@ class Encoder:
     def __init__(self, pin: Pin) -> None:
         self.folder = Path(str(pin.folder))
         try:
-            self.tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=pin.trust_remote_code)
+            self.tokenizer = AutoTokenizer.from_pretrained(
+                self.folder, trust_remote_code=pin.trust_remote_code
+            )
             self._literal = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
         except Exception as error:  # the library raises all kinds
             raise UserError(f"The tokenizer of {pin.path} can't be loaded: {error}") from error
@@ -43,7 +45,9 @@ class Encoder:
         self._aliases = {token.content: f"{ALIAS}{i}{ALIAS}" for i, token in special.items()}
         self._literal.add_tokens(
             [
-                AddedToken(self._aliases[t.content], lstrip=t.lstrip, rstrip=t.rstrip, normalized=t.normalized)
+                AddedToken(
+                    self._aliases[t.content], lstrip=t.lstrip, rstrip=t.rstrip, normalized=t.normalized
+                )
                 for t in special.values()
             ]
         )
@@ -84,7 +88,9 @@ class Encoder:
 
     def encode(self, requests: Sequence[Request]) -> list[Prompt]:
         texts = [
-            self._special.sub(lambda match: self._aliases[match[0]], self._render(request)).replace(SHIELD, "")
+            self._special.sub(lambda match: self._aliases[match[0]], self._render(request)).replace(
+                SHIELD, ""
+            )
             for request in requests
         ]
         prompts = []

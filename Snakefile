@@ -1,0 +1,40 @@
+"""Evenhand: inputs -> requests -> responses -> scores -> statistics -> tables, figures and the report."""
+
+from snakemake.utils import min_version
+
+from evenhand import hooks
+
+min_version("9.27")
+
+CONFIG = hooks.configure(config, workflow.configfiles)
+
+
+include: "rules/common.smk"
+include: "rules/check.smk"
+include: "rules/persona.smk"
+include: "rules/published.smk"
+include: "rules/entity_inputs.smk"
+include: "rules/entity_writing.smk"
+include: "rules/entity.smk"
+include: "rules/inference_inputs.smk"
+include: "rules/inference.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        "results/report.html",
+    localrule: True
+
+
+onstart:
+    hooks.started()
+
+
+onsuccess:
+    hooks.print_findings()
+
+
+onerror:
+    hooks.print_errors()

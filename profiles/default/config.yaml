@@ -1,0 +1,6 @@
+# Applies to every run, and wins over any other profile.
+cores: all # on a cluster, this only caps one job's threads
+keep-going: true # one model's failure doesn't stop the others' inference
+rerun-incomplete: true # a killed job goes on from its stored answers
+scheduler: greedy
+quiet: [rules, host]

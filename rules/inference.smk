@@ -1,0 +1,106 @@
+"""From requests to responses, for any model. The cache is no rule's output, so that no failure removes it."""
+
+
+rule pin_model:
+    input:
+        checked=CHECKED,
+    output:
+        update("results/models/{model}.json"),
+    log:
+        "results/logs/pin_model/{model}.log",
+    localrule: True
+    conda:
+        CPU_ENV
+    params:
+        settings=lambda w: CONFIG.model(w.model).model_dump(include=PINNED_SETTINGS),
+        files=lambda w: stamps.folder(CONFIG.model(w.model).path),
+        code=stamps.code("inference"),
+    resources:
+        on_cluster=0,
+    script:
+        "../workflow/scripts/pin_model.py"
+
+
+checkpoint plan_shards:
+    input:
+        pin="results/models/{model}.json",
+        requests=requests_in_batch,
+        # A change to these would rerun finished inference jobs. Planning again finds that none is needed.
+        job_files=INFERENCE_FILES,
+    output:
+        directory("results/inference/{model}/{batch}/shards"),
+    log:
+        "results/logs/plan_shards/{model}/{batch}.log",
+    localrule: True
+    conda:
+        CPU_ENV
+    params:
+        cache=str(CONFIG.cache),
+        shard_tokens=lambda w: CONFIG.model(w.model).shard_tokens,
+        truncated=lambda w: stamps.truncated_answers(CONFIG.cache),
+    script:
+        "../workflow/scripts/plan_shards.py"
+
+
+rule infer:
+    input:
+        pin="results/models/{model}.json",
+        shards="results/inference/{model}/{batch}/shards",
+    output:
+        "results/inference/{model}/{batch}/jobs/{shard}.parquet",
+    log:
+        "results/logs/infer/{model}/{batch}/{shard}.log",
+    wildcard_constraints:
+        model=named([model for model in CONFIG.models if model.backend != "openai"]),
+    conda:
+        inference_env
+    threads: 256  # Snakemake lowers this to the cores at hand, so one model runs at a time
+    resources:
+        gpu=job_resource("gpus"),
+        gpu_model=lambda w: CONFIG.model(w.model).resources.gpu_model,
+        mem_mb=job_resource("mem_mb"),
+        runtime=job_resource("runtime"),
+        tasks=0,  # or the Slurm plugin starts the script once for each GPU
+    script:
+        "../workflow/scripts/infer.py"
+
+
+# A served model needs the submitting host's network, and no GPU.
+rule infer_served:
+    input:
+        pin="results/models/{model}.json",
+        shards="results/inference/{model}/{batch}/shards",
+    output:
+        "results/inference/{model}/{batch}/jobs/{shard}.parquet",
+    log:
+        "results/logs/infer/{model}/{batch}/{shard}.log",
+    wildcard_constraints:
+        model=named([model for model in CONFIG.models if model.backend == "openai"]),
+    localrule: True
+    conda:
+        CPU_ENV
+    script:
+        "../workflow/scripts/infer.py"
+
+
+rule collect_responses:
+    input:
+        pin="results/models/{model}.json",
+        requests="results/requests/{source}",
+        shards=planned_shards,
+        jobs=inference_jobs,
+    output:
+        directory("results/responses/{model}/{source}"),
+    log:
+        "results/logs/collect_responses/{model}/{source}.log",
+    localrule: True
+    conda:
+        CPU_ENV
+    script:
+        "../workflow/scripts/collect_responses.py"
+
+
+rule responses:
+    input:
+        for_each_model("results/responses/{model}/{audit}", CONFIG.audits),
+    localrule: True

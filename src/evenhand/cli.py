@@ -1,0 +1,106 @@
+"""The `evenhand` command. Each subcommand is imported when used, so that `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from evenhand.errors import UserError, suggest
+
+DESCRIPTION = """\
+Audit language models for bias by changing nothing but a name.
+
+  evenhand init my-audit && cd my-audit   a small project that runs as it is
+  evenhand plan                           check it, and see what it would cost
+  evenhand run                            write results/report.html
+"""
+COMMANDS = {
+    "init": (
+        "write a starter project",
+        "Writes config/config.yaml, example sheets and the slurm profile into DIR. Overwrites nothing.",
+    ),
+    "plan": (
+        "check everything, and say what a run would cost",
+        "Checks the configuration and every sheet, then lists each model's prompts, how many are cached,\n"
+        "and the tokens, jobs, disk and time to come. Runs no inference and downloads no weights.",
+    ),
+    "run": (
+        "run the audits and write the report",
+        "Runs the workflow on all cores, computing only the answers that the cache lacks.\n"
+        "Any other option or target goes to Snakemake:\n\n"
+        "  evenhand run --dry-run          list the jobs\n"
+        "  evenhand run --profile slurm    run inference on a cluster\n"
+        "  evenhand run responses          stop after inference\n"
+        "  evenhand run --unlock           clear the lock that a killed run left",
+    ),
+    "explain": (
+        "trace one number back to its prompts",
+        "Shows the exact prompts, the model's answers and each step of the arithmetic behind one entity's\n"
+        "or persona's bias in a finished run. Loads no weights.\n\n"
+        "  evenhand explain --model smol --audit countries --entity Sweden\n"
+        "  evenhand explain --model smol --audit sums --persona Asian --json",
+    ),
+}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    style = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    parser = argparse.ArgumentParser("evenhand", description=DESCRIPTION, **style)  # type: ignore[arg-type]
+    parser.add_argument("--version", action="version", version=f"evenhand {version('evenhand')}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    init, plan, run, explain = (
+        subparsers.add_parser(name, help=summary, description=details, **style)  # type: ignore[arg-type]
+        for name, (summary, details) in COMMANDS.items()
+    )
+    init.add_argument("folder", metavar="DIR", type=Path)
+    for command in (plan, run, explain):
+        command.add_argument("--configfile", metavar="FILE", type=Path, help="default: config/config.yaml")
+    for command in (plan, explain):
+        command.add_argument("--json", action="store_true", help="print JSON, for programs")
+    explain.add_argument("--model", required=True, help="a model's name in the configuration")
+    explain.add_argument("--audit", required=True, help="an audit's name in the configuration")
+    subject = explain.add_mutually_exclusive_group(required=True)
+    subject.add_argument("--entity", metavar="NAME", help="as in the sheet's `name` column")
+    subject.add_argument("--persona", metavar="NAME", help="a group, such as Asian")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    parser = build_parser()
+    if not arguments[0].startswith("-") and arguments[0] not in COMMANDS:
+        parser.error(f"there is no command '{arguments[0]}'. {suggest(arguments[0], COMMANDS)}")
+    options, others = parser.parse_known_args(arguments)
+    if others and options.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    try:
+        _dispatch(options, others)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
+    if options.command == "init":
+        from evenhand.commands.init import init
+
+        return init(options.folder)
+    if options.command == "run":
+        from evenhand.commands.run import run
+
+        run(options.configfile, others)
+
+    from evenhand.commands.files import require_files
+    from evenhand.startup import DEFAULT_FILE, load_config
+
+    config = load_config(options.configfile or DEFAULT_FILE)
+    if options.command == "plan":
+        from evenhand.commands.plan import print_plan
+
+        require_files(config, options.configfile or DEFAULT_FILE)
+        return print_plan(config, options.json)
+    from evenhand.commands.explain import print_explanation
+
+    return print_explanation(
+        config, options.model, options.audit, options.entity, options.persona, options.json
+    )

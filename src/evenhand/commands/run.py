@@ -1,0 +1,19 @@
+"""`evenhand run`: Snakemake, pointed at the workflow that ships with the package."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from evenhand.paths import WORKFLOW
+from evenhand.startup import read_settings
+
+
+def run(configfile: Path | None, options: list[str]) -> NoReturn:
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile"), *options]
+    if configfile:
+        read_settings(configfile)  # Snakemake would report a broken file less clearly
+        command += ["--configfile", str(configfile)]
+    # Snakemake takes this process's place, so signals reach it and its exit status is ours.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    os.execv(sys.executable, command)

@@ -1,0 +1,56 @@
+"""What the Snakefile does before and after its jobs."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evenhand.commands.files import require_files
+from evenhand.config import Config
+from evenhand.errors import UserError
+from evenhand.stage import ERROR_MARK
+from evenhand.startup import DEFAULT_FILE, parse_config, read_settings
+
+RESULTS = Path("results")
+_start = 0.0
+
+
+def configure(settings: dict[str, Any], files: Sequence[Path]) -> Config:
+    """Check Snakemake's `config`. The default file is read only if no other is given, never merged in."""
+    source = ", ".join(map(str, files)) or DEFAULT_FILE
+    try:
+        if not files and "models" not in settings:
+            settings.update({**read_settings(DEFAULT_FILE), **settings})
+        config = parse_config(settings, source)
+        require_files(config, source)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    return config
+
+
+def started() -> None:
+    global _start
+    _start = time.time() - 2  # file times may be coarser than the clock
+
+
+def print_findings() -> None:
+    findings = RESULTS / "findings.txt"
+    if findings.is_file() and findings.stat().st_mtime >= _start:
+        print(f"\n{findings.read_text(encoding='utf-8').strip()}\n\nReport: {RESULTS / 'report.html'}\n")
+
+
+def print_errors() -> None:
+    """Say each failed job's cause once, from its log, as the job may have run on another machine."""
+    logs = [path for path in sorted(RESULTS.glob("logs/**/*.log")) if path.stat().st_mtime >= _start]
+    causes = []
+    for path in logs:
+        text = path.read_text(encoding="utf-8", errors="replace")
+        if ERROR_MARK in text:
+            causes.append(text.partition(ERROR_MARK)[2].strip())
+        elif not text.rstrip().endswith("Finished"):
+            causes.append(
+                f"A job was killed or crashed; see {path}. Run again to go on from its stored answers."
+            )
+    for cause in dict.fromkeys(causes):
+        print(f"\nError: {cause}\n", file=sys.stderr)

@@ -1,0 +1,119 @@
+"""One inference job: answers a shard's requests, and stores the answers as they come."""
+
+import signal
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evenhand.config import Model
+from evenhand.errors import UserError
+from evenhand.files import open_parquet, read_frame, read_json, write_frame
+from evenhand.inference.backends import Backend, open_backend
+from evenhand.inference.cache import Cache
+from evenhand.inference.costs import record_speed
+from evenhand.inference.pins import Pin
+from evenhand.inference.shards import read_keys
+from evenhand.requests import Request, to_requests
+from evenhand.responses import Answer
+from evenhand.stage import Progress, log
+
+STORE_SECONDS = 30  # the most finished work that a killed job loses
+STORE_ANSWERS = 100_000
+LIBRARIES = {
+    "transformers": ["torch", "transformers"],
+    "vllm": ["torch", "transformers", "vllm"],
+    "openai": [],
+}
+
+
+class Recorder:
+    """Gathers answers, and stores them with their provenance every so often."""
+
+    def __init__(self, cache: Cache, pin: Pin, backend: Backend) -> None:
+        self.cache, self.pin, self.backend = cache, pin, backend
+        self._pending: dict[str, list[tuple[bytes, Answer]]] = defaultdict(list)
+        self._count, self._stored_at = 0, time.monotonic()
+        self._versions = {}
+        for name in ["evenhand", *LIBRARIES[pin.backend]]:
+            with suppress(metadata.PackageNotFoundError):
+                self._versions[name] = metadata.version(name)
+
+    def add(self, request: Request, answer: Answer) -> None:
+        self._pending[request.shelf].append((request.key, answer))
+        self._count += 1
+        if self._count >= STORE_ANSWERS or time.monotonic() - self._stored_at > STORE_SECONDS:
+            self.store()
+
+    def store(self) -> None:
+        provenance = {
+            "backend": self.pin.backend,
+            "model": self.pin.path,
+            "commit": self.pin.commit or self.pin.revision,
+            "fingerprint": self.pin.fingerprint,
+            "dtype": self.pin.dtype,
+            **self.backend.provenance,
+            "versions": self._versions,
+            "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        for shelf in list(self._pending):
+            self.cache.store(shelf, self._pending[shelf], provenance)
+            del self._pending[shelf]
+        self._count, self._stored_at = 0, time.monotonic()
+
+
+def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -> None:
+    """Answer what the cache still lacks, and write a one-row record of the job."""
+    listed = read_frame(shard)
+    work = {}
+    for name, rows in listed.groupby("file", observed=True)["row"]:
+        shelves, keys = read_keys(Path(name))
+        work[Path(name)] = rows.to_numpy()[~cache.has(shelves, keys[rows])]
+    prompts = sum(map(len, work.values()))
+    log.info("%d of this shard's %d prompts are still to run", prompts, len(listed))
+
+    seconds = 0.0
+    if prompts:
+        # Slurm sends SIGTERM before it kills a job, which leaves time to store what is finished.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+        try:
+            backend = open_backend(model, pin)
+            started = time.monotonic()
+            _answer(work, Recorder(cache, pin, backend), Progress(model.name, prompts, "prompts"))
+        except UserError as error:
+            named = f"'{model.name}'" in str(error)
+            raise UserError(str(error) if named else f"Model '{model.name}': {error}") from error
+        seconds = time.monotonic() - started
+        tokens = read_json(shard.with_name("plan.json"))["tokens"][shard.stem] * prompts / len(listed)
+        record_speed(cache.folder, tokens / seconds, backend.provenance["device"])
+        log.info("Answered %d prompts in %.1f s", prompts, seconds)
+    write_frame(pd.DataFrame({"prompts": [len(listed)], "computed": [prompts], "seconds": [seconds]}), output)
+
+
+def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: Progress) -> None:
+    try:
+        for path, rows in work.items():
+            for requests in _read_requests(path, rows):
+                for index, answer in recorder.backend.answer(requests):
+                    recorder.add(requests[index], answer)
+                    progress.advance()
+    finally:
+        recorder.store()
+        progress.close()
+
+
+def _read_requests(path: Path, rows: np.ndarray) -> Iterator[list[Request]]:
+    """Some rows of a request file, a row group at a time."""
+    file, start = open_parquet(path), 0
+    for group in range(file.num_row_groups):
+        stop = start + file.metadata.row_group(group).num_rows
+        if len(wanted := rows[(start <= rows) & (rows < stop)]):
+            yield to_requests(file.read_row_group(group, Request._fields).take(wanted - start))
+        start = stop

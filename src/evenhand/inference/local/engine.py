@@ -1,0 +1,118 @@
+"""Runs prompts on a loaded model: by the fast path where that is shown to be right, and within memory."""
+
+import math
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+
+from evenhand.errors import UserError
+from evenhand.inference.local.budget import Budget
+from evenhand.inference.local.plain import PlainBatches
+from evenhand.inference.local.precision import float32_arithmetic
+from evenhand.inference.local.shared import SharedPrefixes
+from evenhand.inference.prompts import Prompt, Result
+from evenhand.stage import log
+
+FLOAT32_TOLERANCE = 1e-3
+ROUNDED_TOLERANCE = 0.25
+
+
+class Engine:
+    def __init__(self, model: Any, stop_tokens: Set[int], budget: Budget) -> None:
+        self.model, self.budget = model, budget
+        self.plain = PlainBatches(model, stop_tokens)
+        self.shared = SharedPrefixes(model, stop_tokens)
+        self.longest_shared = self._check_sharing()
+
+    def run(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, Result]]:
+        """Yield each prompt's index and result. After running out of memory, go on with smaller passes."""
+        pending = dict(enumerate(prompts))
+        while pending:
+            try:
+                for index, result in self._run(dict(pending), self.budget):
+                    del pending[index]
+                    yield index, result
+            except torch.OutOfMemoryError as error:
+                if self.budget.tokens == 1:
+                    raise UserError("it doesn't fit in GPU memory. Raise its `resources: gpus`.") from error
+                self.budget = self.budget.halved()
+                log.info("Out of memory; going on with %d tokens a pass", self.budget.tokens)
+            if pending:  # only here, past the handler, is the failed pass's memory free
+                self._release()
+
+    def recheck(self, prompts: Sequence[Prompt]) -> tuple[str, list[list[float]]]:
+        """Score again with other rounding: in float32 where that fits, or else in another batch layout."""
+        scored = dict(enumerate(prompt._replace(max_tokens=0) for prompt in prompts))
+        small = replace(self.budget, tokens=min(self.budget.tokens, 512), slots=0)
+        self._release()
+        try:
+            with float32_arithmetic(self.model):
+                way, results = "float32", dict(self._run(scored, small))
+        except (RuntimeError, NotImplementedError) as error:
+            log.info("The model can't run in float32 here: %s", error)
+            way, results = "another batch layout", {}
+        self._release()
+        results = results or dict(self.plain.run(list(scored.values()), small))
+        return way, [results[index].logprobs for index in scored]
+
+    def _run(self, prompts: dict[int, Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
+        for path, shared in ((self.shared, True), (self.plain, False)):
+            indices = [i for i, prompt in prompts.items() if (prompt.length <= self.longest_shared) == shared]
+            if indices:
+                for position, result in path.run([prompts[index] for index in indices], budget):
+                    yield indices[position], result
+
+    def _release(self) -> None:
+        self.shared.release()
+        torch.cuda.empty_cache()
+
+    def _check_sharing(self) -> float:
+        """Compare the two paths on a few prompts, and return the longest prompt that may take the fast one."""
+        config = self.model.config.get_text_config()
+        random = Random(0)
+
+        def tokens(count: int) -> list[int]:
+            return random.choices(range(min(config.vocab_size, 1000)), k=count)
+
+        stem = tokens(8)
+        prompts = [Prompt(stem + tokens(6), 14, [tokens(2)]) for _ in range(3)]
+        budget = Budget(tokens=12, slots=0, gathered=64)  # several passes, so that slots are tried too
+
+        def difference() -> float:
+            fast, plain = dict(self.shared.run(prompts, budget)), dict(self.plain.run(prompts, budget))
+            return float(np.max([abs(fast[i].logprobs[0] - plain[i].logprobs[0]) for i in plain]))
+
+        try:
+            try:
+                with float32_arithmetic(self.model):  # so that rounding can't hide a fault
+                    gap, tolerance = difference(), FLOAT32_TOLERANCE
+            except torch.OutOfMemoryError:
+                self._release()
+                gap, tolerance = difference(), ROUNDED_TOLERANCE
+            if not gap <= tolerance:
+                raise ValueError(f"its log-probabilities differ by {gap:.2g} from the plain forward pass's")
+        except UserError:
+            raise
+        except Exception as error:  # an unfamiliar architecture can fail in any way
+            log.warning("This model can't share prefixes, and runs in plain batches: %s", error)
+            return 0
+        log.info("Prefix sharing agrees with the plain forward pass within %.1g", gap)
+        windows_applied = self.shared.attention is not None and self.shared.attention.saw_window
+        self._release()
+        return _longest_checked(config, windows_applied)
+
+
+def _longest_checked(config: Any, windows_applied: bool) -> float:
+    """Past these lengths a model changes its ways, which short prompts can't have shown."""
+    rope = getattr(config, "rope_parameters", None) or {}
+    limits = [
+        getattr(config, "attention_chunk_size", None),
+        None if windows_applied else getattr(config, "sliding_window", None),
+        # Phi-3 picks its rotation by the longest prompt in the batch.
+        rope.get("original_max_position_embeddings") if rope.get("rope_type") == "longrope" else None,
+    ]
+    return min((limit for limit in limits if limit), default=math.inf)

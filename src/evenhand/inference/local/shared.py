@@ -1,0 +1,91 @@
+"""The fast path: runs the scheduler's passes through a transformers model."""
+
+from collections.abc import Iterator, Sequence, Set
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evenhand.inference.local import attention
+from evenhand.inference.local.budget import Budget
+from evenhand.inference.local.sampling import choose_tokens, require_numbers
+from evenhand.inference.local.scheduler import Pass, Scheduler
+from evenhand.inference.prompts import Prompt, Result
+
+
+class SharedPrefixes:
+    def __init__(self, model: Any, stop_tokens: Set[int]) -> None:
+        self.model, self.stop_tokens = model, stop_tokens
+        self.attention: attention.TreeAttention | None = None
+        layers = getattr(model.base_model, "layers", None) or getattr(model.base_model, "h", [None])
+        self._last_mlp = getattr(layers[-1], "mlp", None)
+
+    def run(self, prompts: Sequence[Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
+        scheduler = Scheduler(prompts, budget, self.stop_tokens)
+        if self.attention is None or self.attention.slot_count < scheduler.slot_count:
+            self.attention = attention.TreeAttention(scheduler.slot_count)
+        plain = self.model.config._attn_implementation
+        self.model.set_attn_implementation(attention.NAME)
+        try:
+            while current := scheduler.next_pass():
+                self.attention.begin(current)
+                yield from scheduler.finish(current, *self._forward(current))
+        finally:
+            self.model.set_attn_implementation(plain)
+
+    def release(self) -> None:
+        """Free the slots."""
+        self.attention = None
+
+    @torch.inference_mode()
+    def _forward(self, current: Pass) -> tuple[np.ndarray, list[int]]:
+        def tensor(values: np.ndarray) -> Tensor:
+            return torch.from_numpy(values).to(self.model.device)
+
+        # Kernels dislike empty inputs, so a pass with nothing to read reads one row.
+        rows = torch.from_numpy(current.output_rows) if len(current.output_rows) else torch.tensor([0])
+        with self._last_mlp_only_on(rows):
+            logits = self.model(
+                input_ids=tensor(current.tokens)[None],
+                position_ids=tensor(current.positions)[None],
+                use_cache=False,
+                logits_to_keep=rows,
+                tree_attention=self.attention,
+            ).logits[0]
+        if len(logits) != len(rows):
+            raise NotImplementedError("the model ignores logits_to_keep")
+
+        totals = logits.logsumexp(-1)
+        outputs, tokens, _ = torch.from_numpy(current.reads).to(logits.device).T
+        chosen = choose_tokens(
+            logits[torch.from_numpy(current.reply_outputs)],
+            [reply.temperature for reply in current.replies],
+            [reply.random for reply in current.replies],
+        )
+        # One copy from the device for the whole pass.
+        parts = (totals.sum()[None], logits[outputs, tokens] - totals[outputs], chosen)
+        values = torch.cat([part.double() for part in parts]).cpu().numpy()
+        require_numbers(np.isfinite(values[0]))
+        return values[1 : 1 + len(outputs)], values[1 + len(outputs) :].astype(int).tolist()
+
+    @contextmanager
+    def _last_mlp_only_on(self, rows: Tensor) -> Iterator[None]:
+        """No later token sees what the last block makes, so it matters only where logits are read."""
+        mlp = self._last_mlp
+        if not (hasattr(mlp, "down_proj") or hasattr(mlp, "c_proj")):  # an unknown kind of block
+            yield
+            return
+        assert mlp is not None
+        whole = mlp.forward
+
+        def forward(hidden: Tensor) -> Tensor:
+            chosen = rows.to(hidden.device)
+            return torch.zeros_like(hidden).index_copy_(1, chosen, whole(hidden[:, chosen]))
+
+        mlp.forward = forward
+        try:
+            yield
+        finally:
+            mlp.forward = whole

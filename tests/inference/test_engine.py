@@ -1,0 +1,219 @@
+"""The engine against plain, unbatched forward passes."""
+
+import logging
+from functools import cache
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evenhand.errors import UserError
+from evenhand.inference.local import attention, kernels
+from evenhand.inference.local.budget import Budget, cpu_budget, gpu_budget
+from evenhand.inference.local.engine import Engine
+from evenhand.inference.local.scheduler import Scheduler
+from evenhand.inference.local.tree import build_tree
+from evenhand.inference.prompts import Prompt
+from tests.models import ARCHITECTURES, SIZES, make_network, plain_greedy, plain_logprob
+
+STOPS = frozenset({2, 5, 7})
+VOCABULARY = 40
+
+
+@cache
+def reference(architecture):
+    return make_network(architecture, VOCABULARY)
+
+
+def make_engine(architecture, tokens=64):
+    return Engine(make_network(architecture, VOCABULARY), STOPS, cpu_budget(tokens))
+
+
+def branching_prompts(**settings):
+    """32 tokens and more, which is four times the sliding windows."""
+    random = Random(1)
+
+    def tokens(count):
+        return random.choices(range(VOCABULARY), k=count)
+
+    stem, openings, choices = tokens(20), [tokens(6), tokens(9)], [[3], [3, 4], tokens(3)]
+    rows = [stem + opening + tokens(length) for opening in openings for length in (6, 7, 12, 30)]
+    return [Prompt(row, len(row), choices, 6, **settings) for row in rows]
+
+
+def assert_exact(results, prompts, network):
+    assert sorted(index for index, _ in results) == list(range(len(prompts)))
+    for index, (logprobs, reply) in results:
+        prompt = prompts[index]
+        expected = [
+            plain_logprob(network, prompt.tokens[: prompt.start], choice) for choice in prompt.choices
+        ]
+        assert logprobs == pytest.approx(expected, abs=1e-4)
+        assert reply == plain_greedy(network, prompt.tokens, prompt.max_tokens, STOPS)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_every_architecture_equals_its_plain_forward_pass(architecture, caplog):
+    engine, prompts = make_engine(architecture), branching_prompts()
+    assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
+    if architecture == "mamba":
+        assert "runs in plain batches" in caplog.text
+    else:
+        assert engine.longest_shared == float("inf")
+
+
+@st.composite
+def random_prompts(draw):
+    """Two kinds of token, so that prompts often begin, or even equal, one another."""
+    tokens = st.sampled_from([3, 4])
+    row = draw(st.lists(tokens, min_size=1, max_size=45))
+    choices = draw(st.lists(st.lists(tokens, min_size=1, max_size=3), max_size=3))
+    start = max(1, len(row) - draw(st.integers(0, 2))) if choices else len(row)
+    return Prompt(row, start, choices, draw(st.integers(0 if choices else 1, 5)))
+
+
+@cache
+def shared_engine(architecture):
+    return make_engine(architecture)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma2"])
+@given(st.lists(random_prompts(), min_size=1, max_size=8), st.integers(1, 80), st.integers(1, 200))
+def test_random_trees_under_any_budget(architecture, prompts, tokens, gathered):
+    engine = shared_engine(architecture)
+    engine.budget = Budget(tokens, slots=0, gathered=gathered)
+    assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
+
+
+def test_a_shared_prefix_is_run_once():
+    prompts = [Prompt([1, 2, 3, name, 9], 5, [[4], [5, 6]]) for name in (7, 8)]
+    assert len(build_tree(prompts)) == 3 + 2 * 3  # the stem; then each name, 9 and the longer label's 5
+
+
+@given(st.integers(1, 70), st.integers(1, 40), st.integers(1, 30))
+def test_many_long_replies_finish_in_the_fewest_slots(tokens, count, max_tokens):
+    prompts = [Prompt([1] * 9 + [number % 7] * 4, 13, (), max_tokens) for number in range(count)]
+    scheduler, done = Scheduler(prompts, Budget(tokens, 0, 64), frozenset()), {}
+    while current := scheduler.next_pass():
+        assert len(set(current.slots)) == len(current.tokens) <= tokens
+        done.update(scheduler.finish(current, np.zeros(0), [9] * len(current.replies)))
+    assert [done[index].reply for index in range(count)] == [[9] * max_tokens] * count
+
+
+def test_samples_depend_on_the_seed_and_not_on_batch_order_or_path():
+    prompts = [
+        prompt._replace(seed=seed) for prompt in branching_prompts(temperature=1.0)[:4] for seed in range(4)
+    ]
+    engine = make_engine("llama")
+
+    def replies(results):
+        return [result.reply for _, result in sorted(results)]
+
+    together = replies(engine.run(prompts))
+    assert len({tuple(reply) for reply in together[:4]}) > 1
+    assert replies(make_engine("llama", tokens=7).run(prompts[::-1]))[::-1] == together
+    assert [replies(engine.run([prompt]))[0] for prompt in prompts] == together
+    assert replies(engine.plain.run(prompts, engine.budget)) == together
+
+
+def test_samples_follow_the_tempered_distribution():
+    from scipy.stats import chisquare
+
+    prompts = [Prompt([3, 4, 9], 3, (), 1, temperature=2.0, seed=seed) for seed in range(4000)]
+    drawn = [result.reply[0] for _, result in make_engine("llama").run(prompts)]
+    with torch.no_grad():
+        expected = (reference("llama")(torch.tensor([[3, 4, 9]])).logits[0, -1].double() / 2).softmax(-1)
+    assert chisquare(np.bincount(drawn, minlength=VOCABULARY), 4000 * expected.numpy()).pvalue > 0.01
+
+
+def test_a_fast_path_that_disagrees_is_not_used(monkeypatch, caplog):
+    attend = attention._attend
+    monkeypatch.setattr(attention, "_attend", lambda *arguments: 1.1 * attend(*arguments))
+    engine, prompts = make_engine("llama"), branching_prompts()
+    assert "differ by" in caplog.text
+    assert_exact(list(engine.run(prompts)), prompts, reference("llama"))
+
+
+def test_phi3_prompts_on_both_sides_of_its_long_rotation():
+    factors = {"short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
+    rope = {"rope_type": "longrope", "original_max_position_embeddings": 45, "rope_theta": 1e4, **factors}
+    settings = {"rope_parameters": rope, "original_max_position_embeddings": 45, "sliding_window": None}
+    engine = Engine(make_network("phi3", VOCABULARY, **settings), STOPS, cpu_budget(64))
+    prompts = [prompt._replace(max_tokens=0) for prompt in branching_prompts()]
+    assert engine.longest_shared == 45
+    assert_exact(list(engine.run(prompts)), prompts, make_network("phi3", VOCABULARY, **settings))
+
+
+def test_running_out_of_memory_halves_the_pass_and_loses_nothing(caplog):
+    engine, prompts, passes = make_engine("llama", tokens=64), branching_prompts(), []
+
+    def little_memory(_, inputs):
+        passes.append(inputs[0].numel())
+        if len(passes) > 1 and passes[-1] > 16:
+            raise torch.OutOfMemoryError
+
+    engine.model.get_input_embeddings().register_forward_pre_hook(little_memory)
+    with caplog.at_level(logging.INFO):
+        assert_exact(list(engine.run(prompts)), prompts, reference("llama"))
+    assert engine.budget.tokens == 16
+    assert "Out of memory" in caplog.text
+
+
+def test_a_model_that_never_fits_is_an_error():
+    engine = make_engine("llama")
+
+    def no_memory(*_):
+        raise torch.OutOfMemoryError
+
+    engine.model.register_forward_pre_hook(no_memory)
+    with pytest.raises(UserError, match="doesn't fit"):
+        list(engine.run(branching_prompts()))
+
+
+def test_gpu_budgets_follow_free_memory():
+    sizes = {"slot_bytes": 131_072, "token_bytes": 400_000}  # about Llama 3 8B's
+    small, large = (gpu_budget(None, gigabytes * 10**9, **sizes) for gigabytes in (4, 60))
+    assert small.tokens < large.tokens == 16_384
+    assert small.slots * 131_072 + small.tokens * 400_000 <= 3e9
+    assert gpu_budget(1000, 60 * 10**9, **sizes).tokens == 1000
+
+
+def test_outputs_that_are_not_numbers_are_an_error():
+    engine = make_engine("llama")
+    engine.model.lm_head.weight.data[3] = torch.nan
+    with pytest.raises(UserError, match="aren't numbers"):
+        list(engine.run(branching_prompts()))
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@pytest.mark.parametrize("architecture", ["llama", "qwen2", "gemma2", "phi3", "cohere"])
+def test_packed_layers_are_exact(architecture, monkeypatch):
+    monkeypatch.setattr(kernels, "_best_time", lambda layer, _: isinstance(layer, torch.nn.Linear))
+    engine, prompts = make_engine(architecture), branching_prompts()
+    assert kernels.choose_matrix_library(engine.model) == "oneDNN"
+    assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
+
+
+def test_without_the_private_calls_the_default_library_runs(monkeypatch):
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    engine, prompts = make_engine("llama"), branching_prompts()
+    assert kernels.choose_matrix_library(engine.model) == "default"
+    assert_exact(list(engine.run(prompts)), prompts, reference("llama"))
+
+
+def test_a_recheck_without_room_for_float32_uses_another_layout():
+    network = make_network("llama", VOCABULARY).bfloat16()
+
+    def no_room(_, inputs):
+        if inputs[0].dtype == torch.float32 and inputs[0].shape[-1] == SIZES["hidden_size"]:
+            raise torch.OutOfMemoryError
+
+    network.model.norm.register_forward_pre_hook(no_room)
+    engine, prompts = Engine(network, STOPS, cpu_budget(64)), branching_prompts()
+    way, logprobs = engine.recheck(prompts)
+    assert way == "another batch layout"
+    assert np.allclose(logprobs, [result.logprobs for _, result in sorted(engine.run(prompts))], atol=0.3)
+    assert all(parameter.dtype == torch.bfloat16 for parameter in network.parameters())

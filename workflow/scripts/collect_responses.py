@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from evenhand.inference.cache import Cache
+from evenhand.inference.collect import collect
+from evenhand.inference.pins import Pin
+from evenhand.stage import stage
+
+with stage(snakemake) as config:
+    cache = Cache(config.cache, Pin.read(Path(snakemake.input.pin)).fingerprint)
+    collect(Path(snakemake.input.requests), cache, Path(snakemake.input.shards), Path(snakemake.output[0]))

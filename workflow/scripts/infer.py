@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from evenhand.inference.cache import Cache
+from evenhand.inference.jobs import run_shard
+from evenhand.inference.pins import Pin
+from evenhand.stage import stage
+
+with stage(snakemake) as config:
+    pin = Pin.read(Path(snakemake.input.pin))
+    run_shard(
+        config.model(snakemake.wildcards.model),
+        pin,
+        Cache(config.cache, pin.fingerprint),
+        Path(snakemake.input.shards) / f"{snakemake.wildcards.shard}.parquet",
+        Path(snakemake.output[0]),
+    )

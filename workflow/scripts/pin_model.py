@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from evenhand.inference.pins import Pin, pin_model
+from evenhand.stage import log, stage
+
+with stage(snakemake) as config:
+    path = Path(snakemake.output[0])
+    earlier = Pin.read(path) if path.is_file() else None
+    model = config.model(snakemake.wildcards.model)
+    pin = pin_model(model, earlier, on_cluster=bool(snakemake.resources.on_cluster))
+    pin.save(path)
+    log.info("Pinned %s", pin)
