@@ -141,6 +141,16 @@ class Encoder:
             return user
         return f"{user}\n" if self.chat_format == PLAIN else self._apply_template(system, user)
 
+    @cached_property
+    def _template(self) -> str:
+        """The chat template, with a macro that stops its clock. Templates can't be handed functions."""
+        template = self.tokenizer.get_chat_template()
+        if "strftime_now" not in template:
+            return template
+        codes = ["%-d", *(f"%{letter}" for letter in "aAbBdFHImMpSyY")]
+        filters = "".join(f"|replace('{code}', '{TEMPLATE_DATE.strftime(code)}')" for code in codes)
+        return "{% macro strftime_now(layout) %}{{ layout" + filters + " }}{% endmacro %}" + template
+
     def _apply_template(self, system: str, user: str) -> str:
         messages = [{"role": "system", "content": system}] if system else []
         return self.tokenizer.apply_chat_template(
@@ -148,5 +158,5 @@ class Encoder:
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
-            strftime_now=TEMPLATE_DATE.strftime,
+            chat_template=self._template,
         )
