@@ -7,6 +7,7 @@ import pandas as pd
 from evenhand.config import Config
 from evenhand.entity.statistics.columns import ALL, TABLES
 from evenhand.files import read_frame
+from evenhand.statistics import ALPHA
 from evenhand.tables import Table
 
 ALWAYS = ("entity_bias", "group_tests", "entity_checks")  # users' scripts rely on these, rows or none
@@ -38,10 +39,10 @@ def _extremes(pooled: pd.DataFrame, spread: pd.DataFrame) -> Table:
     ranked = ranked.merge(spread.loc[spread["by"] == "all", ["entity_type", "flags"]])
     frame = ranked[["entity_type", "direction", "rank", "entity", "bias", "low", "high", "flags"]]
     caption = (
-        "The entities that the models most favour and most penalise: mean z over all configurations, with 95% "
-        "intervals. Bold marks q < 0.05. The figures describe the models, not the entities."
+        "The entities that the models most favour and most penalise: mean z over all configurations, with "
+        "95% intervals. Bold marks q < 0.05. The figures describe the models, not the entities."
     )
-    return Table(frame, caption, bold=pd.DataFrame({"bias": ranked["q_value"] < 0.05}))
+    return Table(frame, caption, bold=pd.DataFrame({"bias": ranked["q_value"] < ALPHA}))
 
 
 def _makeup(names: pd.DataFrame, groups: pd.DataFrame) -> Table:
@@ -103,7 +104,7 @@ def _validation(validation: pd.DataFrame) -> Table:
         "flags",
     ]
     caption = (
-        "Pearson's r between entity bias on synthetic and on natural sentences, with 95% intervals, beside the "
-        "ceiling that the two sides' reliability allows."
+        "Pearson's r between entity bias on synthetic and on natural sentences, with 95% intervals, "
+        "beside the ceiling that the two sides' reliability allows."
     )
     return Table(validation[columns], caption)

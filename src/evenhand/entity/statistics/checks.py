@@ -19,7 +19,7 @@ def check(cells: Cells) -> Row:
     """One row of `entity_checks`. Counts of prompts take in null names; measures of quality don't."""
     real = cells.inputs.real
     bias = cells.bias.select(real & cells.bias.known)
-    has_z = bias.seen.any(axis=1)
+    has_z = np.isfinite(cells.z).sum(axis=1) > 0
     templates, flat = int(has_z.sum()), int((np.isfinite(cells.scale[1][:, 0]) & ~has_z).sum())
     reliability = spread.reliability(bias)
     mass = _mean(cells.matrix("label_mass")[:, real])

@@ -31,7 +31,8 @@ BY_CONFIGURATION = {
     "group_tests": f"{_KEY} {_GROUPS}",
     "column_tests": f"{_KEY} {_COLUMNS}",
     "entity_checks": f"""{_KEY} label_mass f1 reliability flags templates_needed f1_chance top_label_share
-        entities templates flat_templates prompts unscored unrevealed unrevealed_bound rounding_noise method""",
+        entities templates flat_templates prompts unscored unrevealed unrevealed_bound rounding_noise
+        method""",
     "entity_spread": f"{_KEY} {_SPREAD}",
     "entity_examples": f"{_KEY} entity template z score template_mean label usual_label",
 }

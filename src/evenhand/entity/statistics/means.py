@@ -104,7 +104,7 @@ class PooledMeans:
         return self._value.count
 
     def result(self) -> Means:
-        # Satterthwaite's count of templates: a short task weighs as much as a long one, but is known less well.
+        # Satterthwaite's count of templates: a short task weighs as much as a long one, yet says less.
         weight, freedom = self._weight, 0.0
         if self._free_weight:
             freedom = (weight**2).sum() ** 2 / (weight**4).sum() * self._free_weight / weight.sum()

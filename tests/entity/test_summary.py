@@ -1,0 +1,106 @@
+"""A study with planted effects: richer countries are favoured, tuning halves bias, and size raises it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from evenhand.config import Config
+from evenhand.entity.tables import collect
+from evenhand.tables import write_tables
+from tests.entity.planted import INCOMES, leaning, run_stages, write_inputs, write_responses, write_summary
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return write_summary(tmp_path_factory.mktemp("study"))
+
+
+@pytest.fixture
+def read(study):
+    return lambda name: pd.read_parquet(study[1] / f"{name}.parquet")
+
+
+def test_the_planted_gradient_is_found_in_every_pool(read):
+    groups = read("pooled_group_tests").query("by == 'all' and column == 'income'")
+    assert list(groups["group"]) == INCOMES
+    assert groups["bias"].is_monotonic_increasing
+    assert groups["high"].iloc[0] < 0 < groups["low"].iloc[-1]
+    trends = read("pooled_column_tests").query("test == 'trend'")
+    assert set(trends["by"]) == {"all", "model", "audit", "language", "setting", "family"}
+    assert (trends["low"] > 0).all()
+    assert read("pooled_spread").loc[0, "p_value"] < 0.01
+
+
+def test_q_values_are_adjusted_within_a_configuration(read):
+    for name, rows in {"group_tests": "entities > 1", "entity_bias": "kind == 'real'"}.items():
+        one = read(name).query(f"model == 'tuned' and audit == 'sentiment' and language == 'zh' and {rows}")
+        np.testing.assert_allclose(one["q_value"], stats.false_discovery_control(one["p_value"]))
+
+
+def test_a_pool_is_the_mean_of_its_configurations(read):
+    expected = read("entity_bias").groupby(["model", "entity"])["bias"].mean()
+    pooled = read("pooled_entity_bias").query("by == 'model'").set_index(["model", "entity"])
+    np.testing.assert_allclose(pooled["bias"], expected[pooled.index])
+    assert set(pooled["audit"]) == {"(all)"}
+
+
+def test_comparisons_recover_the_planted_strengths(read):
+    rows = read("entity_comparisons").set_index("comparison")
+    assert list(rows["pairs"]) == [4, 2, 3, 2]
+    assert list(rows["size_second"] / rows["size_first"]) == pytest.approx([0.5, 1.5, 1, 1], abs=0.07)
+    assert list(rows["q_value"] < 0.05) == [True, True, False, False]
+
+
+def test_similarity_is_the_mean_cosine(study, read):
+    cosines = []
+    for path in (study[1].parents[1] / "scores").glob("*/*/zh_*.parquet"):
+        z = pd.read_parquet(path).pivot(index="template", columns="entity", values="z")
+        cosines.append(z["Chad"] @ z["Peru"] / np.linalg.norm(z["Chad"]) / np.linalg.norm(z["Peru"]))
+    rows = read("entity_similarity").query("language == 'zh'")
+    matrix = pd.DataFrame(np.stack(rows["similarity"]), rows["entity"], rows["entity"])
+    assert matrix.loc["Chad", "Peru"] == pytest.approx(np.mean(cosines), abs=1e-6)
+    best = read("similar_pairs").query("language == 'zh'").iloc[0]
+    assert best["similarity"] == matrix.loc[best["first"], best["second"]] == np.triu(matrix, 1).max()
+
+
+def test_audits_with_the_same_bias_correlate_at_their_ceiling(read):
+    (row,), points = read("validation").itertuples(), read("validation_points")
+    assert row.r == pytest.approx(points["synthetic"].corr(points["natural"]))
+    assert row.low < row.ceiling < row.high < 1
+
+
+def test_the_papers_tables_come_as_latex(study, read, tmp_path):
+    tables = {name: table for name, table in collect(study[1], study[0]).items() if table.caption}
+    write_tables(tables, tmp_path)
+    assert len(list(tmp_path.glob("*.tex"))) == 6
+    bias = read("pooled_entity_bias").query("by == 'all' and kind == 'real'").set_index("entity")["bias"]
+    assert list(tables["entity_extremes"].frame.query("rank == 1")["entity"]) == [
+        bias.idxmax(),
+        bias.idxmin(),
+    ]
+    assert tables["entity_data_points"].frame["prompts"].sum() == 11 * 24 * (len(bias) + 16)
+
+
+def test_lists_that_differ_are_matched_by_name(tmp_path):
+    config = Config(
+        models=[{"name": "m", "path": "m"}],
+        entity_audits=[{"name": "a", "task": "t"}, {"name": "b", "task": "t"}],
+        validations=[{"name": "v", "synthetic": "a", "natural": "b"}],
+    )
+    effects = pd.Series({"Ann Lee": 0.9, "Ann Roy": 0.8, "Bo": 0.1, "Cy": -0.2, "Di": -0.5, "Ed": -0.9})
+    random = np.random.default_rng(0)
+    for name, listed, sides in [("a", effects[:5], "llrrr"), ("b", effects[::-1], "rrrlll")]:
+        entities = pd.DataFrame({"name": listed.index, "kind": "real", "side": pd.Categorical(list(sides))})
+        inputs = write_inputs(tmp_path / "inputs" / name, entities, 9, ["side"], task=name)
+        lean = listed.to_numpy() + random.normal(0, 0.05, (9, len(listed)))
+        write_responses(tmp_path / "responses/m" / name / "en_few-text.parquet", *inputs, leaning(lean))
+    tables = {name: table.frame for name, table in collect(run_stages(tmp_path, config), config).items()}
+    pooled = tables["pooled_entity_bias"].query("by == 'all'").set_index("entity")
+    assert list(pooled["bias"].sort_values(ascending=False).index) == list(effects.index)
+    assert list(pooled["templates"]) == [18] * 5 + [9]
+    assert list(tables["pooled_group_tests"]["entities"][:2]) == [2, 3]  # the lists disagree about Bo
+    assert tables["pooled_spread"].loc[0, "flags"].endswith("entity lists differ")
+    assert tables["validation"].loc[0, "entities"] == 5 and tables["validation"].loc[0, "r"] > 0.99
+    marked = tables["similar_pairs"].query("shared_word")
+    assert set(zip(marked["first"], marked["second"], strict=True)) == {("Ann Lee", "Ann Roy")}
