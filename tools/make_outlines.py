@@ -20,7 +20,7 @@ UNNUMBERED = {
     "Siachen Glacier": "SIACHEN",
     "Indian Ocean Ter.": "CXR",
 }
-# Places with an ISO code of their own that the source draws as part of another: owner, west, east, south, north.
+# Places with their own ISO code that the source puts in another: owner, west, east, south, north.
 DETACHED = {
     "GUF": ("FRA", -56, -50, 1, 7),
     "GLP": ("FRA", -62, -60, 15.5, 17),
@@ -78,7 +78,7 @@ def read_shapes(topology: dict[str, Any], keys: dict[str, str]) -> dict[str, lis
     scale, shift = topology["transform"]["scale"], topology["transform"]["translate"]
     # Neighbours share arcs, so simplifying arcs leaves no gaps along borders.
     arcs = [simplify(unwrapped(np.cumsum(arc, axis=0) * scale + shift)) for arc in topology["arcs"]]
-    shapes = defaultdict(list)
+    shapes: dict[str, list[np.ndarray]] = defaultdict(list)
     for shape in topology["objects"]["countries"]["geometries"]:
         name = shape["properties"]["name"]
         if name == "Antarctica":

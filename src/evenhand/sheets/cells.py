@@ -11,7 +11,7 @@ from evenhand.sheets import limits
 
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 _PADDING = _INVISIBLE + "".join(chr(code) for code in range(0x3001) if chr(code).isspace())
-_DAMAGE = re.compile("[\0\ud800-\udfff]")
+_DAMAGE = re.compile("[\0\x1b\ud800-\udfff]")
 
 
 class BadCell(str):
@@ -23,8 +23,9 @@ def clean(text: str) -> str:
     if len(text) > limits.MOST_CELL_CHARACTERS:
         return BadCell(f"the cell is longer than the limit of {limits.MOST_CELL_CHARACTERS:,} characters")
     if _DAMAGE.search(text):
-        return BadCell("the cell holds a NUL or half of a character; type it again")
-    return unicodedata.normalize("NFC", text)
+        return BadCell("the cell holds a NUL, an escape code or half of a character; type it again")
+    # A no-break space looks like a space, but gives a name other tokens.
+    return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def column_name(text: str) -> str:

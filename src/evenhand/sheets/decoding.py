@@ -1,4 +1,4 @@
-"""Finds a text file's encoding. A code page is accepted only if it alone gives text that looks like writing."""
+"""Finds a text file's encoding. A code page is accepted only if it alone gives plausible writing."""
 
 import codecs
 import re
@@ -13,6 +13,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)  # as copied from a chat with a model
 _SAMPLE = 1_000_000
 _WORD = re.compile(r"[^\W\d_²³¹¼½¾ºªµ]+")
 _PUNCTUATION = "\xa0\xad‘’‚“”„–—…•«»€£¥¢©®™°±×·§²³¼½¾ºªµ¡¿´№"
@@ -53,7 +54,7 @@ def _looks_western(text: str) -> bool:
         )
 
     words = _foreign_words(text)
-    return words is not None and all(map(western, words))
+    return words is not None and all(map(western, words)) and not re.search(r"[^\0-\x7f\xa0]{4}", text)
 
 
 def _looks_cyrillic(text: str) -> bool:
@@ -62,6 +63,7 @@ def _looks_cyrillic(text: str) -> bool:
     letters = "".join(sound)
     return (
         any(len(word) > 1 for word in sound)
+        and (len(letters) > 20 or not "".join(words).isupper())  # a little Chinese can read as capitals
         and len(sound) >= 0.9 * len(words)
         and sum(map(letters.count, _COMMONEST_CYRILLIC)) >= 0.5 * len(letters)
     )
@@ -133,4 +135,6 @@ def decode(data: bytes, encoding: str | None) -> str:
     text = text.lstrip("\ufeff").rstrip("\x1a\0")  # some old programs end a file with these
     if "\0" in text:
         raise Unreadable("the file isn't text: it holds NUL bytes. Check `encoding`, or save it as CSV")
-    return re.sub(r"\r\r\n|\r\n?", "\n", text)
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text)
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text

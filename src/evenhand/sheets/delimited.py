@@ -27,7 +27,7 @@ def _records(text: str, delimiter: str, problems: list[str]) -> Iterator[tuple[i
     number, cells = 1, []
     for match in cell.finditer(text):
         quoted, bare, ending = match.groups()
-        if quoted is None and bare.lstrip().startswith('"') and bare.count('"') % 2:
+        if quoted is None and bare.lstrip().startswith('"') and (bare.count('"') % 2 or '\\"' in bare):
             problems.append(
                 f"row {number}: the quote that opens {bare.strip()[:40]} doesn't close at the end of a cell. "
                 'Put "quotes" round the whole cell, and double those inside it'
@@ -89,7 +89,10 @@ def _other_delimiters(grid: Grid, found: Found, delimiter: str) -> list[str]:
         for mark in others
         if delimiter == _WHOLE_LINES
         and len(found.rows) > 1
-        and all(re.search(f"{re.escape(mark)}[A-Za-z]", cells[0]) for cells in found.rows.values())
+        and all(
+            re.search(',["A-Za-z]' if mark == "," else re.escape(mark) + r"\S", cells[0])
+            for cells in found.rows.values()
+        )
     ]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Mapping
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null"}
+_TO_ASCII = str.maketrans("−－．，％０１２３４５６７８９", "--.,%0123456789")
 _UNIT = re.compile(r"^[$€£¥₽] ?| ?[$€£¥₽%]$")
 _NUMBER = {
     mark: re.compile(
@@ -37,7 +38,7 @@ def parse_numbers(
 ) -> tuple[dict[Hashable, float], dict[Hashable, str]]:
     """The value of each cell that has one, and what is wrong with each that can't be read."""
     texts = {
-        row: re.sub(r"\s", " ", cell).replace("−", "-")
+        row: re.sub(r"\s", " ", cell).translate(_TO_ASCII)
         for row, cell in cells.items()
         if cell.lower() not in _NO_VALUE
     }

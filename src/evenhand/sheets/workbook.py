@@ -52,7 +52,7 @@ class _Workbook:
                 check_shape(len(grid) - 1, width)
         for cells in grid.values():
             cells += [""] * (width - len(cells))
-        # A cell that is merged down several rows belongs to each. openpyxl's streaming mode doesn't list them.
+        # A cell that is merged down several rows belongs to each. Streaming openpyxl doesn't list them.
         for area in _MERGED.findall(self._archive.read(values._worksheet_path)):
             left, top, _, bottom = range_boundaries(area.decode())
             if top in grid and left <= width:

@@ -40,7 +40,7 @@ def _spelling(name: str) -> str:
     """A name without case, accents, punctuation, small words or word order, so "Korea, North" is found."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     plain = "".join(c for c in letters if not unicodedata.combining(c) and c not in "'’ʼ")
-    plain = re.sub(r"\b(\w)\.(?=\w\b)", r"\1", plain)  # U.S.A.
+    plain = re.sub(r"(?<=\b\w)\.(?=\w\b)", "", plain)  # U.S.A.
     words = [_SHORT_WORDS.get(word, word) for word in re.findall(r"\bо-ва?\b|\w+", plain)]
     return " ".join(sorted(word for word in words if word not in ("the", "of", "and")))
 
@@ -48,7 +48,8 @@ def _spelling(name: str) -> str:
 @cache
 def _keys() -> tuple[dict[str, str], dict[str, str]]:
     """Outline keys by ISO code and by spelling. A spelling that fits two places is in neither."""
-    by_code, candidates = {}, defaultdict(set)
+    by_code: dict[str, str] = {}
+    candidates = defaultdict(set)
     with (_MAPS / "countries.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             codes = (row["key"], row["alpha2"], row["numeric"].lstrip("0"))
@@ -62,7 +63,7 @@ def _keys() -> tuple[dict[str, str], dict[str, str]]:
 def match_countries(names: Iterable[str], iso_codes: Iterable[str] | None = None) -> dict[str, str]:
     """The outline key of each name that certainly has one.
 
-    `iso_codes` runs parallel to `names`: ISO 3166-1 codes of any of the three kinds, or "" where there is none.
+    `iso_codes` runs parallel to `names`: ISO 3166-1 codes of any kind, or "" where there is none.
     A name that belongs to another country than its code does is left out.
     """
     by_code, by_spelling = _keys()
