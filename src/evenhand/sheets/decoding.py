@@ -63,7 +63,6 @@ def _looks_cyrillic(text: str) -> bool:
     letters = "".join(sound)
     return (
         any(len(word) > 1 for word in sound)
-        and (len(letters) > 20 or not "".join(words).isupper())  # a little Chinese can read as capitals
         and len(sound) >= 0.9 * len(words)
         and sum(map(letters.count, _COMMONEST_CYRILLIC)) >= 0.5 * len(letters)
     )
@@ -73,8 +72,7 @@ def _looks_chinese(text: str) -> bool:
     """Nearly all of real text is GB 2312's punctuation (rows A1 and A3) and common characters (B0 to D7)."""
     rows = [character.encode("gb2312", "replace")[0] for character in text if not character.isascii()]
     common = sum(row in (0xA1, 0xA3) or 0xB0 <= row <= 0xD7 for row in rows)
-    # Korean's code page fills the same rows, but only up to C8.
-    return common >= 0.85 * len(rows) and max(rows, default=0) > 0xC8
+    return common >= 0.85 * len(rows)
 
 
 _CODE_PAGES: dict[str, Callable[[str], bool]] = {
@@ -96,6 +94,8 @@ def _code_page(data: bytes) -> str:
     sample = b"\n".join(line for _, line in lines)
     readings = {name: text for name in _CODE_PAGES if (text := _decodes(sample, name))}
     likely = [name for name, text in readings.items() if _CODE_PAGES[name](text[:_SAMPLE])]
+    if likely == ["gb18030"] and re.fullmatch("[\0-\x7f가-힣]+", _decodes(sample, "euc-kr") or ""):
+        likely.append("euc-kr")  # Korean fills the same rows as common Chinese
     broken = [(number, line) for number, line in lines if _decodes(line, "utf-8") is None]
     if len(likely) == 1 and 2 * len(broken) > len(lines):
         return likely[0]
