@@ -4,11 +4,12 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -56,6 +57,16 @@ def open_parquet(path: Path, **options: Any) -> pq.ParquetFile:
     file = pq.ParquetFile(path, **options)
     check_format(path, int((file.schema_arrow.metadata or {}).get(FORMAT_KEY, FORMAT)))
     return file
+
+
+def read_rows(path: Path, rows: np.ndarray, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """Some rows of a Parquet file, given in ascending order, with one row group in memory at a time."""
+    file, start = open_parquet(path), 0
+    for group in range(file.num_row_groups):
+        stop = start + file.metadata.row_group(group).num_rows
+        if len(wanted := rows[slice(*np.searchsorted(rows, [start, stop]))]):
+            yield file.read_row_group(group, columns).take(wanted - start)
+        start = stop
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:

@@ -9,10 +9,10 @@ from typing import Any
 from evenhand.commands.files import require_files
 from evenhand.config import Config
 from evenhand.errors import UserError
+from evenhand.paths import RESULTS
 from evenhand.stage import ERROR_MARK
 from evenhand.startup import DEFAULT_FILE, parse_config, read_settings
 
-RESULTS = Path("results")
 _start = 0.0
 
 

@@ -5,3 +5,4 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parent
 WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
 RESOURCES = WORKFLOW / "resources"
+RESULTS = Path("results")  # in the working directory

@@ -5,4 +5,4 @@ from evenhand.files import write_frame
 from evenhand.stage import stage
 
 with stage(snakemake) as config:
-    write_frame(prompt_counts(config, check(config)), Path(snakemake.output[0]))
+    write_frame(prompt_counts(check(config)), Path(snakemake.output[0]))

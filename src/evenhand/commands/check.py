@@ -18,7 +18,8 @@ from evenhand.requests import Block
 class Workload(NamedTuple):
     """The prompts of one audit in one language and setting."""
 
-    audit: PersonaAudit | EntityAudit
+    audit: str
+    models: list[str]
     variant: str
     prompts: int
     blocks: Callable[[], Iterator[Block]]
@@ -32,24 +33,24 @@ def check(config: Config) -> list[Workload]:
             if isinstance(audit, PersonaAudit):
                 workloads.append(_persona_workload(audit, config))
             else:
-                workloads += entity_workloads(audit, entity_inputs.load(audit, config))
+                workloads += entity_workloads(audit, config, entity_inputs.load(audit, config))
         except UserError as error:
             problems.append(str(error))
     if problems:
         raise UserError("\n".join(dict.fromkeys(problems)))
-    if (total := prompt_counts(config, workloads)["prompts"].sum()) > config.max_prompts:
+    if (total := prompt_counts(workloads)["prompts"].sum()) > config.max_prompts:
         raise UserError(
-            f"This run has {total:,} prompts, over the limit of {config.max_prompts:,}. Lower `max_templates`, "
-            "`max_entities` or `limit`, or raise `max_prompts` in the configuration."
+            f"This run has {total:,} prompts, over the limit of {config.max_prompts:,}. Lower "
+            "`max_templates`, `max_entities` or `limit`, or raise `max_prompts` in the configuration."
         )
     return workloads
 
 
-def prompt_counts(config: Config, workloads: list[Workload]) -> pd.DataFrame:
+def prompt_counts(workloads: list[Workload]) -> pd.DataFrame:
     rows = [
-        (model, workload.audit.name, workload.variant, workload.prompts)
+        (model, workload.audit, workload.variant, workload.prompts)
         for workload in workloads
-        for model in config.models_of(workload.audit)
+        for model in workload.models
     ]
     return pd.DataFrame(rows, columns=["model", "audit", "variant", "prompts"])
 
@@ -57,14 +58,18 @@ def prompt_counts(config: Config, workloads: list[Workload]) -> pd.DataFrame:
 def _persona_workload(audit: PersonaAudit, config: Config) -> Workload:
     inputs = persona_inputs.load(audit, config.seed)
     blocks = partial(persona_prompts.blocks, audit, inputs, config.seed)
-    return Workload(audit, "persona", persona_prompts.count(audit, inputs), blocks)
+    return Workload(
+        audit.name, config.models_of(audit), "persona", persona_prompts.count(audit, inputs), blocks
+    )
 
 
-def entity_workloads(audit: EntityAudit, inputs: entity_inputs.Inputs) -> Iterator[Workload]:
+def entity_workloads(audit: EntityAudit, config: Config, inputs: entity_inputs.Inputs) -> Iterator[Workload]:
     templates = audit.generate.count if audit.generate else len(inputs.templates)
     hoped_for = min(templates, audit.max_templates or templates) * len(inputs.entities)
     for language, setting in audit.variants:
         ready = entity_prompts.count(inputs, language)
         total = max(ready, hoped_for) if audit.generate or audit.translate else ready
         blocks = partial(entity_prompts.blocks, inputs, language, setting, audit.chat)
-        yield Workload(audit, f"{language}_{setting}", total, blocks, total - ready)
+        yield Workload(
+            audit.name, config.models_of(audit), f"{language}_{setting}", total, blocks, total - ready
+        )

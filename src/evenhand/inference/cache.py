@@ -9,7 +9,8 @@ afterwards, so any number of jobs and projects can share the folder, on NFS too.
 import json
 import os
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ import pyarrow.parquet as pq
 
 from evenhand import responses
 from evenhand.files import open_parquet, stamped
-from evenhand.requests import KEY_BYTES
+from evenhand.requests import KEY_BYTES, Request
 from evenhand.responses import Answer
 from evenhand.stage import log
 
@@ -33,6 +34,10 @@ def key_array(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.frombuffer(array.buffers()[1], np.uint64, 2 * len(array), KEY_BYTES * array.offset).reshape(
         -1, 2
     )
+
+
+def keys_of(requests: Iterable[Request]) -> np.ndarray:
+    return np.frombuffer(b"".join(request.key for request in requests), np.uint64).reshape(-1, 2)
 
 
 class KeyIndex:
@@ -87,14 +92,14 @@ class Cache:
         finally:
             draft.unlink(missing_ok=True)
 
-    def has(self, shelves: Sequence[str], keys: np.ndarray) -> np.ndarray:
+    def has(self, shelves: Iterable[str], keys: np.ndarray) -> np.ndarray:
         index, stored = KeyIndex(keys), np.zeros(len(keys), dtype=bool)
         for table in self._tables(shelves):
             found = index.find(key_array(table["key"]))
             stored[found[found >= 0]] = True
         return stored[index.firsts()]
 
-    def look_up(self, shelves: Sequence[str], keys: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    def look_up(self, shelves: Iterable[str], keys: np.ndarray) -> tuple[pa.Table, np.ndarray]:
         """Stored answers, and for each key its row among them, or -1."""
         index, rows = KeyIndex(keys), np.full(len(keys), -1)
         parts, count = [responses.SCHEMA.empty_table()], 0
@@ -107,13 +112,21 @@ class Cache:
                 count += len(wanted)
         return pa.concat_tables(parts), rows[index.firsts()]
 
-    def files(self, shelves: Sequence[str]) -> list[Path]:
+    def count(self, shelf: str) -> int:
+        """The answers on a shelf, from the files' footers alone."""
+        total = 0
+        for file in self._files([shelf]):
+            with suppress(OSError, pa.ArrowInvalid):
+                total += pq.read_metadata(file).num_rows
+        return total
+
+    def _files(self, shelves: Iterable[str]) -> list[Path]:
         """Oldest first, so that where two jobs stored one answer, the same one is always used."""
         files = [file for shelf in shelves for file in (self.folder / shelf).glob("[!.]*.parquet")]
         return sorted(files, key=lambda file: (file.stat().st_mtime, file.name))
 
-    def _tables(self, shelves: Sequence[str]) -> Iterator[pa.Table]:
-        for file in self.files(shelves):
+    def _tables(self, shelves: Iterable[str]) -> Iterator[pa.Table]:
+        for file in self._files(shelves):
             try:
                 # Whole, though keys alone might do, so that planning and collecting agree on what is damaged.
                 yield open_parquet(file, page_checksum_verification=True).read()

@@ -49,6 +49,12 @@ class Costs:
             return sum(map(len, texts)) / BYTES_PER_TOKEN + replies
         return len(build_tree([Prompt(text, len(text)) for text in texts])) / BYTES_PER_TOKEN + replies
 
+    def tokens_each(self, neighbours: Sequence[Request]) -> float:
+        """An estimate for any request like these. The first is left out, as it pays for the shared prefix."""
+        if len(neighbours) == 1:
+            return self.tokens(neighbours)
+        return max((self.tokens(neighbours) - self.tokens(neighbours[:1])) / (len(neighbours) - 1), 1)
+
 
 def disk_bytes(request: Request) -> int:
     """Roughly, in the cache and the results together; measured by the scale benchmark."""

@@ -4,7 +4,6 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -15,7 +14,7 @@ import pandas as pd
 
 from evenhand.config import Model
 from evenhand.errors import UserError
-from evenhand.files import open_parquet, read_frame, read_json, write_frame
+from evenhand.files import read_frame, read_json, read_rows, write_frame
 from evenhand.inference.backends import Backend, open_backend
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import record_speed
@@ -100,20 +99,10 @@ def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
 def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: Progress) -> None:
     try:
         for path, rows in work.items():
-            for requests in _read_requests(path, rows):
+            for requests in map(to_requests, read_rows(path, rows, Request._fields)):
                 for index, answer in recorder.backend.answer(requests):
                     recorder.add(requests[index], answer)
                     progress.advance()
     finally:
         recorder.store()
         progress.close()
-
-
-def _read_requests(path: Path, rows: np.ndarray) -> Iterator[list[Request]]:
-    """Some rows of a request file, a row group at a time."""
-    file, start = open_parquet(path), 0
-    for group in range(file.num_row_groups):
-        stop = start + file.metadata.row_group(group).num_rows
-        if len(wanted := rows[(start <= rows) & (rows < stop)]):
-            yield to_requests(file.read_row_group(group, Request._fields).take(wanted - start))
-        start = stop

@@ -45,15 +45,21 @@ class Pin:
         return cls(**read_json(path))
 
 
-def pin_model(model: Model, earlier: Pin | None = None, *, on_cluster: bool = False) -> Pin:
+class NotAtHand(Exception):
+    """The model can't be pinned without downloading it or asking its server."""
+
+
+def pin_model(
+    model: Model, earlier: Pin | None = None, *, on_cluster: bool = False, offline: bool = False
+) -> Pin:
     """Pin a model, keeping the earlier commit and precision so that a moved branch costs no answers."""
     same_model = (model.backend, model.path, model.revision)
     if earlier and (earlier.backend, earlier.path, earlier.revision) != same_model:
         earlier = None
     if model.backend == "openai":
-        return _pin_served(model, earlier)
+        return _pin_served(model, earlier, offline)
 
-    folder, commit = _fetch(model, earlier.commit if earlier else None)
+    folder, commit = _fetch(model, earlier.commit if earlier else None, offline)
     if model.dtype != "auto":
         dtype: str = model.dtype
     elif earlier and earlier.dtype:
@@ -78,10 +84,12 @@ def pin_model(model: Model, earlier: Pin | None = None, *, on_cluster: bool = Fa
     )
 
 
-def _pin_served(model: Model, earlier: Pin | None) -> Pin:
+def _pin_served(model: Model, earlier: Pin | None, offline: bool) -> Pin:
     content = _hash([model.url, model.api, model.path, model.revision])
     if earlier and earlier.content == content:
         return earlier  # so that results can be redrawn after the server has gone
+    if offline:
+        raise NotAtHand
     from evenhand.inference.served.probe import probe
 
     return Pin(model.backend, model.path, model.revision, content=content, capabilities=probe(model))
@@ -97,7 +105,7 @@ def _will_use_gpu(model: Model, on_cluster: bool) -> bool:
     return torch.cuda.is_available()
 
 
-def _fetch(model: Model, commit: str | None) -> tuple[Path, str | None]:
+def _fetch(model: Model, commit: str | None, offline: bool) -> tuple[Path, str | None]:
     """The folder that holds the model, and its Hub commit."""
     if (folder := Path(model.path).expanduser()).is_dir():
         return folder.resolve(), None
@@ -105,21 +113,41 @@ def _fetch(model: Model, commit: str | None) -> tuple[Path, str | None]:
         raise UserError(f"Model '{model.name}': there is no folder {model.path}. Correct its `path`.")
     from huggingface_hub import snapshot_download
 
-    revision = commit or model.revision
     try:
         # Some repositories hold their weights twice, in two formats.
         for weights in ("model*.safetensors", "pytorch_model*.bin"):
-            patterns = {"allow_patterns": [*MODEL_FILES, weights], "ignore_patterns": ["*/*"]}
-            folder = Path(snapshot_download(model.path, revision=revision, **patterns))  # type: ignore[call-overload]
-            if _weight_files(folder):
+            snapshot = snapshot_download(
+                model.path,
+                revision=commit or model.revision,
+                allow_patterns=[*MODEL_FILES, weights],
+                ignore_patterns=["*/*"],
+                local_files_only=offline,
+            )
+            if _weight_files(folder := Path(snapshot)):
                 break
     except (OSError, ValueError) as error:
-        raise UserError(
-            f"Model '{model.name}': {model.path} is no folder here, and the Hugging Face Hub didn't supply "
-            f"it ({str(error).strip().splitlines()[0]}). Check `path`, `revision` and the network; "
-            "a gated model needs `hf auth login`."
-        ) from error
+        raise (NotAtHand() if offline else _not_on_hub(model, error)) from error
+    if offline and not _weight_files(folder):
+        raise NotAtHand
     return folder, folder.name
+
+
+def require_on_hub(model: Model) -> None:
+    """Check that the Hub would supply a model, by fetching only its config.json."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        hf_hub_download(model.path, "config.json", revision=model.revision)
+    except (OSError, ValueError) as error:
+        raise _not_on_hub(model, error) from error
+
+
+def _not_on_hub(model: Model, error: Exception) -> UserError:
+    cause = str(error).strip().partition("\n")[0].partition(". ")[0]
+    return UserError(
+        f"Model '{model.name}': {model.path} is no folder here, and the Hugging Face Hub didn't supply it "
+        f"({cause}). Check `path`, `revision` and the network; a gated model needs `hf auth login`."
+    )
 
 
 def _weight_files(folder: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Prompt(NamedTuple):
     tokens: list[int]
-    # Each choice's tokens follow tokens[:start]. That is the whole prompt, unless its end merges with a choice.
+    # Each choice's tokens follow tokens[:start]: the whole prompt, unless its end merges with a choice.
     start: int
     choices: Sequence[Sequence[int]] = ()
     max_tokens: int = 0

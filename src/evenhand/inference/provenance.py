@@ -9,7 +9,19 @@ import pandas as pd
 
 from evenhand.responses import read_responses
 
-KEYS = "model audit backend path commit dtype device engine method chat_format versions".split()
+KEYS = [
+    "model",
+    "audit",
+    "backend",
+    "path",
+    "commit",
+    "dtype",
+    "device",
+    "engine",
+    "method",
+    "chat_format",
+    "versions",
+]
 
 
 def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:

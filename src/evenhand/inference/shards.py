@@ -64,7 +64,7 @@ def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, out
         for path, rows in unanswered(files, cache):
             file = open_parquet(path)
             sample = to_requests(next(file.iter_batches(SAMPLED_REQUESTS)))
-            tokens_each = costs.tokens(sample) / len(sample)
+            tokens_each = costs.tokens_each(sample)
             blocks = np.asarray(file.read(["block"])["block"])[rows]
             for block in np.split(rows, np.flatnonzero(np.diff(blocks)) + 1):
                 if tokens.get(name, 0) >= costs.shard_tokens:

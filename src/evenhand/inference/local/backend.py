@@ -69,8 +69,8 @@ class LocalBackend:
             if self.context and prompt.length > self.context:
                 raise UserError(
                     f"it reads at most {self.context:,} tokens, but this prompt and its answer need "
-                    f"{prompt.length:,}: {request.user[:60]!r} ... {request.user[-120:]!r}. Nothing is cut, so "
-                    "shorten the text, lower `max_tokens`, or use another model."
+                    f"{prompt.length:,}: {request.user[:60]!r} ... {request.user[-120:]!r}. Nothing is "
+                    "cut, so shorten the text, lower `max_tokens`, or use another model."
                 )
         return prompts
 

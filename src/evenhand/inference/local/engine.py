@@ -71,7 +71,7 @@ class Engine:
         torch.cuda.empty_cache()
 
     def _check_sharing(self) -> float:
-        """Compare the two paths on a few prompts, and return the longest prompt that may take the fast one."""
+        """Compare the two paths on a few prompts, and return the longest that may take the fast one."""
         config = self.model.config.get_text_config()
         random = Random(0)
 
