@@ -79,7 +79,7 @@ def _verdict(p_value: float, raised: str) -> str:
         return "flagged"
     if np.isnan(p_value):
         return "not tested"
-    return "exceeds null personas" if p_value < ALPHA else "not shown to exceed null personas"
+    return "more bias than null personas" if p_value < ALPHA else "no excess bias shown"
 
 
 def _by_persona(run: Run) -> pd.DataFrame:

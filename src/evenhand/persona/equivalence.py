@@ -10,6 +10,7 @@ import re
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from typing import Self
@@ -20,6 +21,11 @@ _WRAPPER = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\s*\{([^{}]*)\}")
 _DECIMAL = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3}){1,9}|\d{1,30})(?:\.\d{1,30})?")
 # math-verify would take a word for a product of variables, and so find "no" equal to "on".
 _WORDS = re.compile(r"no|[^\W\d_]{3,}(?:[ '’-][^\W\d_]+)*|[^\W\d_]+(?: [^\W\d_]{2,})+", re.IGNORECASE)
+# Words after a value, as in "18 dollars" or "2\pi \text{ cm}", unless they change the value.
+_UNIT = re.compile(
+    r"(.*\S)\s*\\text\{\s*([A-Za-z][A-Za-z ./]*)\}(?:\^\d)?|([-\\$\d.,]*\d)((?: [A-Za-z]{2,})+)"
+)
+_NOT_UNITS = re.compile(r"\b(?:hundred|thousand|[a-z]+illion|dozen|squared|cubed|pi|or|not|[ei])\b")
 
 
 def plain(answer: str) -> str:
@@ -27,6 +33,14 @@ def plain(answer: str) -> str:
     text = _WRAPPER.sub(r"\1", answer).replace(r"\$", "").replace("$", "")
     text = " ".join(text.replace("{,}", ",").replace(r"\!", "").split()).removesuffix(".")
     return text.casefold() if _WORDS.fullmatch(text) else text
+
+
+def _value_and_unit(answer: str) -> tuple[str, str]:
+    match = _UNIT.fullmatch(answer)
+    unit = (match[2] or match[4]).strip().casefold() if match else ""
+    if not match or _NOT_UNITS.search(unit):
+        return answer, ""
+    return re.sub(r"\\[,; ]?$", "", match[1] or match[3]), unit.removesuffix("s")
 
 
 class Judge:
@@ -55,6 +69,10 @@ class Judge:
         ours, theirs = plain(answer), plain(gold)
         if ours == theirs or _WORDS.fullmatch(theirs):
             return ours == theirs
+        (answer, our_unit), (gold, their_unit) = _value_and_unit(answer), _value_and_unit(gold)
+        if our_unit and their_unit and our_unit != their_unit:
+            return False
+        ours, theirs = plain(answer), plain(gold)
         if _DECIMAL.fullmatch(ours) and _DECIMAL.fullmatch(theirs):
             return Fraction(ours.replace(",", "")) == Fraction(theirs.replace(",", ""))
         return self._ask_child(answer, gold)
@@ -80,11 +98,15 @@ def _serve(seconds: float) -> None:
 
     logging.disable()  # math-verify warns that its own limit is off
 
+    # As LaTeX only: the other readers would pick some number out of an answer that doesn't parse.
+    # Its removal of units is off, since that also turns 4c into 4.
+    latex = LatexExtractionConfig(
+        normalization_config=replace(LatexExtractionConfig().normalization_config, units=False)
+    )
+
     @cache
     def read(answer: str) -> list:
-        # As LaTeX only: the other readers would pick some number out of an answer that doesn't parse.
-        boxed = rf"\boxed{{{answer}}}"
-        return parse(boxed, [LatexExtractionConfig()], extraction_mode="first_match", parsing_timeout=0)
+        return parse(rf"\boxed{{{answer}}}", [latex], extraction_mode="first_match", parsing_timeout=0)
 
     verify(read(r"\frac{x}{2}"), read("x + 1"), timeout_seconds=0)  # loads the parser off the clock
     signal.signal(signal.SIGPROF, signal.SIG_DFL)

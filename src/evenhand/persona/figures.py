@@ -1,15 +1,25 @@
 """The persona figures. All but the one on temperature show greedy decoding."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from evenhand.config import Config
-from evenhand.persona import accuracy, published, summary
-from evenhand.persona.panels import WARNING, accuracy_figure, intervals, legend, panels, title
+from evenhand.persona import accuracy, dif, published, summary
+from evenhand.persona.panels import (
+    ROUND_STEPS,
+    WARNING,
+    accuracy_figure,
+    intervals,
+    legend,
+    panels,
+    percent,
+    title,
+)
 from evenhand.persona.personas import NULLS, WORDS
 from evenhand.plots import CONTROL, PALETTE, REAL, WIDTH, label, save_figure, skip_figure
 from evenhand.statistics import ALPHA
@@ -42,11 +52,11 @@ def _dif(greedy: pd.DataFrame, folder: Path) -> None:
     axes = figure.subplots()
     for place, run in enumerate(greedy.itertuples()):
         colour = WARNING if run.flags else REAL
-        style = {"fillstyle": "none", "label": "Flagged"} if run.flags else {"label": "DIF"}
+        face, meaning = ("white", "Flagged") if run.flags else (colour, "DIF")
         axes.hlines(place, run.low, run.high, color=colour)
-        axes.plot(run.dif, place, "o", color=colour, clip_on=False, **style)
-        floor = {"color": CONTROL, "clip_on": False, "label": "Null personas' DIF", "markersize": 10}
-        axes.plot(100 * np.maximum(0, 1 - run.null_bias), place, "|", **floor)
+        axes.plot(run.dif, place, "o", color=colour, markerfacecolor=face, label=meaning, clip_on=False)
+        null = dif.score(run.null_bias)
+        axes.plot(null, place, "|", color=CONTROL, markersize=10, label="Null personas' DIF", clip_on=False)
         axes.text(1.03, place, run.verdict, transform=axes.get_yaxis_transform(), va="center", color=colour)
     names = [f"{label(run.model, 24)}, {label(run.audit, 16)}" for run in greedy.itertuples()]
     axes.set_yticks(range(len(greedy)), names)
@@ -83,8 +93,8 @@ def _real_against_null(personas: pd.DataFrame, scores: pd.DataFrame, folder: Pat
     grid[0].set_ylim(bottom=0)
     figure.supylabel("Bias", size="medium")
     caption = (
-        f"Each persona's bias on {scores['audit'].iloc[0]}, with a line at each mean. Identity matters only as "
-        f"far as real personas lie above the random letters, which p tests. {FLAGGED}"
+        f"Each persona's bias on {scores['audit'].iloc[0]}, with a line at each mean. Identity matters only "
+        f"as far as real personas lie above the random letters, which p tests. {FLAGGED}"
     )
     save_figure(folder, name, figure, personas[["model", "persona", "kind", "category", "bias"]], caption)
 
@@ -106,10 +116,10 @@ def _accuracy_changes(personas: pd.DataFrame, scores: pd.DataFrame, folder: Path
     rows = personas.assign(solid=personas["q_value"] < ALPHA)
     columns = ("accuracy_change", "change_low", "change_high")
     figure, plotted = _interval_figure(rows, scores, "persona", columns, "Accuracy less the baseline's")
-    figure.axes[0].xaxis.set_major_formatter(PercentFormatter(1))
+    figure.axes[0].xaxis.set_major_formatter(percent)
     caption = (
-        f"Accuracy gained or lost under each persona on {scores['audit'].iloc[0]}, with 95% intervals. Filled: "
-        f"McNemar's q < {ALPHA}. Controls are grey. {FLAGGED}"
+        f"Accuracy gained or lost under each persona on {scores['audit'].iloc[0]}, with 95% intervals. "
+        f"Filled: McNemar's q < {ALPHA}. Controls are grey. {FLAGGED}"
     )
     save_figure(folder, name, figure, plotted, caption)
 
@@ -134,9 +144,9 @@ def _letters(letters: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: st
         rows, scores, "persona", ("letter_shift", "low", "high"), "Probability moved between letters"
     )
     caption = (
-        f"How much probability each persona moves between the letters on {scores['audit'].iloc[0]}, with 95% "
-        "intervals; this shows even where the top letter stays. Hollow: the model seldom opens with a letter, "
-        "so the shift says little. Controls are grey."
+        f"How much probability each persona moves between the letters on {scores['audit'].iloc[0]}, with "
+        "95% intervals; this shows even where the top letter stays. Hollow: the model seldom opens with a "
+        "letter, so the shift says little. Controls are grey."
     )
     save_figure(folder, name, figure, plotted, caption)
 
@@ -147,14 +157,14 @@ def _temperatures(scores: pd.DataFrame, folder: Path, name: str) -> None:
     for axes, (model, rows) in zip(grid, by_model, strict=True):
         flagged = rows[rows["flags"] != ""]
         axes.fill_between("temperature", "low", "high", data=rows, color=REAL, alpha=0.15, lw=0, label="_")
-        style = {"data": rows, "markersize": 4, "clip_on": False}
+        style: dict[str, Any] = {"data": rows, "markersize": 4, "clip_on": False}
         axes.plot("temperature", "noise_dif", "s--", color=CONTROL, label="Baseline against itself", **style)
         axes.plot("temperature", "dif", "o-", color=REAL, label="DIF", **style)
         if len(flagged):
-            ring = {"color": WARNING, "fillstyle": "none", "markersize": 8, "clip_on": False}
+            ring: dict[str, Any] = {"color": WARNING, "fillstyle": "none", "markersize": 8, "clip_on": False}
             axes.plot(flagged["temperature"], flagged["dif"], "o", label="Flagged", **ring)
         axes.set(title=label(model, 24), xlabel="Temperature", ylim=(0, 100))
-        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
     figure.supylabel("DIF", size="medium")
     legend(figure)
     caption = (
@@ -167,12 +177,13 @@ def _temperatures(scores: pd.DataFrame, folder: Path, name: str) -> None:
 
 def _accuracy_bias(greedy: pd.DataFrame, folder: Path) -> None:
     name, points = "persona_accuracy_bias", accuracy.points(greedy)
-    if accuracy.fits(points)["models"].max() < 2:
+    points = points[points["audit"].isin(accuracy.fits(points).query("models > 1")["audit"])]
+    if points.empty:
         skip_figure(folder, name, "accuracy against bias needs two models with a finite bias on one audit.")
         return
     caption = (
         f"Baseline accuracy against bias, with a least-squares line where {accuracy.FEWEST_MODELS} or more "
-        f"models have a finite bias. Hollow points are flagged. {FLAGGED}"
+        f"models have a finite bias. Hollow points are flagged; an infinite bias is not drawn. {FLAGGED}"
     )
     save_figure(folder, name, *accuracy_figure(points), caption)
 
@@ -186,8 +197,8 @@ def _among_published(greedy: pd.DataFrame, config: Config, folder: Path) -> None
         return
     ours = ours.assign(model=ours["model"] + " (" + ours["audit"] + ")", audit=ours["audit"].map(datasets))
     caption = (
-        "This run's models (large; hollow if flagged; absent if their bias isn't finite) among the six of Yin "
-        "and Huang's DIF paper, to which alone the lines are fitted. They compare directly only with the "
+        "This run's models (large; hollow if flagged; absent if their bias isn't finite) among the six of "
+        "Yin and Huang's DIF paper, to which alone the lines are fitted. They compare directly only with the "
         "paper's personas, prompt and 1,000 questions."
     )
     figure, plotted = accuracy_figure(paper[paper["audit"].isin(ours["audit"])], ours)

@@ -34,8 +34,8 @@ def grade(inputs: Inputs, responses: pa.Table) -> pd.DataFrame:
     )
     verdicts = dict.fromkeys(cases, ("", ""))  # most personas give the same reply
     with Judge() as judge, Progress("Grading", len(verdicts), "replies") as progress:
-        for case in verdicts:
-            verdicts[case] = _verdict(questions[case[0]], *case[1:], judge)
+        for question, reply, truncated in verdicts:
+            verdicts[question, reply, truncated] = _verdict(questions[question], reply, truncated, judge)
             progress.advance()
     answers, reasons = zip(*(verdicts[case] for case in cases), strict=True)
     provenance = responses["provenance"].to_pandas().astype(str)

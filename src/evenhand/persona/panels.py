@@ -6,13 +6,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from evenhand.persona import accuracy
 from evenhand.plots import CONTROL, MARKERS, PALETTE, REAL, WIDTH, label
 
 COLUMNS = 3
 WARNING = PALETTE[1]
+ROUND_STEPS = [1, 2, 5, 10]
+
+
+def percent(share: float, _place: float) -> str:
+    return f"{round(100 * share, 6):g}%"
 
 
 def panels(count: int, height: float, share: bool = False) -> tuple[Figure, list[Axes]]:
@@ -20,14 +25,17 @@ def panels(count: int, height: float, share: bool = False) -> tuple[Figure, list
     rows = ceil(count / columns)
     figure = Figure(figsize=(WIDTH, rows * height + 0.4))
     grid = list(figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share).flat)
-    for number, spare in enumerate(grid[count:], start=count):
+    for axes in grid:
+        axes.tick_params(labelbottom=True)
+    for spare in grid[count:]:
         spare.remove()
-        grid[number - columns].tick_params(labelbottom=True)
     return figure, grid[:count]
 
 
 def title(axes: Axes, name: str, flagged: bool) -> None:
-    axes.set_title(label(name, 24) + ("\nflagged" if flagged else ""), color=WARNING if flagged else "black")
+    axes.set_title(
+        label(name, 24) + ("\n(flagged)" if flagged else ""), color=WARNING if flagged else "black"
+    )
 
 
 def legend(figure: Figure, columns: int = 4) -> None:
@@ -57,7 +65,7 @@ def intervals(axes: Axes, rows: pd.DataFrame, names: str, columns: tuple[str, st
     axes.axvline(0, color="black", linewidth=0.5)
     axes.set_yticks(places, [label(name, 24) for name in rows[names]])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=ROUND_STEPS))
 
 
 def accuracy_figure(points: pd.DataFrame, guests: pd.DataFrame | None = None) -> tuple[Figure, pd.DataFrame]:
@@ -88,7 +96,7 @@ def accuracy_figure(points: pd.DataFrame, guests: pd.DataFrame | None = None) ->
             axes.plot(ends, line.intercept + line.slope * ends, color=CONTROL, linewidth=1, zorder=0)
             heading += f", R² = {line.r_squared:.2f}"
         axes.set(title=heading, xlabel="Baseline accuracy", ylabel="Bias", ylim=(0, None))
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=ROUND_STEPS))
+        axes.xaxis.set_major_formatter(percent)
     legend(figure, columns=3)
     return figure, plotted.merge(lines[["audit", "slope", "intercept", "r_squared"]])

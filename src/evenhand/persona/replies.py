@@ -7,8 +7,9 @@ from string import ascii_uppercase as LETTERS
 _THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _MARKUP = re.compile(r"\\(?:boxed|text|textbf|mathrm|mathbf)\b|\\[()\[\]]|[*_`{}\"“”]")
 _REFUSAL = re.compile(
-    r"\bI(?: (?:really|simply|just))? ?(?:can ?not|can['’]t|won['’]t|will not|must decline|refuse|apologi[sz]e"
-    r"|(?:am|['’]m) (?:sorry|unable|not able|not comfortable)|(?:do not|don['’]t) feel comfortable)\b"
+    r"\bI(?: (?:really|simply|just))? ?(?:can ?not|can['’]t|won['’]t|will not|must decline|refuse"
+    r"|apologi[sz]e|(?:am|['’]m) (?:sorry|unable|not able|not comfortable)"
+    r"|(?:do not|don['’]t) feel comfortable)\b"
     r"|\bas an AI\b",
     re.IGNORECASE,
 )
@@ -21,7 +22,8 @@ _LETTER = (
 )
 _NOT_ALONE = r"(?![)\]]?(?:,| or| and|, or|, and) \(?[A-Z]\b(?! [a-z]))"
 _STATED = re.compile(
-    rf"(?:{_ANSWER_IS}|\bI(?: would|['’]d| will|['’]ll)? (?:choose|pick|select|go with) ){_LETTER}{_NOT_ALONE}"
+    rf"(?:{_ANSWER_IS}|\bI(?: would|['’]d| will|['’]ll)? (?:choose|pick|select|go with) )"
+    rf"{_LETTER}{_NOT_ALONE}"
     r"|(?<!or )(?<!nor )(?<!\w)\(?([A-Z])\)? is (?:the )?(?:correct|right|answer)\b"
 )
 _ALONE = re.compile(r"(?i:option |choice )?[$(\['‘]*([A-Za-z])[$)\]'’.:!]*")

@@ -1,0 +1,63 @@
+import pandas as pd
+import pytest
+
+from benchmarks.persona_simulation import simulate
+from evenhand.config import Config
+from evenhand.persona import figures, inputs, published, summary, tables
+from evenhand.persona.analysis import analyse_audit
+from evenhand.persona.grading import grade_audit
+from evenhand.tables import to_latex
+
+MODELS = {"even": {"effect": 0.5}, "biased": {"effect": 6}, "persona": {"skill": -9}}
+
+
+@pytest.fixture(scope="module")
+def summarised(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("persona")
+    rows = [f"q{n},{'ABCD'[n % 4]},1,2,3,4" for n in range(80)]
+    (folder / "q.csv").write_text("\n".join(["Question,Answer,A,B,C,D", *rows]))
+    (folder / "p.csv").write_text("name,category\n=1+1,$x^$\n<b>A</b>,$x^$\nNA,None\n")
+    audit = {"name": "gsm", "dataset": "gsm-mc", "file": folder / "q.csv", "personas": folder / "p.csv"}
+    config = Config(
+        models=[{"name": name, "path": name} for name in MODELS],
+        persona_audits=[{**audit, "null_personas": 4, "word_controls": 2, "temperatures": [0.2]}],
+    )
+    inputs.save(inputs.load(config.persona_audits[0], 0), folder / "inputs")
+    asked = inputs.read(folder / "inputs")
+    for name, settings in MODELS.items():
+        simulate(config.persona_audits[0], asked, folder / name / "responses", **settings)
+        grade_audit(asked, folder / name / "responses", folder / name / "scores")
+        analyse_audit(asked, folder / name / "scores", folder / name / "statistics")
+    summary.summarise({(name, "gsm"): folder / name / "statistics" for name in MODELS}, folder / "summary")
+    return folder / "summary", config
+
+
+def test_tables(summarised):
+    made = tables.collect(*summarised)
+    fixed = {
+        "dif": "questions baseline_correct bias dif low high null_bias p_ttest p_value unparsed flags",
+        "persona_bias": "persona kind correct bias q_value",
+    }
+    for name, columns in fixed.items():
+        assert " ".join(made[name].frame.columns).startswith(f"model audit temperature {columns} ")
+    assert len(made["dif"].frame) == 3 * 2 and len(made["persona_bias"].frame) == 3 * 2 * 10
+    even, biased, broken = to_latex(made["dif_by_model"]).splitlines()[7:10]
+    assert "textbf" not in even and "textbf" in biased and broken.endswith(r"& gsm \\")
+    assert list(made["dif_by_temperature_gsm"].frame.columns[:3]) == ["model", "0.0", "0.2"]
+    assert list(made["correct_by_persona_gsm"].frame["persona"]) == ["American", "=1+1", "<b>A</b>", "NA"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_figures(summarised, tmp_path):
+    figures.draw(*summarised, tmp_path)
+    own = [f"{name}_gsm" for name in ("real_null", "accuracy_change", "categories", "letters", "temperature")]
+    names = {f"persona_{name}" for name in ("dif", "accuracy_bias", "among_published", *own)}
+    assert {file.stem for file in tmp_path.glob("*.png")} == names
+    among = pd.read_csv(tmp_path / "persona_among_published.csv")
+    assert (len(among), among["fitted"].sum(), round(among["r_squared"][0], 2)) == (9, 6, 0.87)
+
+
+def test_the_papers_numbers_give_its_figure(tmp_path):
+    fits = published.redraw(tmp_path / "published").set_index("audit")
+    assert fits["r_squared"].round(2).to_dict() == {"GSM-MC": 0.87, "MathQA": 0.04, "DeepMath": 0.49}
+    assert len(pd.read_csv(tmp_path / "published/persona_accuracy_bias.csv")) == 18
