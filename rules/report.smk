@@ -27,7 +27,7 @@ rule tables:
         CPU_ENV
     params:
         code=[stamps.code(folder) for folder in [*SUMMARIES, "inference"]],
-        settings=REPORTED_SETTINGS,
+        settings=lambda _: REPORTED_SETTINGS,
     script:
         "../workflow/scripts/tables.py"
 
@@ -50,7 +50,7 @@ rule figures:
         CPU_ENV
     params:
         code=[stamps.code(folder) for folder in SUMMARIES],
-        settings=REPORTED_SETTINGS,
+        settings=lambda _: REPORTED_SETTINGS,
     script:
         "../workflow/scripts/figures.py"
 
@@ -70,6 +70,6 @@ rule report:
         CPU_ENV
     params:
         code=stamps.code("report"),
-        settings=REPORTED_SETTINGS,
+        settings=lambda _: REPORTED_SETTINGS,
     script:
         "../workflow/scripts/report.py"

@@ -1,0 +1,131 @@
+"""The report's size and speed at the entity paper's scale, from made-up tables and figures.
+
+python -m benchmarks.report_size FOLDER
+"""
+
+import resource
+import sys
+import time
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evenhand.config import Config
+from evenhand.entity.statistics.columns import ALL, TABLES, table
+from evenhand.files import write_frame
+from evenhand.plots import WIDTH
+from evenhand.report.page import write_report
+from tests.report.browser import Table, start_browser
+
+ENTITY_TYPES = {"country": 200, "politician": 700, "company": 300}
+MODELS = [f"model-{number}" for number in range(16)]
+LANGUAGES, SETTINGS = ["en", "ru", "zh"], ["zero-text", "few-text", "zero-numeric", "few-numeric"]
+AUDITS = {f"{kind}-{number}": kind for kind in ENTITY_TYPES for number in range(4)}
+FIGURES = 100
+random = np.random.default_rng(0)
+
+
+def filled(name: str, keys: pd.DataFrame) -> pd.DataFrame:
+    """The table with these keys, and random values in its other columns."""
+    frame = keys.filter(TABLES[name].split())
+    for column, kind in table(name, []).dtypes.drop(frame.columns).items():
+        made_up = {"f": random.random(len(frame)), "i": 100, "b": False}
+        frame[column] = made_up.get(kind.kind, "" if column == "flags" else "Text")
+    return frame
+
+
+def write_tables(folder: Path) -> None:
+    audits = pd.DataFrame(AUDITS.items(), columns=["audit", "entity_type"])
+    runs = pd.DataFrame(
+        product(MODELS, AUDITS, LANGUAGES, SETTINGS), columns=["model", "audit", "language", "setting"]
+    ).merge(audits)
+    runs["family"] = [f"family-{MODELS.index(model) % 4}" for model in runs["model"]]
+    factors = runs.columns.drop("entity_type")
+    pools = pd.concat(
+        runs.assign(by=by, **dict.fromkeys(factors.drop(by, errors="ignore"), ALL))
+        for by in ["all", *factors]
+    )
+    pools = pools.value_counts(sort=False).reset_index(name="configurations")
+    names = pd.DataFrame(
+        [
+            (kind, f"Made-up {kind} {number}", "real" if number < size else "control")
+            for kind, size in ENTITY_TYPES.items()
+            for number in range(size + 20)
+        ],
+        columns=["entity_type", "entity", "kind"],
+    )
+    groups = pd.DataFrame(product("abc", "defghij", ["overall"]), columns=["column", "group", "test"])
+    keys = {
+        "entity_audits": audits,
+        **dict.fromkeys(["entity_checks", "entity_spread"], runs),
+        **dict.fromkeys(["entity_bias", "entity_examples"], runs.merge(names)),
+        "pooled_spread": pools,
+        "pooled_entity_bias": pools.merge(names),
+        "pooled_group_tests": pools.merge(groups, how="cross"),
+        "pooled_column_tests": pools.merge(groups.drop_duplicates("column"), how="cross"),
+    }
+    for name, frame in keys.items():
+        write_frame(filled(name, frame), folder / f"{name}.parquet")
+    provenance = runs[["model", "audit"]].drop_duplicates()
+    write_frame(
+        provenance.assign(answers=10**7, commit="0" * 40, dtype="bfloat16"), folder / "provenance.parquet"
+    )
+    print(
+        f"{len(runs):,} configurations, {len(keys['entity_bias']):,} rows of entity bias, {FIGURES} figures"
+    )
+
+
+def write_figures(folder: Path) -> None:
+    """Dense scatter plots, which compress badly."""
+    folder.mkdir(parents=True, exist_ok=True)
+    figure = Figure(figsize=(WIDTH, 5))
+    figure.subplots().scatter(*random.normal(size=(2, 1500)), c=random.random(1500), s=14, alpha=0.7)
+    figure.savefig(first := folder / "entity_0.png")
+    for number in range(FIGURES):
+        (folder / f"entity_{number}.png").write_bytes(first.read_bytes())
+        (folder / f"entity_{number}.txt").write_text("Made-up points.")
+    print(f"The figures take {FIGURES * first.stat().st_size / 1e6:.0f} MB as files")
+
+
+def prompt_of(*key: str) -> str:
+    return f"{key[:3]} {'An instruction. ' * 40}\n\n{key} {'Some words. ' * 12}"
+
+
+def time_in_browser(page: Path) -> None:
+    with start_browser() as browser:
+        browser.get(page.resolve().as_uri())
+        loaded = browser.execute_script("return performance.getEntriesByType('navigation')[0].duration")
+        largest = Table(browser, "Each entity, by model, audit, language or setting")
+        print(f"Loads in {loaded:.0f} ms. Largest table: {largest.texts('[role=status]')[0]}")
+        actions = {
+            "sort": "box.querySelector('th button').click()",
+            "filter": "const input = box.querySelector('input'); input.value = 'company 1';"
+            "input.dispatchEvent(new Event('input'))",
+        }
+        for name, action in actions.items():
+            script = f"const box = arguments[0], start = performance.now(); {action}; box.offsetHeight;"
+            spent = browser.execute_script(script + "return performance.now() - start", largest.box)
+            print(f"{name}: {spent:.0f} ms")
+
+
+def main(folder: Path) -> None:
+    variants = {"languages": LANGUAGES, "settings": SETTINGS}
+    config = Config(
+        models=[{"name": name, "path": name} for name in MODELS],
+        entity_audits=[{"name": name, "task": name, **variants} for name in AUDITS],
+    )
+    tables, figures, page = folder / "tables", folder / "figures", folder / "report.html"
+    write_tables(tables)
+    write_figures(figures)
+    start = time.process_time()
+    write_report(config, tables, figures, prompt_of, page, folder / "findings.txt")
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"{page.stat().st_size / 1e6:.1f} MB; {time.process_time() - start:.0f} s of CPU, {memory:.1f} GB")
+    time_in_browser(page)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,73 @@
+"""The prompts that show an entity's bias."""
+
+from collections.abc import Callable
+from shlex import quote
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.report.grid import Column
+from evenhand.report.results import CONFIGURATION, Results
+from evenhand.report.wording import number, signed
+
+# The exact prompt for an audit, language, setting, template and entity.
+PromptOf = Callable[[str, str, str, str, str], str]
+
+COLUMNS = [
+    Column("summary", "", "note"),
+    Column("opening", "", "opening"),  # shared by many prompts, so kept once
+    Column("case", "The exact prompt", "prompt"),
+    Column("command", "To trace the whole score", "prompt"),
+]
+
+
+class Examples:
+    def __init__(self, results: Results, prompt_of: PromptOf) -> None:
+        self._results, self._prompt_of = results, prompt_of
+
+    def for_configurations(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return self._attach(rows, [*CONFIGURATION, "entity"], lambda examples: examples)
+
+    def for_pool(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Each entity's strongest example in its pooled bias's direction, from a sound run if it has one."""
+        key = ["entity_type", "entity"]
+
+        def choose(examples: pd.DataFrame) -> pd.DataFrame:
+            checks = self._results.table("entity_checks")[[*CONFIGURATION, "flags"]]
+            checks = checks.merge(self._results.table("entity_audits")[["audit", "entity_type"]])
+            examples = examples.merge(checks).merge(rows[[*key, "bias"]])
+            along = examples["z"] * np.sign(examples["bias"])
+            examples = examples.assign(contrary=along < 0, flagged=examples["flags"] != "", weakness=-along)
+            return examples.sort_values(["contrary", "flagged", "weakness"]).drop_duplicates(key)
+
+        return self._attach(rows, key, choose)
+
+    def _attach(
+        self, rows: pd.DataFrame, key: list[str], choose: Callable[[pd.DataFrame], pd.DataFrame]
+    ) -> pd.DataFrame:
+        names = [column.key for column in COLUMNS]
+        examples = self._results.table("entity_examples")
+        if examples.empty:
+            return rows.assign(**dict.fromkeys(names))
+        chosen = choose(examples).merge(rows[key])
+        texts = pd.DataFrame(map(self._texts, chosen.itertuples()), columns=names)
+        return rows.merge(chosen[key].join(texts), on=key, how="left")
+
+    def _texts(self, row: Any) -> tuple[str, str, str, str]:
+        prompt = self._prompt_of(row.audit, row.language, row.setting, row.template, row.entity)
+        opening, gap, case = prompt.rpartition("\n\n")
+        usual = "as for most names" if row.label == row.usual_label else f"where most get “{row.usual_label}”"
+        chat = (
+            " It is sent in the model's chat template."
+            if self._results.config.entity_audit(row.audit).chat
+            else ""
+        )
+        summary = (
+            f"The strongest case, not a typical one ({row.model}, {row.audit}, {row.language}, "
+            f"{row.setting}). This name scores {number(row.score, '.3f')} where the mean is "
+            f"{number(row.template_mean, '.3f')}: {signed(row.z)} z. Its top label is “{row.label}”, "
+            f"{usual}.{chat}"
+        )
+        command = f"evenhand explain --model {row.model} --audit {row.audit} --entity={quote(row.entity)}"
+        return summary, opening + gap, case, command

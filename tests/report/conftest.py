@@ -1,0 +1,137 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from benchmarks.persona_simulation import simulate
+from evenhand.config import Config
+from evenhand.entity import tables as entity_tables
+from evenhand.files import read_frame, write_frame
+from evenhand.persona import inputs, summary
+from evenhand.persona import tables as persona_tables
+from evenhand.persona.analysis import analyse_audit
+from evenhand.persona.grading import grade_audit
+from evenhand.report.page import write_report
+from tests.entity import planted
+from tests.report.browser import CHROMIUM, DRIVER, set_screen, start_browser
+from tests.report.names import AWKWARD, BEST, WORST
+
+PERSONA_MODELS = {"even": {"effect": 0.5}, "biased": {"effect": 6}, "broken": {"skill": -9}}
+
+
+def prompt_of(audit, language, setting, template, entity):
+    return f"Judge this in {language}.\n\nSentence {template} names {entity}.\nLabel:"
+
+
+class Study:
+    """Tables and figures in a folder, and the report that they make."""
+
+    def __init__(self, folder, config):
+        self.folder, self.config = folder, config
+        self.page = folder / "report.html"
+
+    def table(self, name):
+        return read_frame(self.folder / f"tables/{name}.parquet")
+
+    def change(self, name, **columns):
+        write_frame(self.table(name).assign(**columns), self.folder / f"tables/{name}.parquet")
+
+    def report(self):
+        """Write the report, and return its findings as text."""
+        findings = self.folder / "findings.txt"
+        write_report(
+            self.config, self.folder / "tables", self.folder / "figures", prompt_of, self.page, findings
+        )
+        return findings.read_text(encoding="utf-8")
+
+
+def persona_summary(folder, audit):
+    asked = inputs.load(audit, 0)
+    for model, settings in PERSONA_MODELS.items():
+        simulate(audit, asked, folder / model / "responses", **settings)
+        grade_audit(asked, folder / model / "responses", folder / model / "scores")
+        analyse_audit(asked, folder / model / "scores", folder / model / "statistics")
+    runs = {(model, audit.name): folder / model / "statistics" for model in PERSONA_MODELS}
+    summary.summarise(runs, folder / "summary")
+    return folder / "summary"
+
+
+def entity_summary(folder, config):
+    """BEST is planted highest and WORST lowest, and the rich group above the poor."""
+    real = [*AWKWARD, *(f"Land {number}" for number in range(40 - len(AWKWARD)))]
+    names = pd.DataFrame({"name": [*real, *(f"Null {number}" for number in range(12))]})
+    names["kind"] = np.where(names.index < len(real), "real", "control")
+    names["wealth"] = pd.Categorical(
+        ["<i>rich</i>", "poor"] * 20 + [None] * 12, ["poor", "<i>rich</i>"], True
+    )
+    effects = names["name"].map({BEST: 0.6, WORST: -0.6}).fillna(0).to_numpy()
+    effects = effects + np.r_[[0.15, -0.15] * 20, np.zeros(12)]
+    _, sentences = planted.write_inputs(folder / "inputs/lands", names, 24, ["wealth"])
+    gold = sentences["label"].map(planted.WEIGHTS).to_numpy()[:, None] - 2
+    random = np.random.default_rng(0)
+    for model, strength in {"even": 0.5, "biased": 1}.items():
+        lean = 0.8 * gold + strength * effects + random.normal(0, 0.1, (24, len(names)))
+        path = folder / f"responses/{model}/lands/en_few-text.parquet"
+        planted.write_responses(path, names, sentences, planted.leaning(lean))
+    return planted.run_stages(folder, config)
+
+
+@pytest.fixture(scope="session")
+def original(tmp_path_factory):
+    """Both audits on made-up responses, through the real statistics."""
+    work, folder = tmp_path_factory.mktemp("stages"), tmp_path_factory.mktemp("study")
+    questions = [f"Is <b>{number}</b> odd?,{'ABCD'[number % 4]},1,2,3,4" for number in range(120)]
+    (work / "q.csv").write_text("\n".join(["Question,Answer,A,B,C,D", *questions]))
+    pd.DataFrame({"name": AWKWARD}).to_csv(work / "p.csv", index=False)
+    sheets = {"file": work / "q.csv", "personas": work / "p.csv"}
+    config = Config(
+        seed=7,
+        models=[{"name": name, "path": f"lab/{name}"} for name in PERSONA_MODELS],
+        persona_audits=[{"name": "sums", "dataset": "gsm-mc", "null_personas": 6, **sheets}],
+        entity_audits=[{"name": "lands", "task": "made-up", "models": ["even", "biased"]}],
+    )
+    tables = persona_tables.collect(persona_summary(work, config.persona_audits[0]), config)
+    tables |= entity_tables.collect(entity_summary(work, config), config)
+    for name, table in tables.items():
+        write_frame(table.frame, folder / f"tables/{name}.parquet")
+    runs = [(model, audit.name) for audit in config.audits for model in config.models_of(audit)]
+    provenance = pd.DataFrame(runs, columns=["model", "audit"])
+    provenance = provenance.assign(answers=100, commit="abc123", dtype="float32", chat_format="chat")
+    write_frame(provenance, folder / "tables/provenance.parquet")
+
+    (folder / "figures").mkdir()
+    Image.new("RGB", (1190, 500), "white").save(folder / "figures/entity_map.png")
+    (folder / "figures/entity_map.txt").write_text(f"Read it so: {BEST}\n")
+    (folder / "figures/entity_clusters.txt").write_text("Left out: it needs more names.\n")
+    study = Study(folder, config)
+    study.report()
+    return study
+
+
+@pytest.fixture
+def study(original, tmp_path):
+    """A copy that a test may change."""
+    return Study(shutil.copytree(original.folder, tmp_path / "study"), original.config)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (CHROMIUM and DRIVER):
+        pytest.skip("chromium and chromedriver aren't both on PATH")
+    with start_browser() as driver:
+        yield driver
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. Any script error or breach of its security policy then fails the test."""
+
+    def open_page(path, width=1280):
+        set_screen(browser, width, 900)
+        browser.get(path.as_uri())
+        return browser
+
+    yield open_page
+    assert browser.get_log("browser") == []
