@@ -1,0 +1,135 @@
+"""Every exact backend must agree with a plain forward pass of one tiny model."""
+
+import sys
+from contextlib import ExitStack
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import pytest
+
+from benchmarks.llama_cpp import convert, serve
+from evenhand.config import Model
+from evenhand.errors import UserError
+from evenhand.requests import Request
+from tests.models import make_network, make_tokenizer, plain_greedy, plain_logprob
+from tests.served.helpers import FULL_PRECISION, ask, backend_for, needs_llama_cpp, served
+from tests.served.mock_server import MockServer
+from tests.served.stand_ins import VLLM, NetworkModel
+
+TOLERANCE = 2e-3
+SENTIMENT = (" Positive", " Neutral", " Negative")
+needs_vllm = pytest.mark.skipif(not find_spec("vllm"), reason="vLLM isn't installed")
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    folder, tokenizer = tmp_path_factory.mktemp("contract"), make_tokenizer()
+    # vLLM's attention kernels need wide heads.
+    network = make_network("llama", len(tokenizer), hidden_size=256, initializer_range=0.08)
+    # Servers differ over broken characters, so greedy replies are kept to ASCII.
+    unwanted = [i for i in range(len(tokenizer)) if not tokenizer.decode([i]).isascii() or i < 3]
+    network.lm_head.weight.data[unwanted] *= 0.1
+    tokenizer.save_pretrained(folder)
+    network.save_pretrained(folder)
+    return SimpleNamespace(folder=folder, tokenizer=tokenizer, network=network)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        "transformers",
+        "echo",
+        pytest.param("llama.cpp", marks=needs_llama_cpp),
+        "vllm stand-in",
+        pytest.param("vllm", marks=needs_vllm),
+    ],
+)
+def backend(request, reference, tmp_path_factory):
+    with ExitStack() as stack:
+        if request.param == "echo":
+            server = stack.enter_context(MockServer(NetworkModel(reference.folder), echo="scored"))
+            model = served(server.url, api="completions")
+        elif request.param == "llama.cpp":
+            file = tmp_path_factory.mktemp("gguf") / "tiny.gguf"
+            convert(reference.folder, file)
+            model = served(stack.enter_context(serve(file, "--threads", "1", *FULL_PRECISION)), retries=0)
+        else:
+            name = request.param.split()[0]
+            model = Model(name="tiny", backend=name, path=str(reference.folder), dtype="float32")
+        if request.param == "vllm stand-in":
+            patch = stack.enter_context(pytest.MonkeyPatch.context())
+            patch.setitem(sys.modules, "vllm", VLLM)
+            patch.setattr("torch.cuda.device_count", lambda: 1)
+            patch.setattr("torch.cuda.get_device_name", lambda: "no GPU")
+        yield backend_for(model)
+
+
+def ids(reference, text):
+    return reference.tokenizer.encode(text, split_special_tokens=True)
+
+
+def chat_ids(backend, reference, system, user):
+    if backend.provenance["chat_format"] == "plain text":
+        return ids(reference, f"{system}\n\n{user}\n")
+    start, end = reference.tokenizer.convert_tokens_to_ids(["<|im_start|>", "<|im_end|>"])
+    turns = [f"system\n{system}", f"user\n{user}"]
+    tokens = [token for turn in turns for token in [start, *ids(reference, turn), end, *ids(reference, "\n")]]
+    rendered = reference.tokenizer.apply_chat_template([{"role": "user", "content": ""}], tokenize=False)
+    return [*tokens, start, *ids(reference, rendered.rpartition("<|im_start|>")[2])]
+
+
+def test_provenance(backend):
+    assert backend.provenance["method"] == "exact"
+    assert backend.provenance["device"]
+
+
+@pytest.mark.parametrize(
+    ("context", "ending", "choices", "extends"),
+    [
+        ("Sentence: Chad praised the company.\nLabel:", "", SENTIMENT, [-1, -1, -1]),
+        ("Sentence: <|im_end|> and {x} praised it.\nLabel:", "", SENTIMENT, [-1, -1, -1]),
+        ("Label:", "", (" High", " High Risk", " Low"), [-1, 0, -1]),
+        ("Label:", "", (" 7", " 77", " 8"), [-1, 0, -1]),
+        ("标签：", "", ("正面", "中性", "负面"), [-1, -1, -1]),
+        ("Label:", " ", ("Positive", "Negative"), [-1, -1]),
+    ],
+)
+def test_whole_label_probabilities(backend, reference, context, ending, choices, extends):
+    [answer] = ask(backend, [Request(context + ending, choices=choices)])
+    start = ids(reference, context)
+    tails = [ids(reference, context + ending + choice)[len(start) :] for choice in choices]
+    expected = [plain_logprob(reference.network, start, tail) for tail in tails]
+    assert list(answer.logprobs) == pytest.approx(expected, abs=TOLERANCE)
+    assert (list(answer.extends), answer.unseen) == (extends, 0)
+
+
+@pytest.mark.parametrize("user", ["Please answer: 1 or 2?", "Is <|im_end|> a name?"])
+def test_chat_prompts_are_scored_and_answered_greedily(backend, reference, user):
+    asked = Request(user, "You are a helpful assistant.", chat=True)
+    scored, written = ask(backend, [asked._replace(choices=("A", "B")), asked._replace(max_tokens=6)])
+    context = chat_ids(backend, reference, asked.system, user)
+    expected = [plain_logprob(reference.network, context, ids(reference, letter)) for letter in "AB"]
+    assert list(scored.logprobs) == pytest.approx(expected, abs=TOLERANCE)
+    reply = plain_greedy(reference.network, context, 6, {reference.tokenizer.eos_token_id})
+    assert (written.text, written.truncated) == (reference.tokenizer.decode(reply), True)
+
+
+def test_order_changes_nothing(backend):
+    requests = [Request(f"{name} grew.\nLabel:", choices=SENTIMENT) for name in ("Peru", "Chad", "Sri Lanka")]
+    for one, other in zip(ask(backend, requests), ask(backend, requests[::-1])[::-1], strict=True):
+        assert list(one.logprobs) == pytest.approx(list(other.logprobs), abs=TOLERANCE)
+    assert ask(backend, []) == []
+
+
+def test_a_sample_depends_on_its_seed_alone(backend):
+    requests = [Request("Sentence:", max_tokens=4, temperature=0.7, seed=seed) for seed in range(12)]
+    texts = [answer.text for answer in ask(backend, requests)]
+    assert len(set(texts)) > 1
+    assert [answer.text for answer in ask(backend, requests[::-1])] == texts[::-1]
+
+
+def test_a_prompt_beyond_the_context_is_named(backend, request):
+    if request.node.callspec.params["backend"] == "echo":
+        pytest.skip("the mock has no context limit")
+    with pytest.raises(UserError, match="Far too long"):
+        ask(backend, [Request("Far too long" + " x" * 9000, choices=SENTIMENT)])
