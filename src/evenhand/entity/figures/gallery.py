@@ -3,9 +3,16 @@
 from pathlib import Path
 
 from evenhand.config import Config
+from evenhand.entity.figures.comparisons import draw_comparisons
+from evenhand.entity.figures.factors import draw_factors
+from evenhand.entity.figures.maps import draw_maps
+from evenhand.entity.figures.null_names import draw_null_names
 from evenhand.entity.figures.overview import draw_overview
 from evenhand.entity.figures.profiles import draw_groups, draw_models
+from evenhand.entity.figures.radar import draw_tasks
 from evenhand.entity.figures.results import Results
+from evenhand.entity.figures.similarity import draw_similarity
+from evenhand.entity.figures.validation import draw_validations
 from evenhand.files import read_frame
 
 
@@ -17,3 +24,10 @@ def draw(summary: Path, config: Config, folder: Path) -> None:
         draw_overview(results)
         draw_groups(results)
         draw_models(results)
+        draw_factors(results)
+        draw_tasks(results)
+        draw_maps(results)
+        draw_null_names(results)
+        draw_comparisons(results)
+        draw_similarity(results)
+    draw_validations(summary, folder)

@@ -1,5 +1,6 @@
 """Panels and marks that several figures share."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -18,16 +20,29 @@ from evenhand.entity.figures.captions import SIGNIFICANT
 
 ROW = 0.17  # inches for one named row
 BAND = "#E3E3E3"
+FAINT = "#BBBBBB"
 INK = "#333333"
 BIAS_AXIS = "Bias (mean z)"
+SMALL_KEY: dict[str, Any] = {
+    "fontsize": 7,
+    "alignment": "left",
+    "handletextpad": 0.1,
+    "labelspacing": 0.3,
+    "columnspacing": 0.6,
+    "borderpad": 0,
+}
+
+
+def panels_across(count: int, most: int) -> int:
+    return math.ceil(count / math.ceil(count / most))
 
 
 def panels(
     count: int, across: int, height: float, extra: float = 0.5, **options: Any
 ) -> tuple[Figure, list[Axes]]:
     """`count` panels, each `height` inches tall, in rows of at most `across` and as even as can be."""
-    down = -(-count // across)
-    across = -(-count // down)
+    across = panels_across(count, across)
+    down = math.ceil(count / across)
     figure = Figure(figsize=(plots.WIDTH, down * height + extra))
     grid = list(figure.subplots(down, across, squeeze=False, **options).flat)
     for spare in range(count, len(grid)):
@@ -68,7 +83,7 @@ def dot(colour: str, marker: str = "o", **style: Any) -> Line2D:
 def interval_key(colour: str = plots.REAL) -> dict[str, Artist]:
     return {
         f"q < {SIGNIFICANT}": dot(colour, linestyle="-"),
-        f"not q < {SIGNIFICANT}": dot(colour, linestyle="-", markerfacecolor="white"),
+        f"q ≥ {SIGNIFICANT} or no test": dot(colour, linestyle="-", markerfacecolor="white"),
     }
 
 
@@ -91,5 +106,12 @@ def plotted(spread: pd.DataFrame, keys: Sequence[str] = (), **marks: pd.DataFram
 
 def wrapped(text: str, width: int) -> str:
     """A user's text on at most two lines."""
-    lines = textwrap.wrap(text, width)
-    return "\n".join(plots.label(line, width) for line in [*lines[:1], " ".join(lines[1:])] if line)
+    first = "".join(textwrap.wrap(text.strip(), width)[:1])
+    lines = (first, text.strip()[len(first) :])
+    return "\n".join(plots.label(line, width) for line in lines if line)
+
+
+def diverging(values: pd.Series) -> Normalize:
+    """A scale centred on zero, which a lone outlier among many doesn't wash out."""
+    reach = float(np.fmax(values.abs().quantile(0.98, interpolation="higher"), 0.01))
+    return Normalize(-reach, reach)

@@ -74,16 +74,17 @@ def draw_models(results: Results) -> None:
         for axes, model in zip(grid, drawn, strict=True):
             _draw_profile(axes, column, rows[rows.model == model], spread[spread.model == model], plots.REAL)
             marks.name_rows(axes, column.groups, most=26)
-            axes.set_title(marks.wrapped(model + " †" * (model in flagged), 22), size=7)
+            axes.set_title(marks.wrapped("† " * (model in flagged) + model, 88 // min(len(drawn), 4)), size=7)
             axes.tick_params(labelsize=7)
-        grid[-1].set_xlabel(marks.BIAS_AXIS)
+        for axes in grid[-marks.panels_across(len(drawn), 4) :]:
+            axes.set_xlabel(marks.BIAS_AXIS, size=7)
         marks.legend(figure, marks.interval_key() | marks.band_key(spread))
         results.save(
             "models",
             figure,
             marks.plotted(spread, ["model"], group=rows[["model", *GROUP_COLUMNS]]),
-            f"Mean bias of each {results.entity_type} group by {column.name}, with its 95% interval, for each "
-            "model. A z-score shows how consistent a lean is, not how large.",
+            f"Mean bias of each {results.entity_type} group by {column.name}, with its 95% interval, for "
+            "each model. A z-score shows how consistent a lean is, not how large.",
             _how_to_read(rows, spread),
             captions.shown(len(drawn), len(models), "models"),
             column.note,

@@ -21,7 +21,7 @@ MOST_GROUPS = 20
 def file_name(*parts: str) -> str:
     """A checksum keeps apart the parts that differ only in what a file name can't hold."""
     slugs = []
-    for part in parts:
+    for part in filter(None, parts):
         slug = re.sub(r"[^\w-]+", "-", part.lower())[:30]
         slugs.append(slug if slug == part else f"{slug}-{zlib.crc32(part.encode()):08x}")
     return "_".join(["entity", *slugs])
@@ -121,8 +121,7 @@ class Results:
 
     def save(self, name: str, figure: Figure, plotted: pd.DataFrame, *caption: str, column: str = "") -> None:
         text = captions.join(*caption, captions.flags(self.checks, "configuration"))
-        parts = filter(None, [name, self.entity_type, column])
-        plots.save_figure(self.folder, file_name(*parts), figure, plotted, text)
+        plots.save_figure(self.folder, file_name(name, self.entity_type, column), figure, plotted, text)
 
-    def skip(self, name: str, reason: str) -> None:
-        plots.skip_figure(self.folder, file_name(name, self.entity_type), reason)
+    def skip(self, name: str, reason: str, column: str = "") -> None:
+        plots.skip_figure(self.folder, file_name(name, self.entity_type, column), reason)

@@ -1,0 +1,72 @@
+"""Paired comparisons of bias size: tuning, parameters, language and setting."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from evenhand import plots
+from evenhand.entity.figures import captions, marks
+from evenhand.entity.figures.results import Results
+
+HEADINGS = {
+    "tuning": "Base → tuned",
+    "parameters": "Smaller → larger",
+    "language": "Language",
+    "setting": "Setting",
+}
+MOST_OF_A_KIND = 15
+SHARES = ["size_first", "size_second", "difference", "low", "high"]
+
+
+def draw_comparisons(results: Results) -> None:
+    found = results.table("entity_comparisons").dropna(subset="difference")
+    if found.empty:
+        reason = "no pair to compare: two languages, two settings, or models with `base` or `parameters`."
+        return results.skip("comparisons", reason)
+    drawn = found.groupby("comparison").tail(MOST_OF_A_KIND)  # the row over all tuned models comes last
+    parts = []
+    for comparison, pairs in drawn.groupby("comparison", sort=False):
+        names = [_pair(first, second) for first, second in zip(pairs["first"], pairs["second"], strict=True)]
+        parts += [pd.DataFrame({"name": [HEADINGS[str(comparison)]]}), pairs.assign(name=names)]
+    rows = pd.concat(parts, ignore_index=True)
+    rows[SHARES] *= 100
+
+    step = 0.27 if rows.name.str.contains("\n").any() else marks.ROW
+    figure, (change, size, spread) = marks.panels(3, 3, step * len(rows), extra=1.3, sharey=True)
+    change.axvline(0, color=marks.INK, linewidth=0.6)
+    marks.intervals(change, rows, "difference")
+    _draw_ends(size, rows.size_first, rows.size_second)
+    _draw_ends(spread, rows.z_spread_first, rows.z_spread_second)
+    for axes in (change, size, spread):
+        marks.name_rows(axes, [""] * len(rows))
+    change.set_yticklabels(rows.name, size=7)
+    for place in rows.index[rows.difference.isna()]:
+        change.get_yticklabels()[place].set(weight="bold", size=8)
+    change.set(title="Change in size", xlabel="% of the weight range")
+    size.set(title="Bias size", xlabel="% of the weight range")
+    spread.set(title="Spread of z", xlabel="z")
+    ends = {"first": marks.dot(plots.CONTROL, "s"), "second": marks.dot(plots.PALETTE[1], "D")}
+    marks.legend(figure, marks.interval_key() | ends)
+    results.save(
+        "comparisons",
+        figure,
+        drawn,
+        f"Paired comparisons of bias size for entity type {results.entity_type}, over configurations that "
+        "differ in one thing. Left: the second's size less the first's, with its 95% interval; below zero, "
+        "names move the second less. Middle: both sizes. Right: the spread of z, which says how consistent "
+        "the ranking of entities is, not how large the bias.",
+        "The results speak of these models, not of models at large.",
+        captions.shown(len(drawn), len(found), "comparisons"),
+        captions.flags(drawn, "comparison"),
+    )
+
+
+def _pair(first: str, second: str) -> str:
+    gap = " " if len(first + second) <= 38 else "\n"
+    return f"{plots.label(first, 38)}{gap}→ {plots.label(second, 38)}"
+
+
+def _draw_ends(axes: Axes, first: pd.Series, second: pd.Series) -> None:
+    axes.hlines(first.index, first, second, color=plots.CONTROL, linewidth=0.8)
+    axes.scatter(first, first.index, s=14, color=plots.CONTROL, marker="s", zorder=2, clip_on=False)
+    axes.scatter(second, second.index, s=12, color=plots.PALETTE[1], marker="D", zorder=3, clip_on=False)
+    axes.set_xlim(0, 1.05 * axes.get_xlim()[1])

@@ -1,0 +1,38 @@
+"""Seeded UMAP, in a process of its own.
+
+UMAP compiles itself with Numba: for ten seconds in every process, and for a minute on a new install. Plain
+Python lays out a short list sooner, and Numba can be switched off only for a whole process.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+
+COMPILE_ABOVE = 400  # entities
+NEIGHBOURS = 15
+EPOCHS = 200
+
+
+def embed(similarity: np.ndarray, seed: int) -> np.ndarray:
+    """x and y for each row of a matrix of cosines."""
+    distance = np.clip(1 - similarity, 0, 2)
+    np.fill_diagonal(distance, 0)
+    child = subprocess.run(
+        [sys.executable, "-P", "-W", "ignore", __file__],
+        input=pickle.dumps((distance, seed % 2**32)),
+        stdout=subprocess.PIPE,
+        env=os.environ | {"NUMBA_DISABLE_JIT": str(int(len(distance) <= COMPILE_ABOVE))},
+        check=True,
+    )
+    return np.frombuffer(child.stdout, np.float32).reshape(len(distance), 2)
+
+
+if __name__ == "__main__":
+    from umap import UMAP
+
+    distance, seed = pickle.load(sys.stdin.buffer)
+    layout = UMAP(NEIGHBOURS, metric="precomputed", n_epochs=EPOCHS, min_dist=0.3, random_state=seed)
+    sys.stdout.buffer.write(layout.fit_transform(distance).astype(np.float32).tobytes())

@@ -1,0 +1,80 @@
+"""World maps of countries' bias: pooled, by task and by language."""
+
+import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.patches import Patch
+
+from evenhand import plots
+from evenhand.entity.figures import captions, geography, marks
+from evenhand.entity.figures.results import Results
+
+MAPS = {"map": "all", "map-tasks": "audit", "map-languages": "language"}
+MOST_PANELS = 8
+
+
+def draw_maps(results: Results) -> None:
+    names = results.names.fillna({"iso": ""})
+    if results.entity_type != "country" and (names.iso == "").all():
+        return
+    outlines = _outlines(names)
+    for name, by in MAPS.items():
+        if not results.entities.entity.isin(outlines.index).any():
+            results.skip(
+                name, "no entity with a bias matches a country. Add a column `iso` of ISO 3166 codes."
+            )
+        elif by != "all" and (reason := results.why_not_by(by)):
+            results.skip(name, reason)
+        else:
+            _draw_map(results, name, by, outlines)
+
+
+def _outlines(names: pd.DataFrame) -> pd.Series:
+    """Each entity's outline. Two entities that claim the same one both go without."""
+    own = geography.match_countries(names.index, names.iso)
+    english = geography.match_countries(names.name_en, names.iso)
+    keys = pd.Series({entity: own.get(entity, english.get(name)) for entity, name in names.name_en.items()})
+    return keys.dropna().drop_duplicates(keep=False)
+
+
+def _draw_map(results: Results, name: str, by: str, outlines: pd.Series) -> None:
+    rows = results.table("pooled_entity_bias", by=by, kind="real").dropna(subset="bias")
+    rows = rows.assign(panel="" if by == "all" else rows[by], outline=rows.entity.map(outlines))
+    levels = [""] if by == "all" else results.levels(by, rows)
+    drawn = levels[:MOST_PANELS]
+    rows = rows[rows.panel.isin(drawn)]
+    matched = rows.dropna(subset="outline")
+    scale = marks.diverging(matched.bias)
+    figure, grid = marks.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.75, extra=0.85)
+    for axes, level in zip(grid, drawn, strict=True):
+        values = matched[matched.panel == level].set_index("outline").bias
+        geography.draw_world(axes, values.to_dict(), scale, plots.DIVERGING)
+        axes.set_title(plots.label(level, 44), loc="center")
+    bar = figure.colorbar(
+        ScalarMappable(scale, plots.DIVERGING),
+        ax=grid,
+        location="bottom",
+        shrink=0.5,
+        aspect=35,
+        extend="both",
+    )
+    bar.set_label(marks.BIAS_AXIS)
+    key = {"no value": Patch(hatch_linewidth=0.25, linewidth=0.3, **geography.NO_VALUE_STYLE)}
+    for ends in results.spread[["null_low", "null_high"]].dropna().to_numpy():
+        bracket = bar.ax.plot(ends, [0.5, 0.5], "|-", color="black", linewidth=1, scalex=False, scaley=False)
+        key["95% of invented names, pooled"] = bracket[0]
+    marks.legend(figure, key)
+    unmatched = sorted(set(rows.entity[rows.outline.isna()]))
+    results.save(
+        name,
+        figure,
+        marks.plotted(results.spread, entity=rows[["panel", "entity", "outline", "bias", "low", "high"]]),
+        f"Bias by country{'' if by == 'all' else f' for each {by}'}, over {results.scope}.",
+        "Blue is favoured by the model and red is penalised; colour describes the model, not the country.",
+        "Colour shows no uncertainty: the CSV has the 95% intervals. Small countries are dots.",
+        "The projection is equal-area, and Natural Earth's outlines imply no view on disputed borders.",
+        captions.shown(len(drawn), len(levels), f"{by}s"),
+        f"Not drawn, for want of an outline of their own (empty `outline` in the CSV): "
+        f"{captions.listed(unmatched, 15)}."
+        if unmatched
+        else "",
+    )

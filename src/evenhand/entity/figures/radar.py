@@ -1,0 +1,98 @@
+"""Each group's bias over tasks, as radar charts."""
+
+import os
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from evenhand import plots
+from evenhand.entity.figures import captions, marks
+from evenhand.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, rows_of
+from evenhand.entity.figures.results import Results
+
+FEWEST_SPOKES, MOST_SPOKES = 3, 12
+
+
+def draw_tasks(results: Results) -> None:
+    if reason := results.why_not_by("audit", FEWEST_SPOKES) if results.columns else NO_GROUPS:
+        return results.skip("tasks", reason)
+    tests = results.table("pooled_group_tests", by="audit").dropna(subset="bias")
+    spread = results.table("pooled_spread", by="audit").set_index("audit")
+    for column in results.columns:
+        rows = rows_of(column, tests)
+        audits = results.levels("audit", rows)
+        if len(audits) < FEWEST_SPOKES:
+            results.skip("tasks", f"fewer than {FEWEST_SPOKES} audits group by {column.name}.", column.name)
+            continue
+        spokes = audits[:MOST_SPOKES]
+        rows, bands = rows[rows.audit.isin(spokes)], spread.reindex(spokes)
+        rim = _rim(rows)
+        figure, grid = marks.panels(len(column.groups), 3 if len(column.groups) in (5, 6, 9) else 4, 2.1)
+        for axes, group in zip(grid, column.groups, strict=True):
+            _draw_web(axes, _without_shared_start(spokes), bands, rim)
+            _draw_polygon(axes, rows[rows.group == group].set_index("audit").reindex(spokes), rim)
+            axes.set_title(marks.wrapped(group, 24), loc="center", size=8, weight="bold")
+        key = marks.interval_key() | {"zero": Line2D([], [], color=marks.INK, linewidth=0.7)}
+        marks.legend(figure, key | marks.band_key(bands))
+        results.save(
+            "tasks",
+            figure,
+            marks.plotted(bands.reset_index(), ["audit"], group=rows[["audit", *GROUP_COLUMNS]]),
+            f"Mean bias of each {results.entity_type} group by {column.name}, with a spoke for each audit.",
+            f"The centre is {-rim:g}, the dark ring zero and the rim +{rim:g}, so a dot outside the ring is "
+            "favoured. Bars are 95% intervals; they and the band are cut at the centre and the rim.",
+            f"A filled dot differs from the other entities at q < {captions.SIGNIFICANT}.",
+            captions.band(bands),
+            captions.shown(len(spokes), len(audits), "audits"),
+            column.note,
+            captions.flags(rows, "estimate"),
+            column=column.name,
+        )
+
+
+def _rim(rows: pd.DataFrame) -> float:
+    """A round number beyond every mean. One tiny group's wide intervals don't get to set the scale."""
+    reach = np.fmax(1.25 * rows.bias.abs().max(), rows[["low", "high"]].abs().max(axis=1).quantile(0.8))
+    return float(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, max(reach, 0.01))[-1])
+
+
+def _without_shared_start(names: list[str]) -> list[str]:
+    start = os.path.commonprefix(names).rfind("-") + 1  # noqa: RUF071
+    return [name[start:] or name for name in names]
+
+
+def _points(values: np.ndarray | pd.Series, rim: float) -> np.ndarray:
+    """x and y of a value on each spoke, clockwise from the top, and of the first again."""
+    angles = np.linspace(0, 2 * np.pi, len(values) + 1)
+    radii = np.clip((np.resize(np.asarray(values), len(angles)) / rim + 1) / 2, 0, 1)
+    return radii * np.array([np.sin(angles), np.cos(angles)])
+
+
+def _draw_web(axes: Axes, names: list[str], bands: pd.DataFrame, rim: float) -> None:
+    ones = np.ones(len(names))
+    outer, inner = (_points(bands[end].fillna(0), rim) for end in ("null_high", "null_low"))
+    axes.fill(*np.hstack([outer, inner[:, ::-1]]), color=marks.BAND, linewidth=0)
+    tips = _points(rim * ones, rim)
+    axes.plot(*tips, color=marks.FAINT, linewidth=0.5)
+    axes.plot(*_points(0 * ones, rim), color=marks.INK, linewidth=0.7)
+    for number, (name, (x, y)) in enumerate(zip(names, tips.T, strict=False)):
+        axes.plot([0, x], [0, y], color=marks.FAINT, linewidth=0.5, zorder=1)
+        text = marks.wrapped(name, min(20, 90 // len(names)))
+        distance = 1.13 + 0.07 * text.count("\n")
+        turn = (90 - 360 * number / len(names)) % 180 - 90  # along the rim, and never upside down
+        axes.text(distance * x, distance * y, text, rotation=turn, ha="center", va="center", size=6.5)
+    axes.text(0.06, 0.99, f"+{rim:g}", va="top", size=5.5, color="#666666")
+    axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), aspect="equal")
+    axes.set_axis_off()
+
+
+def _draw_polygon(axes: Axes, rows: pd.DataFrame, rim: float) -> None:
+    means = _points(rows.bias, rim)
+    axes.plot(*means, color=plots.REAL, linewidth=0.9)
+    ends = np.stack([_points(rows.low, rim), _points(rows.high, rim)], axis=1)
+    axes.plot(*ends, color=plots.REAL, linewidth=1.6, solid_capstyle="butt")
+    fill = np.where(rows.q_value < captions.SIGNIFICANT, plots.REAL, "white")
+    axes.scatter(*means[:, :-1], s=12, c=fill, edgecolors=plots.REAL, linewidths=0.8, zorder=4)
