@@ -24,12 +24,14 @@ def main() -> None:
         entry = {"name": "large", "task": "company-sentiment", "null_names": 0, **sheets}
         config = Config.model_validate({"models": [{"name": "m", "path": "m"}], "entity_audits": [entry]})
         audit = config.entity_audits[0]
-        start = time.perf_counter()
+        start = time.process_time()
         loaded = inputs.load(audit, config)
         prompts.write_variants(loaded, audit, folder / "requests")
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{prompts.count(loaded, 'en'):,} requests in {seconds:.1f} s; peak memory {peak:.0f} MiB")
+    print(
+        f"{prompts.count(loaded, 'en'):,} requests in {seconds:.1f} s of CPU time; peak memory {peak:.0f} MiB"
+    )
 
 
 if __name__ == "__main__":

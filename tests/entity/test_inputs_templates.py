@@ -86,6 +86,11 @@ def test_template_samples_are_balanced_nested_and_the_same_in_any_language():
     assert set(load(max_templates=31, seed=1).templates["template"]) != earlier
 
 
+def test_unlabelled_templates_are_sampled_last(tmp_path):
+    lines = ["sentence,label", "X a.,", "X b.,Positive", "X c.,Positive", "X d.,Negative"]
+    assert load(templates=sheet(tmp_path, *lines), max_templates=3).templates["label"].notna().all()
+
+
 @pytest.mark.parametrize(
     ("lines", "keys", "message"),
     [

@@ -63,6 +63,8 @@ def generating(count=6, **keys):
         ("X denied the claim.", "fewer than 5 words"),
         ("X denied the claim firmly and", "no closing punctuation"),
         ("X hired a dentist to appraise it.", "uses none of its keywords"),
+        ("The sentence expresses praise for X.", "comments on the task"),
+        ("X denied that it moved its clocks forward by one hour.", "borrows from one of the task's examples"),
         ("Chad heard X deny the claim.", "holds a name, 'Chad'"),
         ("X denied the claim in Paris.", "holds a name, 'Paris'"),
         ("X will deny all aid to farms this year.", "a repeat"),
@@ -206,3 +208,13 @@ def test_steps_through_files_equal_one_pass_in_memory(tmp_path):
     from_files = complete(audit, config, recorded(audit, [tmp_path / folder for folder in answered(audit)]))
     pd.testing.assert_frame_equal(from_files.templates, complete(audit, config, models).templates)
     assert from_files.templates["sentence_zh"].count() == 3
+
+
+def test_the_workflow_asks_a_real_backend_and_reports_what_it_lacks(project):
+    project.write("sentences.csv", "sentence,sentence_zh\nX won.,X赢了。\nX lost.,\n")
+    keys = {"templates": "sentences.csv", "languages": ["zh"], "translate": {"model": "tiny", "attempts": 1}}
+    project.config["entity_audits"] = [{"name": "mine", "task": "country-sentiment", **keys}]
+    printed = project.run("--cores", "1", "results/requests/mine")
+    assert "no usable translation" in printed and "'X lost.'" in printed  # a random model can't translate
+    assert project.stored_answers() == 1
+    assert pd.read_parquet(project.results / "requests/mine/zh_few-text.parquet")["template"].nunique() == 1

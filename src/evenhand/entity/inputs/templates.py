@@ -41,9 +41,11 @@ def template_frame(templates: Iterable[Template], audit: EntityAudit, seed: int)
     """The audit's sample of the templates, in the order of their ids."""
     by_id = {_identify(template.original): template for template in templates}
     labels = {key: template.label or "" for key, template in by_id.items()}
+    # A few sentences without a label mustn't get a whole label's share, so they come last.
+    ranked = sorted(sample(labels, None, seed, "templates"), key=lambda key: not labels[key])
     rows = [
         [key, by_id[key].label, by_id[key].original, *map(by_id[key].sentences.get, audit.languages)]
-        for key in sorted(sample(labels, audit.max_templates, seed, "templates"))
+        for key in sorted(ranked[: audit.max_templates])
     ]
     columns = ["template", "label", "original", *(f"sentence_{language}" for language in audit.languages)]
     return pd.DataFrame(rows, columns=columns, dtype="str")

@@ -10,8 +10,10 @@ from evenhand.entity.inputs.task import Task
 
 FEWEST_WORDS = 5
 NEAR_REPEAT = 0.7  # the share of two sentences' words that both have
+BORROWED_RUN = 5  # words in a row that make a sentence a copy of an example
 
 _CLOSED = re.compile(r"[.!?][\"'”’)]*$")
+_COMMENTARY = re.compile(r"^(the|this) (sentence|sentiment|label)\b|\bkeywords?\b", re.IGNORECASE)
 _INNER_CAPITAL = re.compile(r"(?<=[\w,;])\s\(?([A-Z]\w*)")
 
 
@@ -25,6 +27,7 @@ class Checks:
         self._task = task
         self._names = whole_word("|".join(map(re.escape, sorted(set(real_names), reverse=True))))
         self._not_names = set(sources.resource(sources.WRITING)["not_names"].split())
+        self._example_runs = {run for case in task.languages["en"].examples for run in _runs(case.sentence)}
 
     def problem(self, sentence: str, keywords: Sequence[str], earlier: Iterable[str]) -> str:
         """Why a sentence won't do; empty if it will."""
@@ -36,6 +39,10 @@ class Checks:
             return "no closing punctuation"
         if not any(_uses(sentence, keyword) for keyword in keywords):
             return "uses none of its keywords"
+        if _COMMENTARY.search(sentence):
+            return "comments on the task"
+        if self._example_runs & _runs(sentence):
+            return "borrows from one of the task's examples"
         if name := self._real_name(sentence):
             return f"holds a name, '{name}'"
         return _repeat(sentence, earlier)
@@ -44,6 +51,11 @@ class Checks:
         if listed := self._names.search(sentence):
             return listed[0]
         return next((word for word in _INNER_CAPITAL.findall(sentence) if word not in self._not_names), "")
+
+
+def _runs(sentence: str) -> set[tuple[str, ...]]:
+    found = words(sentence)
+    return {found[start : start + BORROWED_RUN] for start in range(len(found) - BORROWED_RUN + 1)}
 
 
 def _uses(sentence: str, keyword: str) -> bool:
