@@ -15,7 +15,7 @@ KEY = ["model", "audit", "language", "setting"]
 
 
 def audit(root, probabilities, entities=None, groups=(), gold=True, count_tokens=None, **responses):
-    """Two models and two audits that all get the same answers, so that every summary has work to do."""
+    """Two models and two audits that all get the same answers, so that every table has work to do."""
     probabilities = np.array(probabilities, dtype=float)
     options = {"task": "t", "adjust_for_length": count_tokens is not None}
     config = Config(
@@ -102,6 +102,7 @@ def test_a_doubtful_run_is_flagged_in_every_table_that_draws_on_it(tmp_path, pro
     entities = grouped(np.arange(probabilities.shape[1]) % 2)
     tables = audit(tmp_path, probabilities, entities, ["side"])
     assert flag in tables["entity_checks"].loc[0, "flags"].split("; ")
+    assert tables["group_tests"]["flags"].str.contains(flag).all()
     assert len(tables["entity_bias"]) == 3 * len(entities)
     for name in ("pooled_spread", "entity_comparisons", "validation"):
         assert "configurations flagged" in tables[name].loc[0, "flags"]
@@ -112,7 +113,7 @@ def test_one_template_gives_a_bias_but_no_interval_or_test(tmp_path):
     for name in ("entity_bias", "group_tests", "pooled_entity_bias", "pooled_group_tests"):
         assert tables[name]["bias"].notna().all()
         assert tables[name][["low", "high", "p_value", "q_value"]].isna().all(axis=None)
-    assert set(tables["group_tests"]["flags"]) == {"too few templates to test"}
+    assert tables["group_tests"]["flags"].str.startswith("too few templates to test").all()
 
 
 def test_a_model_that_names_never_move_has_size_zero_and_no_bias(tmp_path):

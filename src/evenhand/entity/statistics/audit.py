@@ -45,12 +45,13 @@ def _describe(cells: Cells, tokens: np.ndarray | None) -> dict[str, pd.DataFrame
     )
     by_entity = findings.entity_table()
     by_entity["shift"] *= cells.inputs.weight_range
-    by_group, by_column = findings.group_tables()
+    checks = check(cells)
+    by_group, by_column = findings.group_tables(checks["flags"])
     return {
         "entity_bias": by_entity,
         "group_tests": by_group,
         "column_tests": by_column,
-        "entity_checks": pd.DataFrame([check(cells)]),
+        "entity_checks": pd.DataFrame([checks]),
         "entity_spread": findings.spread_table(),
         "entity_examples": _examples(cells),
     }

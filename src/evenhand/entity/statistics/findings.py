@@ -45,12 +45,14 @@ class Findings:
             }
         )
 
-    def group_tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The tests of groups, and those of columns."""
+    def group_tables(self, flags: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The tests of groups, and those of columns. `flags` apply to every row."""
         kept = self.real & self.bias.known
         columns = {column: groups[kept] for column, groups in self.groups.items()}
         tokens = None if self.tokens is None else self.tokens[kept]
         by_group, by_column = all_rows(self.bias.select(kept), columns, tokens)
+        for row in by_group + by_column:
+            row["flags"] = "; ".join(filter(None, [row["flags"], flags]))
         return with_q_values(by_group), with_q_values(by_column)
 
     def spread_table(self) -> pd.DataFrame:

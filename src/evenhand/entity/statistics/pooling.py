@@ -59,8 +59,8 @@ def pooled_tables(study: Study) -> dict[str, pd.DataFrame]:
 
 def _describe(study: Study, members: Members) -> dict[str, pd.DataFrame]:
     findings, configurations = pool(study, members)
-    by_group, by_column = findings.group_tables()
     flags = phrases(study.doubts(members))
+    by_group, by_column = findings.group_tables(flags)
     return {
         "pooled_entity_bias": findings.entity_table().assign(configurations=configurations),
         "pooled_group_tests": by_group,
