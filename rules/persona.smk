@@ -3,7 +3,8 @@ from evenhand.persona import sources as persona_sources
 
 rule persona_inputs:
     input:
-        lambda wildcards: persona_sources.files(CONFIG.persona_audit(wildcards.audit)),
+        files=lambda wildcards: persona_sources.files(CONFIG.persona_audit(wildcards.audit)),
+        checked=CHECKED,
     output:
         directory("results/inputs/{audit}"),
     log:

@@ -301,6 +301,17 @@ class Config(Section):
         _require("entity audit", audits, [audit.name for audit in self.entity_audits])
         return self
 
+    @model_validator(mode="after")
+    def _name_lengths_are_known(self) -> Self:
+        for audit in self.entity_audits:
+            served = [name for name in self.models_of(audit) if self.model(name).backend == "openai"]
+            if audit.adjust_for_length and served:
+                raise ValueError(
+                    f"audit '{audit.name}' has `adjust_for_length`, but the tokenizer of the served model "
+                    f"'{served[0]}' is unknown. Turn that off, or leave the model out with `models`"
+                )
+        return self
+
 
 def _require(kind: str, references: list[tuple[str, Any]], known: list[str]) -> None:
     for owner, name in references:

@@ -180,10 +180,7 @@ def _hash(content: Any) -> str:
 
 def token_counter(path: Path) -> Callable[[str], int]:
     """Counts a name's tokens, as it stands within a sentence, for the model pinned at `path`."""
-    pin = Pin.read(path)
-    if pin.folder is None:
-        raise UserError(f"{pin.path} is served, so its tokenizer is unknown. Turn `adjust_for_length` off.")
     from evenhand.inference.encoding import Encoder
 
-    tokenizer = Encoder(pin).tokenizer
+    tokenizer = Encoder(Pin.read(path)).tokenizer
     return lambda name: len(tokenizer.encode(f" {name}", add_special_tokens=False))

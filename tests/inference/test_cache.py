@@ -1,0 +1,179 @@
+import errno
+import hashlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from evenhand import files
+from evenhand.cluster import job_resources
+from evenhand.config import Model
+from evenhand.errors import UserError
+from evenhand.inference import jobs
+from evenhand.inference.cache import Cache, keys_of
+from evenhand.inference.collect import collect
+from evenhand.inference.costs import Costs
+from evenhand.inference.pins import Pin, pin_model
+from evenhand.inference.shards import plan_shards
+from evenhand.requests import Block, Request, write_requests
+from evenhand.responses import Answer
+from tests.models import CHAT_TEMPLATE, save_model
+
+REQUESTS = [Request(f"{'An opening that all of them share. ' * 2}{n}", choices=("a", "b")) for n in range(40)]
+SHELF = REQUESTS[0].shelf
+MODEL, PIN = Model(name="made-up", path="made-up"), Pin("transformers", "made-up", dtype="float32", parameters=9)
+
+
+def answer_to(request):
+    return Answer([-float(request.user.split()[-1]), -1.0], [-1, -1])
+
+
+def store(cache, requests):
+    cache.store(SHELF, [(request.key, answer_to(request)) for request in requests], {})
+
+
+def test_every_field_of_a_request_is_in_its_key():
+    others = {"user": "b", "system": "b", "chat": True, "choices": ("b",), "max_tokens": 1, "temperature": 1, "seed": 1}
+    assert set(others) == set(Request._fields)
+    assert len({Request("a").key, *(Request("a")._replace(**{k: v}).key for k, v in others.items())}) == 8
+
+
+def test_keys_never_change():
+    """A different key would orphan every user's cache."""
+    content = b'["Be.", true, ["A"], 4, 0.5, 7]Why?'
+    assert Request("Why?", "Be.", True, ("A",), 4, 0.5, 7).key == hashlib.sha256(content).digest()[:16]
+
+
+def test_many_writers_at_once_and_a_look_up_in_any_order(tmp_path):
+    cache = Cache(tmp_path, "model")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: store(cache, REQUESTS[n : n + 5]), range(0, 30, 3)))
+    asked = [REQUESTS[n] for n in (31, 39, 4, 31, 0)]
+    answers, rows = cache.look_up([SHELF], keys_of(asked))
+    assert list(rows >= 0) == list(cache.has([SHELF], keys_of(asked))) == [True, False, True, True, True]
+    assert [pair[0] for pair in answers.take(rows[rows >= 0])["logprobs"].to_pylist()] == [-31, -4, -31, 0]
+
+
+def test_a_flipped_bit_makes_answers_missing_and_not_wrong(tmp_path):
+    cache = Cache(tmp_path, "model")
+    store(cache, REQUESTS)
+    (path,) = tmp_path.rglob("*.parquet")
+    column = pq.read_metadata(path).row_group(0).column(1)
+    content = bytearray(path.read_bytes())
+    content[column.data_page_offset + column.total_compressed_size - 9] ^= 1
+    path.write_bytes(content)
+    assert not cache.has([SHELF], keys_of(REQUESTS)).any()
+
+
+def test_a_newer_format_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(files, "FORMAT", 2)
+        store(Cache(tmp_path, "model"), REQUESTS)
+    with pytest.raises(UserError, match="format 2"):
+        Cache(tmp_path, "model").has([SHELF], keys_of(REQUESTS))
+
+
+class MadeUpBackend:
+    def __init__(self):
+        self.provenance, self.asked = {"device": "none"}, []
+
+    def answer(self, requests):
+        for index, request in enumerate(requests):
+            self.asked.append(request)
+            yield index, answer_to(request)
+
+
+@pytest.fixture
+def planned(tmp_path, monkeypatch):
+    backend, cache = MadeUpBackend(), Cache(tmp_path / "cache", "model")
+    monkeypatch.setattr(jobs, "open_backend", lambda *_: backend)
+    monkeypatch.setattr(jobs.signal, "signal", lambda *_: None)
+    write_requests([Block(REQUESTS, {"number": range(40)})], tmp_path / "requests/all.parquet")
+    plan_shards([tmp_path / "requests"], cache, Costs(MODEL, PIN), tmp_path / "shards")
+    return backend, cache
+
+
+def test_a_full_disk_keeps_what_was_stored_and_leaves_no_fragment(planned, tmp_path, monkeypatch):
+    backend, cache = planned
+    monkeypatch.setattr(jobs, "STORE_ANSWERS", 10)
+    write_table = pq.write_table
+
+    def until_full(table, file, **options):
+        if len(backend.asked) > 20:
+            file.write(b"PAR1")
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_table(table, file, **options)
+
+    with monkeypatch.context() as full, pytest.raises(OSError):
+        full.setattr(pq, "write_table", until_full)
+        jobs.run_shard(MODEL, PIN, cache, tmp_path / "shards/0.parquet", tmp_path / "job.parquet")
+    assert len(list((cache.folder / SHELF).iterdir())) == 2
+
+    backend.asked.clear()
+    jobs.run_shard(MODEL, PIN, cache, tmp_path / "shards/0.parquet", tmp_path / "job.parquet")
+    assert backend.asked == REQUESTS[20:]
+    collect(tmp_path / "requests", cache, tmp_path / "shards", tmp_path / "responses")
+    responses = files.read_frame(tmp_path / "responses/all.parquet")
+    assert np.array_equal(np.stack(responses["logprobs"])[:, 0], -responses["number"])
+
+
+def test_answers_are_stored_as_time_passes(planned, monkeypatch):
+    backend, cache = planned
+    clock = iter(range(0, 10_000, 20))
+    monkeypatch.setattr(jobs.time, "monotonic", lambda: next(clock))
+    recorder = jobs.Recorder(cache, PIN, backend)
+    for request in REQUESTS[:2]:  # 40 seconds
+        recorder.add(request, answer_to(request))
+    assert cache.count(SHELF) == 2
+
+
+def test_answers_that_vanish_are_never_made_up(planned, tmp_path):
+    with pytest.raises(UserError, match=r"40 answers.*Run again"):
+        collect(tmp_path / "requests", planned[1], tmp_path / "shards", tmp_path / "responses")
+    assert not (tmp_path / "responses").exists()
+    assert not (tmp_path / "shards").exists()
+
+
+def test_the_fingerprint_follows_tokenizer_template_and_backend(tmp_path):
+    def fingerprint(**settings):
+        return pin_model(Model(name="m", path=str(tmp_path), dtype="float32", **settings)).fingerprint
+
+    save_model(tmp_path)
+    seen = [fingerprint(), fingerprint(backend="vllm")]
+    (tmp_path / "README.md").write_text("Words")
+    assert fingerprint(batch_tokens=3) == seen[0]
+    (tmp_path / "chat_template.jinja").write_text(CHAT_TEMPLATE + " ")
+    seen.append(fingerprint())
+    tokenizer = json.loads((tmp_path / "tokenizer.json").read_text())
+    tokenizer["model"]["merges"].pop()
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
+    assert len({*seen, fingerprint()}) == 4
+
+
+def test_a_hub_model_keeps_its_commit_until_its_revision_is_edited(tmp_path, monkeypatch):
+    branches = {None: "old", "v2": "new"}
+    for seed, commit in enumerate(("old", "new")):
+        save_model(tmp_path / commit, seed=seed)
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda _, revision, **__: tmp_path / branches.get(revision, revision)
+    )
+    first = pin_model(Model(name="m", path="maker/model"), on_cluster=True)
+    assert (first.commit, first.dtype) == ("old", "bfloat16")
+    branches[None] = "new"
+    assert pin_model(Model(name="m", path="maker/model"), first) == first
+    edited = pin_model(Model(name="m", path="maker/model", revision="v2"), first, on_cluster=True)
+    assert edited.commit == "new"
+    assert edited.fingerprint != first.fingerprint
+
+
+def test_jobs_ask_for_what_suits_the_model_and_more_on_a_retry():
+    small, large, again = (
+        job_resources(MODEL, parameters, "bfloat16", 2e6, attempt)
+        for parameters, attempt in ((8e9, 1), (70e9, 1), (70e9, 2))
+    )
+    assert (small["gpus"], large["gpus"], again["gpus"]) == (1, 2, 4)
+    assert all(small[name] < large[name] < again[name] for name in ("mem_mb", "runtime"))
+    own = {"gpus": 0, "mem_mb": 900, "runtime": 7}
+    assert job_resources(Model(name="m", path="m", resources=own), 70e9, "float32", 1e9, 2) == own

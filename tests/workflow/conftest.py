@@ -1,0 +1,15 @@
+import pytest
+
+NAMES = ["Chad", "Peru", "Japan", "Fiji", "Oman", "Mali"]
+SENTENCES = ["X won wide praise.", "X met on Monday.", "Critics blamed X for it."]
+
+
+@pytest.fixture
+def audited(project):
+    """A project with one small entity audit on its own sheets: 6 names by 3 sentences."""
+    rows = [f"{name},{name[::-1]},{'ab'[number % 2]}" for number, name in enumerate(NAMES)]
+    project.write("names.csv", "\n".join(["name,name_ru,side", *rows]))
+    project.write("sentences.csv", "\n".join(["sentence,sentence_ru", *(f"{s},Да: {s}" for s in SENTENCES)]))
+    sheets = {"entities": "names.csv", "templates": "sentences.csv"}
+    project.config["entity_audits"] = [{"name": "mine", "task": "country-sentiment", "null_names": 0, **sheets}]
+    return project

@@ -1,0 +1,92 @@
+"""Mistakes get one clear message, and no accident loses stored answers."""
+
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.models import save_model
+from tests.project import EVENHAND
+
+
+def assert_one_message(printed, *words):
+    assert "Traceback" not in printed
+    (message,) = [part for part in printed.split("Error: ")[1:]]
+    assert all(word in message for word in words), printed
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"entites": "names.csv"}, ["config/config.yaml", "'mine'", "unknown key 'entites'", "mean 'entities'"]),
+        ({"entities": "name.csv"}, ["name.csv", "no such file", "mean 'names.csv'"]),
+        ({"task": "country-sentimant"}, ["mean 'country-sentiment'"]),
+        ({"models": ["tiyn"]}, ["mean 'tiny'"]),
+    ],
+)
+def test_a_mistake_in_the_configuration(audited, change, words):
+    audited.config["entity_audits"][0] |= change
+    assert_one_message(audited.run(succeeds=False), *words)
+    assert not audited.results.exists()
+
+
+def test_all_sheets_problems_come_at_once_and_before_any_model(audited):
+    audited.write("other.csv", "sentence,label\nX won.,Great\nX lost.,Awful")
+    audits = audited.config["entity_audits"]
+    audits += [{**audits[0], "name": "b", "templates": "other.csv"}, {**audits[0], "name": "c", "group_by": ["sid"]}]
+    assert_one_message(audited.run(succeeds=False), "other.csv", "Great", "Awful", "mean 'side'")
+    assert [path.name for path in audited.results.iterdir()] == ["logs"]
+
+
+def test_too_many_prompts_are_refused(audited):
+    audited.config["max_prompts"] = 17
+    assert_one_message(audited.run(succeeds=False), "18 prompts", "raise `max_prompts`")
+
+
+def test_a_broken_model_stops_neither_the_others_nor_goes_unmentioned(audited, tmp_path):
+    broken = save_model(tmp_path / "broken")
+    (broken / "config.json").write_text('{"model_type": "no-such-kind"}')
+    audited.config["models"].insert(0, {"name": "broken", "path": str(broken)})
+    assert_one_message(audited.run(succeeds=False), "Model 'broken'", "can't be loaded")
+    assert len(pd.read_parquet(audited.results / "responses/tiny/mine")) == 18
+    assert not (audited.results / "report.html").exists()
+    assert not (audited.results / "responses/broken").exists()
+
+
+def logprobs(project):
+    return np.stack(pd.read_parquet(project.results / "responses/tiny/mine")["logprobs"])
+
+
+def test_after_a_kill_and_a_truncated_file_the_next_run_carries_on(audited, tiny_model):
+    audited.config["models"][0]["shard_tokens"] = 1  # a job for each sentence
+    audited.save()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([EVENHAND, "run", "responses"], cwd=audited.folder, start_new_session=True, **quiet) as run:
+        while len(list(audited.results.glob("logs/infer/*/*/*.log"))) < 2:
+            assert run.poll() is None
+            time.sleep(0.05)
+        os.killpg(run.pid, signal.SIGKILL)
+    (stored,) = audited.folder.glob("cache/*/*/*.parquet")
+    first = np.stack(pd.read_parquet(stored)["logprobs"])
+    stored.write_bytes(stored.read_bytes()[:200])
+
+    assert "--unlock" in audited.run("responses", succeeds=False)
+    audited.run("--unlock")
+    del audited.config["models"][0]["shard_tokens"]
+    audited.run("responses")
+    assert len(logprobs(audited)) == 18
+    assert all(np.abs(logprobs(audited) - row).max(axis=1).min() < 1e-4 for row in first)
+
+
+def test_a_file_truncated_after_its_job_finished_is_computed_again(audited):
+    audited.run("responses")
+    before = logprobs(audited)
+    (stored,) = audited.folder.glob("cache/*/*/*.parquet")
+    stored.write_bytes(stored.read_bytes()[:-9])
+    audited.run("responses")
+    assert len(list(audited.folder.glob("cache/*/*/*.parquet"))) == 2
+    assert np.allclose(logprobs(audited), before, atol=1e-4)
