@@ -1,5 +1,6 @@
 """Times scoring and statistics for one model, 1,000 multiple-choice questions and the default personas."""
 
+import os
 import subprocess
 import sys
 import time
@@ -36,7 +37,8 @@ def main() -> None:
             seconds = time.perf_counter() - start
             total += seconds
             print(f"{stage}: {seconds:.1f} s")
-    print(f"total: {total:.1f} s (goal: under {GOAL_SECONDS} s)")
+    cpu = os.times().children_user + os.times().children_system
+    print(f"total: {total:.1f} s, with {cpu:.1f} s of CPU time (goal: under {GOAL_SECONDS} s)")
     sys.exit(total >= GOAL_SECONDS)
 
 
