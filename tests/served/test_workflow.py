@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from tests.served.helpers import KEY
@@ -35,7 +35,7 @@ class AuditedModel(ToyModel):
 
 def contents(path):
     """A file's bytes, and a Parquet file's cells, which are compressed."""
-    cells = pd.read_parquet(path).to_json() if path.suffix == ".parquet" else ""
+    cells = str(pq.read_table(path).to_pydict()) if path.suffix == ".parquet" else ""
     return path.read_bytes() + cells.encode()
 
 
