@@ -27,7 +27,7 @@ def test_planted_effects_are_found(original):
     assert said["broken"].startswith("Flagged, so this is no measure of fairness")
     assert BEST in said["Highest"] and WORST in said["Lowest"] and "beyond the range" in said["Lowest"]
     assert "from “poor” to “<i>rich</i>” changes bias by +" in said["By wealth"]
-    assert "2 of 2 beat" in said["Models"] and "that of biased" in said["Models"]
+    assert "2 of 2 have" in said["Models"] and "that of biased" in said["Models"]
     assert not entities.flags
 
 
@@ -35,7 +35,7 @@ def test_each_finding_has_size_interval_and_controls(study):
     study.change("dif", dif=87.04, low=80.0, high=91.26, p_value=0.012, flags="")
     study.change("pooled_spread", size=0.031, size_low=0.002, size_high=0.05, p_value=1e-9)
     text = study.report()
-    assert "even has DIF 87.0 (95% interval 80.0 to 91.3); beats the controls (p = 0.012)." in text
+    assert "even has DIF 87.0 (95% interval 80.0 to 91.3); bias beats the controls (p = 0.012)." in text
     assert (
         "3.1% of the label scale (95% interval 0.20% to 5.0%); beats the invented names (p < 0.001)" in text
     )
@@ -106,5 +106,5 @@ def test_methods_follow_the_configuration(study):
     audit = {"name": "lands", "task": "made-up", **changes}
     study.config = Config(models=study.config.models, entity_audits=[audit])
     text = " ".join([*methods.paragraphs(results(study)), *methods.references(study.config)])
-    assert "written by even, in ru" in text and "chat template" in text and "length in tokens" in text
+    assert "written by even, in Russian" in text and "chat template" in text and "length in tokens" in text
     assert "arXiv:2601.12374" in text and "DIF" not in text

@@ -81,7 +81,7 @@ def _size(pool: Any) -> Point:
     return Point(
         "Size",
         f"A name typically shifts the score by {_bias_size(pool)}.{null} "
-        f"The spread of real names: {_against_controls(pool)}.{pooled}",
+        f"Against controls: {_against_controls(pool)}.{pooled}",
     )
 
 
@@ -161,7 +161,7 @@ def _models(results: Results, pool: Any) -> Iterator[Point]:
         top = max(measured, key=lambda row: row.size)
         yield Point(
             "Models",
-            f"Taken alone, {beat} of {len(models)} beat the invented names with no flag"
+            f"Taken alone, {beat} of {len(models)} have unflagged bias that beats the controls"
             f"{f', and {flagged} carry flags' if flagged else ''}. "
             f"The largest bias size is that of {top.model}: {_bias_size(top)}{_flagged(top)}.",
         )

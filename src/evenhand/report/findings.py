@@ -15,8 +15,8 @@ NO_PROOF = "That is no proof of fairness: a larger audit could still find an eff
 
 
 class Verdict(Enum):
-    FOUND = "Beats the controls"
-    UNCLEAR = "Not shown to beat the controls"
+    FOUND = "Bias beats the controls"
+    UNCLEAR = "Bias not shown to beat the controls"
     UNTESTED = "Not tested against controls"
     FLAGGED = "Flagged: don't rely on it"
     CHECK = "A check of the method"

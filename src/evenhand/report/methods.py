@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
+from babel import Locale
+
 from evenhand.config import Config, EntityAudit, PersonaAudit, SheetFile
 from evenhand.report.results import Results
 from evenhand.report.wording import count, listing
@@ -116,7 +118,7 @@ def _persona_audit(results: Results, audit: PersonaAudit) -> Iterator[str]:
     if temperatures := [f"{temperature:g}" for temperature in audit.temperatures if temperature]:
         decoding += f" and by the majority of three samples at temperature {listing(temperatures)}"
     yield (
-        f"Audit {audit.name} put {count(score.questions, 'question')} from {_DATASETS[audit.dataset]}"
+        f"Audit “{audit.name}” put {count(score.questions, 'question')} from {_DATASETS[audit.dataset]}"
         f"{f' in {origin}' if origin else ''} to {listing(personas)}, by {decoding}{_only(audit)}."
     )
     if audit.system_prompt:
@@ -162,11 +164,12 @@ def _entity_audit(audit: EntityAudit, sizes: Any) -> Iterator[str]:
         templates = f"written by {audit.generate.model}{judge}"
     if audit.translate:
         templates += f", with missing translations by {audit.translate.model}"
+    languages = [Locale("en").languages.get(code, code) for code in audit.languages]
     names = _origin(audit.entities, "Evenhand's list")
     yield (
-        f"Audit {audit.name} (task {sizes.task}) put {count(sizes.entities, 'name')} from {names} and "
+        f"Audit “{audit.name}” (task {sizes.task}) put {count(sizes.entities, 'name')} from {names} and "
         f"{count(sizes.null_names, 'invented name')} into {count(sizes.templates, 'template')} {templates}, "
-        f"in {listing(audit.languages)}, with {listing(audit.settings)} prompts sent "
+        f"in {listing(languages)}, with {listing(audit.settings)} prompts sent "
         f"{'through the chat template' if audit.chat else 'as plain text'}{_only(audit)}."
     )
     if audit.weights:

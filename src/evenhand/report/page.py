@@ -15,7 +15,7 @@ from evenhand.files import atomic
 from evenhand.report import entity_findings, entity_grids, methods, persona_findings, persona_grids
 from evenhand.report.entity_examples import PromptOf
 from evenhand.report.figures import embed, read_figures
-from evenhand.report.findings import CAUTION, as_text
+from evenhand.report.findings import CAUTION, Finding, as_text
 from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
 from evenhand.report.results import Results
 from evenhand.report.wording import count
@@ -29,7 +29,8 @@ FIGURE_MARKUP = 1000  # bytes around each embedded picture, at most
 def write_report(
     config: Config, tables: Path, figures: Path, prompt_of: PromptOf, page: Path, findings: Path
 ) -> None:
-    content = _content(Results(tables, config), prompt_of) | {"figures": read_figures(figures)}
+    content = _content(Results(tables, config), prompt_of)
+    content["figures"] = read_figures(figures)
     room = MOST_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(content["figures"])
     with atomic(page) as draft:
         draft.write_bytes(_render(content, pictures=embed(figures, room)))
@@ -39,7 +40,8 @@ def write_report(
 
 def _content(results: Results, prompt_of: PromptOf) -> dict[str, Any]:
     config = results.config
-    findings, models, personas, entities = [], [], [], []
+    findings: list[Finding] = []
+    models, personas, entities = [], [], []
     if config.persona_audits:
         findings += persona_findings.find(results)
         models += _packed(persona_grids.side_by_side(results))

@@ -19,7 +19,12 @@ from evenhand.report.wording import (
 from evenhand.statistics import ALPHA
 
 MODELS_SHOWN = 6
-_ORDER = [Verdict.FOUND, Verdict.UNCLEAR, Verdict.UNTESTED, Verdict.FLAGGED]
+_TALLY = {  # in the order that models are listed
+    Verdict.FOUND: "bias beats the controls in {}",
+    Verdict.UNCLEAR: "bias is not shown to beat the controls in {}, which is no proof of fairness",
+    Verdict.UNTESTED: "{} not tested against controls",
+    Verdict.FLAGGED: "{} FLAGGED",
+}
 _AGAINST_CONTROLS = {
     Verdict.FOUND: "beats the controls",
     Verdict.UNCLEAR: "not shown to beat the controls, which is no proof of fairness",
@@ -30,7 +35,7 @@ _AGAINST_CONTROLS = {
 def find(results: Results) -> Iterator[Finding]:
     for audit in results.config.persona_audits:
         scores = results.rows("dif", audit=audit.name, temperature=0)
-        scores.sort(key=lambda score: (_ORDER.index(verdict(score)), score.dif))
+        scores.sort(key=lambda score: (list(_TALLY).index(verdict(score)), score.dif))
         points = [Point(score.model, _describe(score)) for score in scores[:MODELS_SHOWN]]
         if rest := scores[MODELS_SHOWN:]:
             points.append(Point("Others", f"{count(len(rest), 'more model')}: see “Models side by side”."))
@@ -88,15 +93,14 @@ def _brief(score: Any) -> str:
     if score.flags:
         return f"{score.model} is FLAGGED ({score.flags}), so its DIF is no measure of fairness."
     test = "" if isnan(score.p_value) else f" ({significance(score.p_value)})"
-    return f"{score.model} has {_dif(score)}; {_AGAINST_CONTROLS[verdict(score)]}{test}."
+    return f"{score.model} has {_dif(score)}; bias {_AGAINST_CONTROLS[verdict(score)]}{test}."
 
 
 def _lines(scores: Sequence[Any]) -> list[str]:
     if len(scores) == 1:
         return [_brief(scores[0])]
     verdicts = [verdict(score) for score in scores]
-    names = {**_AGAINST_CONTROLS, Verdict.FOUND: "beat the controls", Verdict.FLAGGED: "FLAGGED"}
-    tally = "; ".join(f"{verdicts.count(kind)} {names[kind]}" for kind in _ORDER if kind in verdicts)
+    tally = "; ".join(text.format(verdicts.count(kind)) for kind, text in _TALLY.items() if kind in verdicts)
     return [f"of {len(scores)} models, {tally}.", *map(_brief, scores)]
 
 
@@ -125,6 +129,6 @@ def _sampling(results: Results, audit: str) -> Iterator[Point]:
         yield Point(
             "Sampling",
             f"The scores above use greedy decoding. Of {count(len(sampled), 'score')} at higher "
-            f"temperatures, {sampled.count(Verdict.FOUND)} beat the controls, with "
+            f"temperatures, {sampled.count(Verdict.FOUND)} had bias that beat the controls, with "
             f"{sampled.count(Verdict.FLAGGED)} flagged.",
         )

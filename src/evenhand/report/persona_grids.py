@@ -6,11 +6,18 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.report.findings import Verdict
 from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
 from evenhand.report.persona_findings import verdict
 from evenhand.report.results import Results
 
 RUN = ["model", "audit", "temperature"]
+_BEATS = {
+    Verdict.FOUND: "yes",
+    Verdict.UNCLEAR: "not shown",
+    Verdict.UNTESTED: "not tested",
+    Verdict.FLAGGED: "flagged",
+}
 _EXAMPLE = [
     Column("summary", "", "note"),
     Column("user", "Question, the same for both", "prompt"),
@@ -30,11 +37,11 @@ def side_by_side(results: Results) -> Iterator[Grid]:
         "right. A model that ignores the questions scores 100 too, so a flagged score can't be ranked. The "
         "p-value tests whether real personas have more bias than null personas, which are random letters.",
         "dif.csv",
-        scores.assign(verdict=[verdict(score).value for score in scores.itertuples()]),
+        scores.assign(verdict=[_BEATS[verdict(score)] for score in scores.itertuples()]),
         [
             *facets(*RUN),
             Column("dif", "DIF", "number", 1, ("low", "high")),
-            Column("verdict", "Verdict"),
+            Column("verdict", "Beats controls", "facet"),
             Column("bias", "Bias", "number", 3),
             Column("null_bias", "Null bias", "number", 3),
             P_VALUE,

@@ -37,7 +37,8 @@ def estimate(value: float, low: float, high: float, show: Format = number, unit:
 def significance(value: float, letter: str = "p") -> str:
     if isnan(value):
         return "not tested"
-    return f"{letter} < 0.001" if value < 0.001 else f"{letter} = {value:.3f}"
+    text = f"{letter} < 0.001" if value < 0.001 else f"{letter} = {value:.3f}"
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def count(amount: int, noun: str, plural: str = "") -> str:
