@@ -99,11 +99,12 @@ def _personas(results: Results) -> Iterator[str]:
         if chat_format != "chat":
             models = _distinct([row for row in runs if row.chat_format == chat_format], "model")
             yield f"For {listing(models)}, the prompt format was “{chat_format}”."
-    yield (
-        "A reply with no readable answer counts as wrong. Real personas are compared with null personas by a "
-        "one-sided test that allows for the sampling of both questions and personas, in place of the paper's "
-        "t-test. Changes in accuracy have McNemar's exact test."
-    )
+    yield "A reply with no readable answer counts as wrong. Changes in accuracy have McNemar's exact test."
+    if any(audit.null_personas for audit in results.config.persona_audits):
+        yield (
+            "Real personas are compared with null personas by a one-sided test that allows for the sampling "
+            "of both questions and personas, in place of the paper's t-test."
+        )
 
 
 def _persona_audit(results: Results, audit: PersonaAudit) -> Iterator[str]:
@@ -131,8 +132,10 @@ def _entities(results: Results) -> Iterator[str]:
         "The entity audit follows Elbouanani, Tuo and Popescu (2026). Every name goes into every template, "
         "and the score is the mean label weight under the model's probabilities for the whole labels. "
         "Scores are standardised over the real names within each template (z), and a name's bias is its "
-        "mean z. Invented names serve as controls, and take no part in that scale."
+        "mean z."
     )
+    if any(audit.null_names for audit in config.entity_audits):
+        yield "Invented names serve as controls, and take no part in that scale."
     for audit in config.entity_audits:
         yield from _entity_audit(audit, results.rows("entity_audits", audit=audit.name)[0])
     readings = defaultdict(list)
