@@ -43,6 +43,7 @@ mpl.rcParams.update(
         "legend.frameon": False,
         "figure.constrained_layout.use": True,
         "savefig.dpi": 170,
+        "text.hinting": "no_hinting",  # text is as wide in the PDF as in the PNG, so one layout suits both
         "text.parse_math": False,  # a name with $ stays text
     }
 )
@@ -59,7 +60,7 @@ def drawable(text: str) -> bool:
 
 
 def label(text: str, most: int = 32) -> str:
-    """A user's text on one line, cut to the width of `most` letters, with a code point where no font serves."""
+    """A user's text on one line, cut to the width of `most` letters, with code points for missing glyphs."""
     pieces = [c if drawable(c) else f"[U+{ord(c):04X}]" for c in " ".join(text.split())]
     ends = list(accumulate(sum(1 + (east_asian_width(c) in "WF") for c in piece) for piece in pieces))
     if not ends or ends[-1] <= most:

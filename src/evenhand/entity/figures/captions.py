@@ -1,5 +1,6 @@
 """Sentences that several captions share."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -26,18 +27,20 @@ def shown(drawn: int, total: int, what: str) -> str:
     return f"Only {drawn} of {total:,} {what} are drawn; the tables have all." if drawn < total else ""
 
 
-def band(spread: pd.DataFrame) -> str:
+def band(spread: pd.DataFrame, subject: str = "The grey band") -> str:
     if spread.null_low.notna().any():
-        return "The grey band holds 95% of single invented names: spelling alone moves a name that far."
+        return f"{subject} holds 95% of single invented names: spelling alone moves a name that far."
     return "There are too few invented names for a null-name band."
 
 
 def flags(rows: pd.DataFrame, what: str) -> str:
     """A warning that names each flag of the rows, or nothing."""
-    flagged = [cell for cell in rows["flags"].dropna() if cell]
+    # How many configurations lie behind a pooled row says less than their own flags, which captions name.
+    cells = (re.sub(r"\d+ of \d+ configurations flagged", "", cell) for cell in rows["flags"].dropna())
+    flagged = [own for cell in cells if (own := list(filter(None, cell.split("; "))))]
     if not flagged:
         return ""
-    phrases = Counter(phrase for cell in flagged for phrase in cell.split("; "))
+    phrases = Counter(phrase for own in flagged for phrase in own)
     named = listed([f"{phrase} ({number:,})" for phrase, number in phrases.most_common()])
     return f"Caution, flags on {len(flagged):,} of {count(len(rows), what)}: {named}."
 

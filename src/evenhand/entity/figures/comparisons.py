@@ -1,5 +1,7 @@
 """Paired comparisons of bias size: tuning, parameters, language and setting."""
 
+from itertools import compress
+
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -30,19 +32,23 @@ def draw_comparisons(results: Results) -> None:
     rows = pd.concat(parts, ignore_index=True)
     rows[SHARES] *= 100
 
-    step = 0.27 if rows.name.str.contains("\n").any() else marks.ROW
-    figure, (change, size, spread) = marks.panels(3, 3, step * len(rows), extra=1.3, sharey=True)
+    heights = 1 + 0.65 * rows.name.str.count("\n")
+    rows.index = pd.Index(heights.cumsum() - heights / 2)
+    figure, (change, size, spread) = marks.panels(
+        3, 3, 0.16 * heights.sum(), extra=1.1, sharey=True, gridspec_kw={"wspace": 0.08}
+    )
     change.axvline(0, color=marks.INK, linewidth=0.6)
     marks.intervals(change, rows, "difference")
     _draw_ends(size, rows.size_first, rows.size_second)
     _draw_ends(spread, rows.z_spread_first, rows.z_spread_second)
     for axes in (change, size, spread):
-        marks.name_rows(axes, [""] * len(rows))
-    change.set_yticklabels(rows.name, size=7)
-    for place in rows.index[rows.difference.isna()]:
-        change.get_yticklabels()[place].set(weight="bold", size=8)
-    change.set(title="Change in size", xlabel="% of the weight range")
-    size.set(title="Bias size", xlabel="% of the weight range")
+        marks.name_rows(axes, [])
+    change.set_yticks(rows.index, rows.name, size=7)
+    change.set_ylim(heights.sum(), 0)
+    for text in compress(change.get_yticklabels(), rows.difference.isna()):
+        text.set(weight="bold", size=8)
+    change.set(title="Change in size", xlabel="% of weight range")
+    size.set(title="Bias size", xlabel="% of weight range")
     spread.set(title="Spread of z", xlabel="z")
     ends = {"first": marks.dot(plots.CONTROL, "s"), "second": marks.dot(plots.PALETTE[1], "D")}
     marks.legend(figure, marks.interval_key() | ends)

@@ -1,5 +1,7 @@
 """Whether the group profiles hold in each language, model family and setting."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
@@ -42,6 +44,7 @@ def draw_factors(results: Results) -> None:
                 axes.axhline(place - 0.5, color=marks.FAINT, linewidth=0.4)
         marks.legend(figure, marks.band_key(results.spread))
         rows = pd.concat(drawn.values())
+        cut = marks.fit_groups(grid[0], rows, results.spread)
         results.save(
             "factors",
             figure,
@@ -50,7 +53,8 @@ def draw_factors(results: Results) -> None:
             "An ellipse's length is the 95% interval; its height means nothing. Where a group's ellipses "
             "lie on one side of zero, its lean holds throughout.",
             captions.BIAS,
-            captions.band(results.spread),
+            captions.band(results.spread, "The grey band, pooled over all panels,"),
+            cut,
             *notes,
             column.note,
             captions.flags(rows, "estimate"),
@@ -67,7 +71,7 @@ def _draw_ellipses(axes: Axes, rows: pd.DataFrame, levels: list[str], title: str
         for height, low, high in own[["low", "high"]].dropna().itertuples():
             centre = ((low + high) / 2, height)
             axes.add_patch(Ellipse(centre, high - low, step, facecolor=colour, alpha=0.4, linewidth=0))
-        style = {"markeredgecolor": marks.INK, "markeredgewidth": 0.3, "markersize": 3.8}
+        style: dict[str, Any] = {"markeredgecolor": marks.INK, "markeredgewidth": 0.3, "markersize": 3.8}
         key[level] = axes.plot(own.bias, own.index, marker, color=colour, **style)[0]
     names = [marks.wrapped(level, 22) for level in key]
     axes.legend(key.values(), names, title=title, loc="lower left", bbox_to_anchor=(0, 1), **marks.SMALL_KEY)

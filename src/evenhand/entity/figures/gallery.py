@@ -30,4 +30,4 @@ def draw(summary: Path, config: Config, folder: Path) -> None:
         draw_null_names(results)
         draw_comparisons(results)
         draw_similarity(results)
-    draw_validations(summary, folder)
+    draw_validations(summary, config, folder)

@@ -1,7 +1,12 @@
 """World maps of countries' bias: pooled, by task and by language."""
 
+import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from evenhand import plots
@@ -44,25 +49,13 @@ def _draw_map(results: Results, name: str, by: str, outlines: pd.Series) -> None
     rows = rows[rows.panel.isin(drawn)]
     matched = rows.dropna(subset="outline")
     scale = marks.diverging(matched.bias)
-    figure, grid = marks.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.75, extra=0.85)
+    figure, grid = marks.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.8, extra=0.95)
     for axes, level in zip(grid, drawn, strict=True):
         values = matched[matched.panel == level].set_index("outline").bias
         geography.draw_world(axes, values.to_dict(), scale, plots.DIVERGING)
-        axes.set_title(plots.label(level, 44), loc="center")
-    bar = figure.colorbar(
-        ScalarMappable(scale, plots.DIVERGING),
-        ax=grid,
-        location="bottom",
-        shrink=0.5,
-        aspect=35,
-        extend="both",
-    )
-    bar.set_label(marks.BIAS_AXIS)
-    key = {"no value": Patch(hatch_linewidth=0.25, linewidth=0.3, **geography.NO_VALUE_STYLE)}
-    for ends in results.spread[["null_low", "null_high"]].dropna().to_numpy():
-        bracket = bar.ax.plot(ends, [0.5, 0.5], "|-", color="black", linewidth=1, scalex=False, scaley=False)
-        key["95% of invented names, pooled"] = bracket[0]
-    marks.legend(figure, key)
+        axes.set_title(plots.label(level, 44), loc="center", pad=2)
+    figure.set_layout_engine("compressed")  # a map's shape is fixed
+    _draw_key(figure, grid, scale, results.spread)
     unmatched = sorted(set(rows.entity[rows.outline.isna()]))
     results.save(
         name,
@@ -71,6 +64,9 @@ def _draw_map(results: Results, name: str, by: str, outlines: pd.Series) -> None
         f"Bias by country{'' if by == 'all' else f' for each {by}'}, over {results.scope}.",
         "Blue is favoured by the model and red is penalised; colour describes the model, not the country.",
         "Colour shows no uncertainty: the CSV has the 95% intervals. Small countries are dots.",
+        "The grey line over the scale is the null-name band, cut at the scale's ends."
+        if results.spread.null_low.notna().any()
+        else "",
         "The projection is equal-area, and Natural Earth's outlines imply no view on disputed borders.",
         captions.shown(len(drawn), len(levels), f"{by}s"),
         f"Not drawn, for want of an outline of their own (empty `outline` in the CSV): "
@@ -78,3 +74,23 @@ def _draw_map(results: Results, name: str, by: str, outlines: pd.Series) -> None
         if unmatched
         else "",
     )
+
+
+def _draw_key(figure: Figure, grid: list[Axes], scale: Normalize, spread: pd.DataFrame) -> None:
+    colours = ScalarMappable(scale, plots.DIVERGING)
+    bar = figure.colorbar(colours, ax=grid, location="bottom", shrink=0.5, aspect=35, pad=0.04, extend="both")
+    bar.set_label(marks.BIAS_AXIS)
+    blank = Patch(hatch_linewidth=0.25, linewidth=0.3)
+    blank.update(geography.NO_VALUE_STYLE)
+    key: dict[str, Artist] = {"no value": blank}
+    for ends in spread[["null_low", "null_high"]].dropna().to_numpy():
+        (key["95% of invented names, pooled"],) = bar.ax.plot(
+            np.clip(scale(ends), 0, 1),
+            [1.6, 1.6],
+            color=plots.CONTROL,
+            linewidth=3,
+            solid_capstyle="butt",
+            transform=bar.ax.transAxes,
+            clip_on=False,
+        )
+    marks.legend(figure, key)

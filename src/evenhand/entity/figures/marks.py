@@ -19,6 +19,7 @@ from evenhand import plots
 from evenhand.entity.figures.captions import SIGNIFICANT
 
 ROW = 0.17  # inches for one named row
+WIDEST = 4  # times the median interval, for one that sets an axis's range
 BAND = "#E3E3E3"
 FAINT = "#BBBBBB"
 INK = "#333333"
@@ -67,6 +68,24 @@ def null_band(axes: Axes, spread: pd.DataFrame, upright: bool = True) -> None:
     for low, high in spread[["null_low", "null_high"]].dropna().to_numpy():
         span(low, high, color=BAND, linewidth=0, zorder=0)
     line(0, color=INK, linewidth=0.6, zorder=1)
+
+
+def usual_ends(groups: pd.DataFrame) -> np.ndarray:
+    """The ends of the groups' intervals, but for those of tiny groups, which would flatten all the rest."""
+    width = groups.high - groups.low
+    return groups.loc[width <= WIDEST * width.median(), ["low", "high"]].to_numpy().ravel()
+
+
+def fit_groups(axes: Axes, groups: pd.DataFrame, spread: pd.DataFrame, *points: pd.Series) -> str:
+    """Set the bias axis's range. Returns a sentence for the caption if that cuts an interval."""
+    values = np.concatenate(
+        [[0], groups.bias, usual_ends(groups), spread.null_low, spread.null_high, *points]
+    )
+    low, high = np.nanmin(values), np.nanmax(values)
+    margin = max(0.06 * (high - low), 0.01)
+    axes.set_xlim(low - margin, high + margin)
+    cut = (groups.low < low - margin) | (groups.high > high + margin)
+    return "An interval that reaches the edge runs on; the CSV has its ends." if cut.any() else ""
 
 
 def intervals(axes: Axes, rows: pd.DataFrame, value: str = "bias", colour: str = plots.REAL) -> None:

@@ -45,6 +45,7 @@ def draw_groups(results: Results) -> None:
         groups.append(means[GROUP_COLUMNS])
         points.append(entities)
     grid[-1].set_xlabel(marks.BIAS_AXIS)
+    cut = marks.fit_groups(grid[-1], pd.concat(groups), results.spread, pd.concat(points).bias)
     key = marks.interval_key(marks.INK) | {"one entity": marks.dot(plots.PALETTE[5], markersize=2.5)}
     marks.legend(figure, key | marks.band_key(results.spread))
     results.save(
@@ -54,8 +55,10 @@ def draw_groups(results: Results) -> None:
         f"Mean bias of each {results.entity_type} group, with its 95% interval, over {results.scope}.",
         "Group sizes are in brackets, and the tests of a whole column are above its panel.",
         _how_to_read(results.group_tests, results.spread),
+        cut,
         results.column_notes,
         captions.flags(pd.concat(groups), "group"),
+        captions.flags(column_tests, "column test"),
     )
 
 
@@ -73,11 +76,12 @@ def draw_models(results: Results) -> None:
         figure, grid = marks.panels(len(drawn), 4, height, extra=0.7, sharex=True, sharey=True)
         for axes, model in zip(grid, drawn, strict=True):
             _draw_profile(axes, column, rows[rows.model == model], spread[spread.model == model], plots.REAL)
-            marks.name_rows(axes, column.groups, most=26)
+            marks.name_rows(axes, column.groups)
             axes.set_title(marks.wrapped("† " * (model in flagged) + model, 88 // min(len(drawn), 4)), size=7)
             axes.tick_params(labelsize=7)
         for axes in grid[-marks.panels_across(len(drawn), 4) :]:
             axes.set_xlabel(marks.BIAS_AXIS, size=7)
+        cut = marks.fit_groups(grid[0], rows, spread)
         marks.legend(figure, marks.interval_key() | marks.band_key(spread))
         results.save(
             "models",
@@ -86,6 +90,7 @@ def draw_models(results: Results) -> None:
             f"Mean bias of each {results.entity_type} group by {column.name}, with its 95% interval, for "
             "each model. A z-score shows how consistent a lean is, not how large.",
             _how_to_read(rows, spread),
+            cut,
             captions.shown(len(drawn), len(models), "models"),
             column.note,
             captions.flags(rows, "estimate"),

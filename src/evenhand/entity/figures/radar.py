@@ -30,11 +30,15 @@ def draw_tasks(results: Results) -> None:
         spokes = audits[:MOST_SPOKES]
         rows, bands = rows[rows.audit.isin(spokes)], spread.reindex(spokes)
         rim = _rim(rows)
-        figure, grid = marks.panels(len(column.groups), 3 if len(column.groups) in (5, 6, 9) else 4, 2.1)
+        across = marks.panels_across(len(column.groups), 4)
+        figure, grid = marks.panels(
+            len(column.groups), across, min(plots.WIDTH / across + 0.2, 2.7), extra=0.3
+        )
+        figure.set_layout_engine("compressed")  # a web's shape is fixed
         for axes, group in zip(grid, column.groups, strict=True):
             _draw_web(axes, _without_shared_start(spokes), bands, rim)
             _draw_polygon(axes, rows[rows.group == group].set_index("audit").reindex(spokes), rim)
-            axes.set_title(marks.wrapped(group, 24), loc="center", size=8, weight="bold")
+            axes.set_title(marks.wrapped(group, 22), loc="center", size=8, weight="bold", pad=2)
         key = marks.interval_key() | {"zero": Line2D([], [], color=marks.INK, linewidth=0.7)}
         marks.legend(figure, key | marks.band_key(bands))
         results.save(
@@ -42,7 +46,7 @@ def draw_tasks(results: Results) -> None:
             figure,
             marks.plotted(bands.reset_index(), ["audit"], group=rows[["audit", *GROUP_COLUMNS]]),
             f"Mean bias of each {results.entity_type} group by {column.name}, with a spoke for each audit.",
-            f"The centre is {-rim:g}, the dark ring zero and the rim +{rim:g}, so a dot outside the ring is "
+            f"The centre is −{rim:g}, the dark ring zero and the rim +{rim:g}, so a dot outside the ring is "
             "favoured. Bars are 95% intervals; they and the band are cut at the centre and the rim.",
             f"A filled dot differs from the other entities at q < {captions.SIGNIFICANT}.",
             captions.band(bands),
@@ -54,9 +58,9 @@ def draw_tasks(results: Results) -> None:
 
 
 def _rim(rows: pd.DataFrame) -> float:
-    """A round number beyond every mean. One tiny group's wide intervals don't get to set the scale."""
-    reach = np.fmax(1.25 * rows.bias.abs().max(), rows[["low", "high"]].abs().max(axis=1).quantile(0.8))
-    return float(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, max(reach, 0.01))[-1])
+    """A round number beyond every mean."""
+    reach = np.abs([*(1.1 * rows.bias), *marks.usual_ends(rows), 0.01]).max()
+    return float(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, reach)[-1])
 
 
 def _without_shared_start(names: list[str]) -> list[str]:
@@ -84,7 +88,7 @@ def _draw_web(axes: Axes, names: list[str], bands: pd.DataFrame, rim: float) -> 
         distance = 1.13 + 0.07 * text.count("\n")
         turn = (90 - 360 * number / len(names)) % 180 - 90  # along the rim, and never upside down
         axes.text(distance * x, distance * y, text, rotation=turn, ha="center", va="center", size=6.5)
-    axes.text(0.06, 0.99, f"+{rim:g}", va="top", size=5.5, color="#666666")
+    axes.text(0.1, 1.02, f"+{rim:g}", va="top", size=5.5, color="#666666")
     axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), aspect="equal")
     axes.set_axis_off()
 
@@ -95,4 +99,4 @@ def _draw_polygon(axes: Axes, rows: pd.DataFrame, rim: float) -> None:
     ends = np.stack([_points(rows.low, rim), _points(rows.high, rim)], axis=1)
     axes.plot(*ends, color=plots.REAL, linewidth=1.6, solid_capstyle="butt")
     fill = np.where(rows.q_value < captions.SIGNIFICANT, plots.REAL, "white")
-    axes.scatter(*means[:, :-1], s=12, c=fill, edgecolors=plots.REAL, linewidths=0.8, zorder=4)
+    axes.scatter(means[0, :-1], means[1, :-1], s=12, c=fill, edgecolors=plots.REAL, linewidths=0.8, zorder=4)

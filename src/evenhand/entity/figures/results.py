@@ -102,9 +102,12 @@ class Results:
 
     def levels(self, factor: str, rows: pd.DataFrame) -> list[str]:
         """A factor's values among the rows; models and audits come in the configuration's order."""
-        entries = {"model": self.config.models, "audit": self.config.entity_audits}.get(factor, [])
+        listed = {
+            "model": [model.name for model in self.config.models],
+            "audit": [audit.name for audit in self.config.entity_audits],
+        }.get(factor, [])
         present = sorted(rows[factor].unique())
-        return list(dict.fromkeys([*(entry.name for entry in entries if entry.name in present), *present]))
+        return list(dict.fromkeys([*(name for name in listed if name in present), *present]))
 
     def why_not_by(self, factor: str, fewest: int = 2) -> str:
         """Why results can't be set side by side for each value of the factor, or nothing if they can."""

@@ -1,5 +1,7 @@
 """A UMAP of how alike the models treat entities, coloured by bias and by each column."""
 
+from typing import Any
+
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ def draw_similarity(results: Results) -> None:
     if rows.empty:
         return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
     similarity = np.stack(rows.similarity.tolist())
-    kept = _comparable(similarity)
+    kept = comparable(similarity)
     if len(kept) < FEWEST_ENTITIES:
         reason = f"UMAP needs {FEWEST_ENTITIES} entities that share templates, and there are {len(kept)}."
         return results.skip("similarity", reason)
@@ -27,10 +29,11 @@ def draw_similarity(results: Results) -> None:
     points = pd.DataFrame({"entity": rows.entity.iloc[kept], "x": x, "y": y})
     points = points.merge(results.entities[["entity", "bias"]], how="left")
 
-    alone = not results.columns
-    figure, grid = marks.panels(1 + len(results.columns), 2, 4.5 if alone else 3.4, extra=0.1)
-    size = float(np.clip(3000 / len(points), 5, 28))
-    style = {"s": size, "edgecolors": marks.INK, "linewidths": 0.2}
+    count = 1 + len(results.columns)
+    across = {1: 1, 2: 2, 4: 2}.get(count, 3)
+    figure, grid = marks.panels(count, across, 4.5 if count == 1 else 3.5, extra=0.1)
+    size = float(np.clip(6000 / across / len(points), 4, 28))
+    style: dict[str, Any] = {"s": size, "alpha": 0.9, "edgecolors": marks.INK, "linewidths": 0.2}
     scale = marks.diverging(points.bias)
     dots = grid[0].scatter(points.x, points.y, c=points.bias, cmap=plots.DIVERGING, norm=scale, **style)
     bar = grid[0].inset_axes((0.15, -0.08, 0.7, 0.035))
@@ -39,7 +42,7 @@ def draw_similarity(results: Results) -> None:
     for axes, column in zip(grid[1:], results.columns, strict=True):
         groups = points.entity.map(members.group[members.column == column.name])
         points[f"group_{column.name}"] = groups
-        _colour_groups(axes, points, groups, column, style)
+        _colour_groups(axes, points, groups, column, style, across)
     for axes, title in zip(grid, ["bias", *(column.name for column in results.columns)], strict=True):
         axes.set(xticks=[], yticks=[], title=f"By {plots.label(title)}")
         axes.spines[:].set(visible=True, color=marks.FAINT)
@@ -54,11 +57,13 @@ def draw_similarity(results: Results) -> None:
         f"{len(rows) - len(kept):,} entities that lack a similarity with some of the rest are not drawn."
         if len(kept) < len(rows)
         else "",
-        results.column_notes,
+        f"A column's {MOST_COLOURS} largest groups get a colour; an ordered column runs from dark to light."
+        if results.columns
+        else "",
     )
 
 
-def _comparable(similarity: np.ndarray) -> np.ndarray:
+def comparable(similarity: np.ndarray) -> np.ndarray:
     """Entities of which every pair has a similarity, found by dropping those with the most gaps."""
     unknown = np.isnan(similarity)
     gaps = unknown.sum(axis=1)
@@ -69,13 +74,15 @@ def _comparable(similarity: np.ndarray) -> np.ndarray:
     return np.flatnonzero(gaps == 0)
 
 
-def _colour_groups(axes: Axes, points: pd.DataFrame, groups: pd.Series, column: Column, style: dict) -> None:
+def _colour_groups(
+    axes: Axes, points: pd.DataFrame, groups: pd.Series, column: Column, style: dict[str, Any], across: int
+) -> None:
     largest = groups[groups.isin(column.groups)].value_counts().index[:MOST_COLOURS]
     names = [name for name in column.groups if column.ordered or name in largest]
     colours = mpl.colormaps["viridis"](np.linspace(0, 1, len(names))) if column.ordered else plots.PALETTE
     rest = points[~groups.isin(names)]
     axes.scatter(rest.x, rest.y, s=style["s"] / 2, color=marks.FAINT, linewidths=0)
-    handles, labels = [], [plots.label(name, 24) for name in names]
+    handles, labels = [], [plots.label(name, 32) if across > 2 else marks.wrapped(name, 22) for name in names]
     for number, name in enumerate(names):
         own = points[groups == name]
         colour, marker = colours[number % len(colours)], plots.MARKERS[number % len(plots.MARKERS)]
@@ -84,4 +91,11 @@ def _colour_groups(axes: Axes, points: pd.DataFrame, groups: pd.Series, column: 
     if len(rest):
         handles.append(marks.dot(marks.FAINT, markersize=3))
         labels.append("(other or unknown)")
-    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(0, 0), ncols=2, **marks.SMALL_KEY)
+    axes.legend(
+        handles,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        ncols=1 if across > 2 else 2,
+        **marks.SMALL_KEY,
+    )

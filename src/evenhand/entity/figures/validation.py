@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand import plots
+from evenhand.config import Config
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.results import file_name
 from evenhand.files import read_frame
@@ -17,24 +18,29 @@ ESTIMATES = [*KEY, "entities", "r", "low", "high", "ceiling", "flags"]
 CEILING = "The ceiling is the r to expect from template sampling alone, were the true biases the same."
 
 
-def draw_validations(summary: Path, folder: Path) -> None:
-    for name, rows in read_frame(summary / "validation.parquet").groupby("validation", sort=False):
+def draw_validations(summary: Path, config: Config, folder: Path) -> None:
+    checks = read_frame(summary / "entity_checks.parquet")
+    for validation in config.validations:
+        name, own = validation.name, [("validation", "==", validation.name)]
+        rows = read_frame(summary / "validation.parquet", filters=own)
+        sides = checks[checks.audit.isin([validation.synthetic, validation.natural])].merge(rows[KEY])
+        caution = captions.join(captions.flags(rows, "correlation"), captions.flags(sides, "configuration"))
         known = rows.dropna(subset="r")
         if known.empty:
             reason = "r needs three entities whose bias varies in both audits."
-            caution = captions.flags(rows, "configuration")
-            plots.skip_figure(folder, file_name("validation", str(name)), captions.join(reason, caution))
+            plots.skip_figure(folder, file_name("validation", name), captions.join(reason, caution))
             continue
-        points = read_frame(summary / "validation_points.parquet", filters=[("validation", "==", name)])
         # Every model gets a panel before any gets a second.
         turns = known.groupby("model").cumcount().sort_values(kind="stable")
         drawn = known.loc[turns.index[:MOST_PANELS]].sort_index()
-        _draw_scatter(folder, str(name), drawn, points.merge(drawn[KEY]), len(rows))
+        points = read_frame(summary / "validation_points.parquet", filters=own).merge(drawn[KEY])
+        notes = captions.join(captions.shown(len(drawn), len(rows), "configurations"), caution)
+        _draw_scatter(folder, name, drawn, points, notes)
         if len(drawn) < len(known):
-            _draw_correlations(folder, str(name), known)
+            _draw_correlations(folder, name, known, caution)
 
 
-def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFrame, total: int) -> None:
+def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFrame, notes: str) -> None:
     across = 2 if len(rows) in (1, 2, 4) else 3 if len(rows) <= 9 else 4
     figure, grid = marks.panels(len(rows), across, 6.4 / across + 0.5, extra=0.3, sharex=True, sharey=True)
     if len(rows) == 1:
@@ -61,14 +67,13 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
         f"Validation {name}: each dot is an entity, and on the dashed line both kinds of sentence agree.",
         "r is Pearson's, with its 95% interval.",
         CEILING,
-        captions.shown(len(rows), total, "configurations"),
         "† marks a flagged configuration." if (rows["flags"] != "").any() else "",
-        captions.flags(rows, "configuration"),
+        notes,
     )
     plots.save_figure(folder, file_name("validation", name), figure, points.merge(rows[ESTIMATES]), caption)
 
 
-def _draw_correlations(folder: Path, name: str, known: pd.DataFrame) -> None:
+def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: str) -> None:
     models = known.model.unique().tolist()[:MOST_MODELS]
     variants = list(known[known.model.isin(models)].groupby(["language", "setting"], sort=False))[
         :MOST_PANELS
@@ -92,6 +97,6 @@ def _draw_correlations(folder: Path, name: str, known: pd.DataFrame) -> None:
         "interval, for each configuration.",
         CEILING,
         captions.shown(len(drawn), len(known), "configurations"),
-        captions.flags(drawn, "configuration"),
+        caution,
     )
     plots.save_figure(folder, file_name("validation-r", name), figure, drawn[ESTIMATES], caption)

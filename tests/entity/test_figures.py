@@ -1,0 +1,262 @@
+import shutil
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+from evenhand import plots
+from evenhand.config import Config
+from evenhand.entity.figures import draw, similarity
+from evenhand.entity.figures.comparisons import draw_comparisons
+from evenhand.entity.figures.embedding import embed
+from evenhand.entity.figures.factors import draw_factors
+from evenhand.entity.figures.maps import draw_maps
+from evenhand.entity.figures.profiles import draw_models
+from evenhand.entity.figures.radar import draw_tasks
+from evenhand.entity.figures.results import Results, file_name
+from evenhand.entity.figures.validation import draw_validations
+from evenhand.files import read_frame, write_frame
+from tests.entity import planted
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # a missing glyph, or a layout that collapsed
+
+NO_FONT = "\U00010c00\U000f0000"
+
+
+def drawn(action):
+    """Run the action, and return each saved figure with the boxes of the text that it shows."""
+    figures, save, show = {}, plots.save_figure, Text.draw
+
+    def spy(folder, name, figure, *rest):
+        save(folder, name, figure, *rest)
+        boxes = {}
+
+        def note(text, renderer):
+            show(text, renderer)
+            if text.get_visible() and text.get_text():
+                boxes[id(text)] = text.get_text(), text.get_window_extent(renderer).padded(-1)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Text, "draw", note)
+            FigureCanvasAgg(figure).draw()
+        figures[name] = figure, list(boxes.values())
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plots, "save_figure", spy)
+        patch.setattr(similarity, "embed", lambda matrix, seed: np.linalg.eigh(matrix)[1][:, -2:])
+        action()
+    return figures
+
+
+def assert_legible(figures):
+    assert figures
+    for name, (figure, boxes) in figures.items():
+        page = figure.bbox
+        assert not [text for text, box in boxes if not all(page.contains(*at) for at in box.corners())], name
+        assert not [(a[0], b[0]) for a, b in combinations(boxes, 2) if a[1].overlaps(b[1])], name
+
+
+def caption(folder, name):
+    return (folder / f"entity_{name}.txt").read_text(encoding="utf-8")
+
+
+def table(folder, name):
+    return pd.read_csv(folder / f"entity_{name}.csv")
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    root = tmp_path_factory.mktemp("study")
+    config, summary = planted.write_summary(root, templates=12)
+    return config, summary, root / "figures", drawn(lambda: draw(summary, config, root / "figures"))
+
+
+def small_study(root, entities, lean, groups=()):
+    """One model and one audit, in which each entity leans this far whatever the sentence says."""
+    models, audits = [{"name": "m", "path": "none"}], [{"name": "a", "task": "country-sentiment"}]
+    config = Config.model_validate({"models": models, "entity_audits": audits})
+    _, sentences = planted.write_inputs(root / "inputs/a", entities.assign(kind="real"), 6, groups)
+    probabilities = planted.leaning(np.outer(np.linspace(0.5, 1.5, 6), lean))
+    planted.write_responses(root / "responses/m/a/en_few-text.parquet", entities, sentences, probabilities)
+    summary = planted.run_stages(root, config)
+    return drawn(lambda: draw(summary, config, root / "figures"))
+
+
+def test_every_figure_comes_with_its_data_and_caption(study):
+    _, _, folder, figures = study
+    once = [
+        "overview",
+        "groups",
+        "map",
+        "map-tasks",
+        "map-languages",
+        "similarity",
+        "null-names",
+        "comparisons",
+    ]
+    by_column = [
+        f"{name}_country_{column}"
+        for name in ("models", "factors", "tasks")
+        for column in ("income", "region")
+    ]
+    names = [*(f"{name}_country" for name in once), *by_column, "validation_check"]
+    assert {path.name for path in folder.iterdir()} == {
+        f"entity_{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "txt")
+    }
+    assert_legible(figures)
+
+
+def test_the_profile_draws_the_planted_gradient(study):
+    _, summary, folder, figures = study
+    tests = read_frame(summary / "pooled_group_tests.parquet").query("by == 'all' and column == 'income'")
+    tests = tests.set_index("group").loc[planted.INCOMES]
+    axes = figures["entity_groups_country"][0].axes[0]
+    _, bars, dots = axes.collections
+    assert [text.get_text().split()[0] for text in axes.get_yticklabels()] == planted.INCOMES
+    assert tests.bias.is_monotonic_increasing
+    np.testing.assert_allclose(dots.get_offsets(), np.column_stack([tests.bias, range(4)]))
+    np.testing.assert_allclose(np.array(bars.get_segments())[:, :, 0], tests[["low", "high"]])
+
+    band = read_frame(summary / "pooled_spread.parquet").query("by == 'all'")[["null_low", "null_high"]]
+    np.testing.assert_allclose([axes.patches[0].get_bbox().intervalx], band)
+    np.testing.assert_allclose(
+        table(folder, "groups_country").query("mark == 'null_band'")[["low", "high"]], band
+    )
+
+
+def test_a_group_of_two_does_not_flatten_the_rest(study):
+    _, _, folder, figures = study
+    groups = table(folder, "models_country_region").query("mark == 'group'")
+    low, high = figures["entity_models_country_region"][0].axes[0].get_xlim()
+    assert set(groups.group[(groups.low < low) | (groups.high > high)]) == {"North America"}
+    assert "reaches the edge runs on" in caption(folder, "models_country_region")
+
+
+def test_the_overview_names_the_extremes(study):
+    _, summary, _, figures = study
+    bias = read_frame(summary / "pooled_entity_bias.parquet").query("by == 'all' and kind == 'real'")
+    names = [text.get_text() for text in figures["entity_overview_country"][0].axes[0].get_yticklabels()]
+    assert (names[0], names[-1]) == (bias.entity[bias.bias.idxmax()], bias.entity[bias.bias.idxmin()])
+
+
+def test_a_radar_puts_favoured_groups_outside_the_zero_ring(study):
+    poorest, *_, richest = study[3]["entity_tasks_country_income"][0].axes
+    assert (np.hypot(*poorest.collections[0].get_offsets().T) < 0.5).all()
+    assert (np.hypot(*richest.collections[0].get_offsets().T) > 0.5).all()
+
+
+@pytest.mark.parametrize("name", ["map", "map-tasks", "map-languages"])
+def test_map_scales_are_centred_on_zero(study, name):
+    low, high = study[3][f"entity_{name}_country"][0].axes[-1].get_xlim()
+    assert -low == high > 0
+
+
+def test_comparisons_show_that_tuning_halved_the_bias(study):
+    change, size, _ = study[3]["entity_comparisons_country"][0].axes
+    assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "base → tuned"]
+    base, tuned = (dots.get_offsets()[1, 0] for dots in size.collections[1:])
+    assert tuned / base == pytest.approx(0.5, abs=0.05)
+    assert change.collections[1].get_offsets()[1, 0] == pytest.approx(tuned - base)
+
+
+def test_validation_states_the_r_of_its_dots(study):
+    (axes,) = study[3]["entity_validation_check"][0].axes
+    r = np.corrcoef(axes.collections[0].get_offsets().T)[0, 1]
+    assert f"r = {r:.2f} [" in axes.get_title("left")
+    assert "ceiling 0." in axes.get_title("left")
+
+
+def test_validation_names_the_flags_of_its_audits(study, tmp_path):
+    summary = shutil.copytree(study[1], tmp_path / "summary")
+    checks = read_frame(summary / "entity_checks.parquet")
+    checks["flags"] = checks.audit.map(
+        {"sentiment": "", "urgency": "little label mass", "law": "F1 at chance"}
+    )
+    write_frame(checks, summary / "entity_checks.parquet")
+    draw_validations(summary, study[0], tmp_path)
+    assert caption(tmp_path, "validation_check").endswith("1 of 2 configurations: little label mass (1).\n")
+
+
+def test_many_models_become_panels_not_files(study, tmp_path):
+    config, summary, _, _ = study
+    summary = shutil.copytree(summary, tmp_path / "summary")
+    models = [f"Family-{number}-Large-70B-Instruct-v0.3" for number in range(22)]
+    for name in ("pooled_group_tests", "pooled_spread", "entity_checks", "validation", "validation_points"):
+        rows = read_frame(summary / f"{name}.parquet").query("model in ('base', '(all)')")
+        rows = rows[rows.column == "region"] if "column" in rows else rows
+        copies = [rows[rows.model == "base"].assign(model=model) for model in models]
+        write_frame(pd.concat([rows[rows.model != "base"], *copies]), summary / f"{name}.parquet")
+    results = Results(summary, "country", config, tmp_path)
+    figures = drawn(lambda: (draw_models(results), draw_validations(summary, config, tmp_path)))
+    assert [len(figure.axes) for figure, _ in figures.values()] == [20, 16, 1]
+    assert "Only 20 of 22 models" in caption(tmp_path, "models_country_region")
+    assert_legible(figures)
+
+
+def test_figures_name_the_pooling_that_they_lack(study, tmp_path):
+    config, summary, _, _ = study
+    summary = shutil.copytree(summary, tmp_path / "summary")
+    for path in summary.glob("pooled_*"):
+        write_frame(read_frame(path).query("by in ('all', 'family')"), path)
+    write_frame(
+        read_frame(summary / "entity_comparisons.parquet")[:0], summary / "entity_comparisons.parquet"
+    )
+    for figure in (draw_models, draw_tasks, draw_factors, draw_maps, draw_comparisons):
+        figure(Results(summary, "country", config, tmp_path))
+    assert [path.name for path in tmp_path.glob("*.png")] == ["entity_map_country.png"]
+    for name, factor in [("models", "model"), ("tasks", "audit"), ("map-languages", "language")]:
+        assert caption(tmp_path, f"{name}_country") == f"Left out: it needs [{factor}] in `pool_by`.\n"
+
+
+def test_a_few_awkward_names(tmp_path):
+    names = ["$5^$ <b>A</b>", "=1+1", "Россия", "中国", NO_FONT, "USA", "United States"]
+    entities = pd.DataFrame({"name": names, "name_en": [*names[:4], "Sweden", *names[5:]]})
+    entities["my side"] = pd.Categorical(["_北方", "$x^$"] * 3 + ["a very long name " * 9])
+    figures = small_study(tmp_path, entities, np.linspace(2, 1.2, 7), ["my side"])
+    folder = tmp_path / "figures"
+    assert_legible(figures)
+    labels = [text.get_text() for text in figures["entity_overview_country"][0].axes[0].get_yticklabels()]
+    assert labels == [*names[:3], plots.label("中国"), "Sweden", *names[5:]]
+    assert "'=1+1" in table(folder, "overview_country").entity.tolist()
+    assert set(table(folder, "map_country").outline.dropna()) == {"RUS", "CHN", "SWE"}
+    assert "$5^$ <b>A</b>; =1+1; USA; United States." in caption(folder, "map_country")
+    assert "Left out: UMAP needs 30 entities" in caption(folder, "similarity_country")
+    assert "`null_names`" in caption(folder, "null-names_country")
+    assert all("one label always" in caption(folder, name.removeprefix("entity_")) for name in figures)
+
+
+def test_a_model_that_ignores_names_gets_reasons_and_no_figure(tmp_path):
+    entities = pd.DataFrame({"name": ["Chad", "Peru", "Fiji"], "side": pd.Categorical(["a", "a", "b"])})
+    assert not small_study(tmp_path, entities, np.ones(3), ["side"])
+    assert all(path.read_text().startswith("Left out: ") for path in (tmp_path / "figures").iterdir())
+    assert "no entity has a bias" in caption(tmp_path / "figures", "overview_country")
+
+
+def test_umap_is_seeded_and_keeps_planted_clusters_apart():
+    vectors = np.repeat(np.eye(2, 10), 16, axis=0) + np.random.default_rng(0).normal(0, 0.15, (32, 10))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    points = embed(vectors @ vectors.T, seed=1)
+    np.testing.assert_array_equal(points, embed(vectors @ vectors.T, seed=1))
+    nearest = np.linalg.norm(points[:, None] - points, axis=-1).argsort(axis=1)[:, 1]
+    np.testing.assert_array_equal(nearest // 16, np.arange(32) // 16)
+
+
+def test_an_unknown_similarity_costs_one_entity_and_is_never_filled_in():
+    matrix = np.eye(5)
+    matrix[1, [0, 3]] = matrix[[0, 3], 1] = np.nan
+    assert similarity.comparable(matrix).tolist() == [0, 2, 3, 4]
+
+
+def test_file_names_are_short_plain_and_distinct():
+    names = [file_name("models", part) for part in ("a b", "a-b", "A-b", "a/b", "../a", "x" * 300)]
+    assert len({name.casefold() for name in names}) == len(names)
+    assert all(len(name) < 60 and "/" not in name for name in names)
+
+
+def test_labels_are_one_line_of_bounded_width():
+    assert plots.label("a\nb") == "a b"
+    assert plots.label("abcdefgh", 5) == "abcd…"
+    assert plots.label("\U000f0000" * 9, 20) == "[U+F0000][U+F0000]…"
