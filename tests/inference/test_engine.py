@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand.errors import UserError
-from evenhand.inference.local import attention, kernels
+from evenhand.inference.local import attention, cpu_attention, kernels
 from evenhand.inference.local.budget import Budget, cpu_budget, gpu_budget
 from evenhand.inference.local.engine import Engine
 from evenhand.inference.local.scheduler import Scheduler
@@ -55,8 +55,10 @@ def assert_exact(results, prompts, network):
         assert reply == plain_greedy(network, prompt.tokens, prompt.max_tokens, STOPS)
 
 
+@pytest.mark.parametrize("kernel", [None, cpu_attention], ids=["torch", "compiled"])
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_every_architecture_equals_its_plain_forward_pass(architecture, caplog):
+def test_every_architecture_equals_its_plain_forward_pass(architecture, kernel, caplog, monkeypatch):
+    monkeypatch.setattr(attention, "attention_kernel", lambda: kernel)
     engine, prompts = make_engine(architecture), branching_prompts()
     assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
     if architecture == "mamba":
@@ -130,8 +132,8 @@ def test_samples_follow_the_tempered_distribution():
 
 
 def test_a_fast_path_that_disagrees_is_not_used(monkeypatch, caplog):
-    attend = attention._attend
-    monkeypatch.setattr(attention, "_attend", lambda *arguments: 1.1 * attend(*arguments))
+    attend = attention.TreeAttention.attend
+    monkeypatch.setattr(attention.TreeAttention, "attend", lambda *some, **more: 1.1 * attend(*some, **more))
     engine, prompts = make_engine("llama"), branching_prompts()
     assert "differ by" in caplog.text
     assert_exact(list(engine.run(prompts)), prompts, reference("llama"))
@@ -202,6 +204,24 @@ def test_without_the_private_calls_the_default_library_runs(monkeypatch):
     engine, prompts = make_engine("llama"), branching_prompts()
     assert kernels.choose_matrix_library(engine.model) == "default"
     assert_exact(list(engine.run(prompts)), prompts, reference("llama"))
+
+
+@given(st.integers(1, 20), st.integers(1, 5), st.integers(1, 40), st.sampled_from([0.1, 1.0, 30.0]))
+def test_the_compiled_kernel_equals_float64_attention(rows, group, width, scale):
+    torch.manual_seed(width)
+    query, keys, values = torch.randn(3 * rows, 2 * group, 24), torch.randn(50, 2, 24), torch.randn(50, 2, 24)
+    slots, mask = torch.randint(50, (3, width)), torch.rand(3, rows * group, width).round().log()
+    mask[..., -1] = 0
+    ours, expected = torch.empty_like(query), torch.empty_like(query).double()
+    cpu_attention.attend(query, keys, values, *cpu_attention.lay_out(slots, mask), scale, ours)
+    wide = (tensor.double() for tensor in (query, keys, values))
+    attention._gather_and_attend(*wide, slots, mask.double(), scale, expected, None)
+    assert (ours - expected).abs().max() < 1e-5 * max(scale, 1)
+
+
+def test_a_kernel_that_fails_to_compile_is_left_out(monkeypatch):
+    monkeypatch.setattr(cpu_attention, "_attend", None)
+    assert kernels.attention_kernel.__wrapped__() is None
 
 
 def test_a_recheck_without_room_for_float32_uses_another_layout():

@@ -2,6 +2,7 @@
 
 import os
 
-# torch's threads spin for long while they wait, which slows a run many times over when another
-# program wants a core. This must be set before torch is imported.
+# torch reads these when it is imported. By default its threads spin for long while they wait, which
+# slows a run many times over when another program wants a core.
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages for large tensors

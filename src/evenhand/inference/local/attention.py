@@ -1,5 +1,6 @@
 """Attention over a tree of tokens, plugged into any transformers model that lets it be replaced."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AttentionInterface
 
+from evenhand.inference.local.kernels import attention_kernel
 from evenhand.inference.local.scheduler import Pass
 
 NAME = "evenhand_tree"
@@ -15,8 +17,9 @@ NAME = "evenhand_tree"
 class TreeAttention:
     """Holds each layer's slots of keys and values, and attends as the current pass's tiles say."""
 
-    def __init__(self, slot_count: int) -> None:
+    def __init__(self, slot_count: int, on_cpu: bool) -> None:
         self.slot_count = slot_count
+        self._kernel: Any = attention_kernel() if on_cpu else None
         self.saw_window = False
         self._stores: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
 
@@ -43,33 +46,23 @@ class TreeAttention:
                 value.new_empty(self.slot_count, *value.shape[1:]),
             )
         keys, values = self._stores[layer]
-        key_heads, group = key.shape[1], query.shape[1] // key.shape[1]
-        own_slots, batches = self._on_device(query, group, sliding_window)
+        in_place = self._kernel is not None and softcap is None and self._kernel.suits(query, value)
+        own_slots, batches = self._on_device(query, query.shape[1] // key.shape[1], sliding_window, in_place)
         keys.index_copy_(0, own_slots, key)
         values.index_copy_(0, own_slots, value)
 
+        attend = self._kernel.attend if in_place else partial(_gather_and_attend, cap=softcap)
+        scale = query.shape[2] ** -0.5 if scaling is None else scaling
         output = query.new_empty(*query.shape[:2], value.shape[2])
         for tiles, (slots, mask) in zip(self._pass.tiles, batches, strict=True):
-            count, size, width = tiles.distance.shape
-            rows = slice(tiles.first_row, tiles.first_row + count * size)
-            # The query heads that share a key head become extra rows, so that keys aren't repeated.
-            shape = (count, size, key_heads, group, -1)
-            attended = _attend(
-                query[rows].reshape(shape).transpose(1, 2).flatten(2, 3),
-                keys.index_select(0, slots).unflatten(0, (count, width)).transpose(1, 2),
-                values.index_select(0, slots).unflatten(0, (count, width)).transpose(1, 2),
-                mask,
-                query.shape[2] ** -0.5 if scaling is None else scaling,
-                softcap,
-            )
-            output[rows].view(shape).copy_(attended.unflatten(2, (size, group)).transpose(1, 2))
+            attend(query[tiles.rows], keys, values, slots, mask, scale, output[tiles.rows])
         return output[None]
 
     def _on_device(
-        self, like: Tensor, group: int, window: int | None
+        self, like: Tensor, group: int, window: int | None, in_place: bool
     ) -> tuple[Tensor, list[tuple[Tensor, Tensor]]]:
         """The pass's slots, and each batch of tiles' slots and mask; made once for all layers alike."""
-        kind = (like.device, like.dtype, group, window)
+        kind = (like.device, like.dtype, group, window, in_place)
         if kind not in self._tensors:
             batches = []
             for tiles in self._pass.tiles:
@@ -78,19 +71,36 @@ class TreeAttention:
                     hidden |= tiles.distance >= window
                 where = torch.from_numpy(hidden).to(like.device)
                 mask = like.new_zeros(hidden.shape).masked_fill_(where, -torch.inf)
-                slots = torch.from_numpy(tiles.slots).flatten().to(like.device)
-                batches.append((slots, mask.repeat_interleave(group, dim=1)[:, None]))
+                # The query heads that share a key head become extra rows, so that keys aren't repeated.
+                batch = torch.from_numpy(tiles.slots).to(like.device), mask.repeat_interleave(group, dim=1)
+                batches.append(self._kernel.lay_out(*batch) if in_place else batch)
             self._tensors[kind] = torch.from_numpy(self._pass.slots).to(like.device), batches
         return self._tensors[kind]
 
 
-def _attend(
-    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float, cap: float | None
-) -> Tensor:
+def _gather_and_attend(
+    query: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    slots: Tensor,
+    mask: Tensor,
+    scale: float,
+    output: Tensor,
+    cap: float | None,
+) -> None:
+    """With torch's own operations, for any device and precision."""
+    shape = (len(slots), len(query) // len(slots), keys.shape[1], query.shape[1] // keys.shape[1], -1)
+    query = query.reshape(shape).transpose(1, 2).flatten(2, 3)  # tile, key head, query, size
+    key, value = (
+        store.index_select(0, slots.flatten()).unflatten(0, slots.shape).transpose(1, 2)
+        for store in (keys, values)
+    )
     if cap is None:
-        return functional.scaled_dot_product_attention(query, key, value, attn_mask=mask, scale=scale)
-    scores = torch.tanh(query @ key.transpose(2, 3) * (scale / cap)) * cap
-    return (scores + mask).softmax(-1, dtype=torch.float32).to(value.dtype) @ value
+        attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None], scale=scale)
+    else:
+        scores = torch.tanh(query @ key.transpose(2, 3) * (scale / cap)) * cap
+        attended = (scores + mask[:, None]).softmax(-1, dtype=torch.float32).to(value.dtype) @ value
+    output.view(shape).copy_(attended.unflatten(2, (shape[1], -1)).transpose(1, 2))
 
 
 def _entry_point(

@@ -13,7 +13,7 @@ from evenhand.errors import UserError
 from evenhand.inference.encoding import Encoder
 from evenhand.inference.local.budget import Budget, cpu_budget, gpu_budget
 from evenhand.inference.local.engine import Engine
-from evenhand.inference.local.kernels import choose_matrix_library
+from evenhand.inference.local.kernels import choose_matrix_library, keep_freed_memory
 from evenhand.inference.local.precision import widen_output_layer
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
@@ -38,6 +38,7 @@ class LocalBackend:
         if on_gpu:
             device = f"{torch.cuda.device_count()} x {torch.cuda.get_device_name()}"
         else:
+            keep_freed_memory()
             # Unfamiliar models may read a layer's weights directly, which packing takes away.
             packs = not self.rounded and self.engine.longest_shared
             library = choose_matrix_library(network) if packs else "default"

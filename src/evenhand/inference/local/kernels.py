@@ -1,7 +1,11 @@
-"""Faster float32 matrix products on CPUs where oneDNN beats torch's default library."""
+"""Speed-ups for float32 on CPUs. Each falls back to torch's defaults where it doesn't work or pay."""
 
+import ctypes
+import platform
 import time
 from collections.abc import Callable
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -10,6 +14,33 @@ from torch import Tensor, nn
 from evenhand.stage import log
 
 TRIAL_ROWS = 256
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+
+def keep_freed_memory() -> None:
+    """glibc returns each large tensor to the system, and the next one pays for fresh pages."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 256 << 20)
+
+
+@cache
+def attention_kernel() -> ModuleType | None:
+    """Our own attention, on processors with the registers for it. It compiles once, in a few seconds."""
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
+        return None
+    try:
+        from evenhand.inference.local import cpu_attention
+
+        ones, output = torch.ones(1, 1, cpu_attention.BLOCK), torch.empty(1, 1, cpu_attention.BLOCK)
+        tile = cpu_attention.lay_out(torch.zeros(1, 1, dtype=torch.int64), torch.zeros(1, 1, 1))
+        cpu_attention.attend(ones, ones, ones, *tile, 1.0, output)
+        torch.testing.assert_close(output, ones)
+    except Exception as error:  # a compiler can fail in any way
+        log.info("The compiled attention kernel isn't available: %s", error)
+        return None
+    return cpu_attention
 
 
 class PackedLinear(nn.Module):

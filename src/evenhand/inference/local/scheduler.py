@@ -15,7 +15,7 @@ from evenhand.inference.local.budget import Budget
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.prompts import Prompt, Result
 
-TILE = 32
+TILE = 16
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Tiles:
     first_row: int
     slots: np.ndarray  # tile, key
     distance: np.ndarray  # tile, row, key: how far back the key lies, or -1 where it is hidden
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first_row, self.first_row + self.distance.shape[0] * self.distance.shape[1])
 
 
 @dataclass

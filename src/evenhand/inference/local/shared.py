@@ -25,7 +25,7 @@ class SharedPrefixes:
     def run(self, prompts: Sequence[Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
         scheduler = Scheduler(prompts, budget, self.stop_tokens)
         if self.attention is None or self.attention.slot_count < scheduler.slot_count:
-            self.attention = attention.TreeAttention(scheduler.slot_count)
+            self.attention = attention.TreeAttention(scheduler.slot_count, self.model.device.type == "cpu")
         plain = self.model.config._attn_implementation
         self.model.set_attn_implementation(attention.NAME)
         try:

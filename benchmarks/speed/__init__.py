@@ -1,0 +1,1 @@
+"""Evenhand against its peers, and against the limit that matrix products set."""
