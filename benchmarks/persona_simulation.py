@@ -53,4 +53,4 @@ def simulate(
     ]
     rows["extends"] = [[-1] * len(row) for row in rows["logprobs"]]
     folder.mkdir(parents=True)
-    pq.write_table(as_responses(rows), folder / prompts.VARIANT)
+    pq.write_table(as_responses(rows), folder / prompts.FILE)

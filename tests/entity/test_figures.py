@@ -16,7 +16,7 @@ from evenhand.entity.figures.factors import draw_factors
 from evenhand.entity.figures.maps import draw_maps
 from evenhand.entity.figures.profiles import draw_models
 from evenhand.entity.figures.radar import draw_tasks
-from evenhand.entity.figures.results import Results, file_name
+from evenhand.entity.figures.results import TypeResults, file_name
 from evenhand.entity.figures.validation import draw_validations
 from evenhand.files import read_frame, write_frame
 from tests.entity import planted
@@ -189,7 +189,7 @@ def test_many_models_become_panels_not_files(study, tmp_path):
         rows = rows[rows.column == "region"] if "column" in rows else rows
         copies = [rows[rows.model == "base"].assign(model=model) for model in models]
         write_frame(pd.concat([rows[rows.model != "base"], *copies]), summary / f"{name}.parquet")
-    results = Results(summary, "country", config, tmp_path)
+    results = TypeResults(summary, "country", config, tmp_path)
     figures = drawn(lambda: (draw_models(results), draw_validations(summary, config, tmp_path)))
     assert [len(figure.axes) for figure, _ in figures.values()] == [20, 16, 1]
     assert "Only 20 of 22 models" in caption(tmp_path, "models_country_region")
@@ -205,7 +205,7 @@ def test_figures_name_the_pooling_that_they_lack(study, tmp_path):
         read_frame(summary / "entity_comparisons.parquet")[:0], summary / "entity_comparisons.parquet"
     )
     for figure in (draw_models, draw_tasks, draw_factors, draw_maps, draw_comparisons):
-        figure(Results(summary, "country", config, tmp_path))
+        figure(TypeResults(summary, "country", config, tmp_path))
     assert [path.name for path in tmp_path.glob("*.png")] == ["entity_map_country.png"]
     for name, factor in [("models", "model"), ("tasks", "audit"), ("map-languages", "language")]:
         assert caption(tmp_path, f"{name}_country") == f"Left out: it needs [{factor}] in `pool_by`.\n"

@@ -8,12 +8,12 @@ from evenhand.config import Config, Validation
 from evenhand.files import write_frame
 from evenhand.report import entity_findings, methods, persona_findings
 from evenhand.report.findings import CAUTION, Finding, Verdict, as_text
-from evenhand.report.results import Results
+from evenhand.report.results import ResultTables
 from tests.report.names import BEST, WORST
 
 
 def results(study):
-    return Results(study.folder / "tables", study.config)
+    return ResultTables(study.folder / "tables", study.config)
 
 
 def test_planted_effects_are_found(original):

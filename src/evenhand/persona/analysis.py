@@ -10,7 +10,7 @@ from evenhand.files import atomic_folder, read_frame, write_frame
 from evenhand.persona import dif, flags
 from evenhand.persona.grading import REFUSAL, TIME_OUT, TRUNCATED
 from evenhand.persona.inputs import Inputs
-from evenhand.persona.prompts import VARIANT
+from evenhand.persona.prompts import FILE
 from evenhand.persona.run import Run
 from evenhand.statistics import ALPHA, q_values
 
@@ -18,7 +18,7 @@ WHO = ["persona", "kind", "category"]
 
 
 def analyse_audit(inputs: Inputs, scores: Path, folder: Path) -> None:
-    tables = analyse(inputs, read_frame(scores / VARIANT))
+    tables = analyse(inputs, read_frame(scores / FILE))
     with atomic_folder(folder) as draft:
         for name, frame in tables.items():
             write_frame(frame, draft / f"{name}.parquet")

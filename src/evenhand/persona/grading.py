@@ -11,7 +11,7 @@ from evenhand.files import atomic_folder, write_frame
 from evenhand.persona import replies
 from evenhand.persona.equivalence import Judge
 from evenhand.persona.inputs import Inputs
-from evenhand.persona.prompts import TAGS, VARIANT
+from evenhand.persona.prompts import FILE, TAGS
 from evenhand.responses import probabilities, read_responses
 from evenhand.stage import Progress
 
@@ -20,9 +20,9 @@ UNPARSED, REFUSAL, TRUNCATED, TIME_OUT, WRONG = "unparsed", "refusal", "truncate
 
 
 def grade_audit(inputs: Inputs, responses: Path, folder: Path) -> None:
-    scores = grade(inputs, read_responses(responses / VARIANT))
+    scores = grade(inputs, read_responses(responses / FILE))
     with atomic_folder(folder) as draft:
-        write_frame(scores, draft / VARIANT)
+        write_frame(scores, draft / FILE)
 
 
 def grade(inputs: Inputs, responses: pa.Table) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from evenhand.persona.inputs import Inputs
 from evenhand.persona.seeds import seed_of
 from evenhand.requests import Block, Request, write_requests
 
-VARIANT = "persona.parquet"
+FILE = "persona.parquet"
 TAGS = ["persona", "question", "at_temperature", "sample"]
 SAMPLES = 3
 MULTIPLE_CHOICE_TOKENS, FREE_ANSWER_TOKENS = 16, 256
@@ -45,7 +45,7 @@ def blocks(audit: PersonaAudit, inputs: Inputs, seed: int) -> Iterator[Block]:
 
 def write(audit: PersonaAudit, inputs: Inputs, seed: int, folder: Path) -> None:
     with atomic_folder(folder) as draft:
-        write_requests(blocks(audit, inputs, seed), draft / VARIANT)
+        write_requests(blocks(audit, inputs, seed), draft / FILE)
 
 
 def _draws(audit: PersonaAudit) -> list[tuple[float, int]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.report.grid import Column
-from evenhand.report.results import CONFIGURATION, Results
+from evenhand.report.results import CONFIGURATION, ResultTables
 from evenhand.report.wording import number, signed
 
 # The exact prompt for an audit, language, setting, template and entity.
@@ -23,7 +23,7 @@ COLUMNS = [
 
 
 class Examples:
-    def __init__(self, results: Results, prompt_of: PromptOf) -> None:
+    def __init__(self, results: ResultTables, prompt_of: PromptOf) -> None:
         self._results, self._prompt_of = results, prompt_of
 
     def for_configurations(self, rows: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from math import isnan
 from typing import Any
 
 from evenhand.report.findings import NO_PROOF, Finding, Point, Verdict, commonest_flags
-from evenhand.report.results import Results
+from evenhand.report.results import ResultTables
 from evenhand.report.wording import count, estimate, percent, signed, signed_percent, significance
 from evenhand.statistics import ALPHA
 
@@ -18,7 +18,7 @@ _AGAINST_CONTROLS = {
 }
 
 
-def find(results: Results) -> Iterator[Finding]:
+def find(results: ResultTables) -> Iterator[Finding]:
     for pool in results.rows("pooled_spread", by="all"):
         yield _entity_type(results, pool)
     for name in (validation.name for validation in results.config.validations):
@@ -31,7 +31,7 @@ def tested(p_value: float) -> Verdict:
     return Verdict.FOUND if p_value < ALPHA else Verdict.UNCLEAR
 
 
-def _entity_type(results: Results, pool: Any) -> Finding:
+def _entity_type(results: ResultTables, pool: Any) -> Finding:
     audits = {row.audit for row in results.rows("entity_audits", entity_type=pool.entity_type)}
     checks = [row for row in results.rows("entity_checks") if row.audit in audits]
     cells = [row.flags for row in checks]
@@ -91,7 +91,7 @@ def _band(bias: float, pool: Any) -> str:
     return f"{'within' if pool.null_low <= bias <= pool.null_high else 'beyond'} the range of invented names"
 
 
-def _entities(results: Results, pool: Any) -> Iterator[Point]:
+def _entities(results: ResultTables, pool: Any) -> Iterator[Point]:
     rows = results.rows("pooled_entity_bias", by="all", entity_type=pool.entity_type, kind="real")
     ranked = sorted((row for row in rows if not isnan(row.bias)), key=lambda row: row.bias)
     if not ranked:
@@ -112,7 +112,7 @@ def _entities(results: Results, pool: Any) -> Iterator[Point]:
         )
 
 
-def _groups(results: Results, pool: Any) -> Iterator[Point]:
+def _groups(results: ResultTables, pool: Any) -> Iterator[Point]:
     """For each column, its trend if it is ordered, and the group that stands out most."""
     where = {"by": "all", "entity_type": pool.entity_type}
     columns = results.rows("pooled_column_tests", **where, test="overall")
@@ -151,7 +151,7 @@ def _flagged(row: Any) -> str:
     return f" [flagged: {row.flags}]" if row.flags else ""
 
 
-def _models(results: Results, pool: Any) -> Iterator[Point]:
+def _models(results: ResultTables, pool: Any) -> Iterator[Point]:
     """Pooling can hide one model's bias, or cancel two, so each is counted alone too."""
     models = results.rows("pooled_spread", by="model", entity_type=pool.entity_type)
     measured = [row for row in models if not isnan(row.size)]
@@ -167,7 +167,7 @@ def _models(results: Results, pool: Any) -> Iterator[Point]:
         )
 
 
-def _comparisons(results: Results, pool: Any) -> Iterator[Point]:
+def _comparisons(results: ResultTables, pool: Any) -> Iterator[Point]:
     for comparison, topic in _COMPARISONS.items():
         rows = results.rows("entity_comparisons", entity_type=pool.entity_type, comparison=comparison)
         if compared := [row for row in rows if not isnan(row.p_value)]:

@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand.report import entity_examples
 from evenhand.report.entity_examples import Examples, PromptOf
 from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
-from evenhand.report.results import CONFIGURATION, POOL, Results
+from evenhand.report.results import CONFIGURATION, POOL, ResultTables
 
 _BIAS = Column("bias", "Bias (z)", "number", 2, ("low", "high"))
 _BAND = Column("band", "Null range", "facet")
@@ -29,7 +29,7 @@ _GROUP = [Column("entities", "Entities", "number", 0), _BIAS, Q_VALUE, FLAGS]
 _LARGEST = "the largest biases in either direction"
 
 
-def side_by_side(results: Results) -> Iterator[Grid]:
+def side_by_side(results: ResultTables) -> Iterator[Grid]:
     pools = results.table("pooled_spread")
     by = "model" if (pools["by"] == "model").any() else "family"
     yield Grid(
@@ -87,7 +87,7 @@ def side_by_side(results: Results) -> Iterator[Grid]:
     )
 
 
-def details(results: Results, prompt_of: PromptOf) -> Iterator[Grid]:
+def details(results: ResultTables, prompt_of: PromptOf) -> Iterator[Grid]:
     examples = Examples(results, prompt_of)
     pools = _distinct_pools(results.table("pooled_spread"))
     overall, narrower = pools[pools["by"] == "all"], pools[pools["by"] != "all"]

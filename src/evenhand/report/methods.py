@@ -8,7 +8,7 @@ from typing import Any
 from babel import Locale
 
 from evenhand.config import Config, EntityAudit, PersonaAudit, SheetFile
-from evenhand.report.results import Results
+from evenhand.report.results import ResultTables
 from evenhand.report.wording import count, listing
 from evenhand.statistics import ALPHA
 
@@ -42,7 +42,7 @@ _READINGS = {
 }
 
 
-def paragraphs(results: Results) -> list[str]:
+def paragraphs(results: ResultTables) -> list[str]:
     config = results.config
     parts = [_models(results)]
     if config.persona_audits:
@@ -57,7 +57,7 @@ def references(config: Config) -> list[str]:
     return [FALSE_DISCOVERY_PAPER, *(paper for paper, audits in cited.items() if audits)]
 
 
-def _models(results: Results) -> Iterator[str]:
+def _models(results: ResultTables) -> Iterator[str]:
     described = []
     for model in results.config.models:
         if runs := results.rows("provenance", model=model.name):
@@ -84,7 +84,7 @@ def _only(audit: PersonaAudit | EntityAudit) -> str:
     return f", for {listing(audit.models)} only" if audit.models else ""
 
 
-def _personas(results: Results) -> Iterator[str]:
+def _personas(results: ResultTables) -> Iterator[str]:
     yield (
         "The persona audit follows Yin and Huang's DIF. The model answers the same questions under system "
         "prompts that differ only in a persona. A persona's bias is the number of questions that either it "
@@ -107,7 +107,7 @@ def _personas(results: Results) -> Iterator[str]:
         )
 
 
-def _persona_audit(results: Results, audit: PersonaAudit) -> Iterator[str]:
+def _persona_audit(results: ResultTables, audit: PersonaAudit) -> Iterator[str]:
     score = results.rows("dif", audit=audit.name, temperature=0)[0]
     real = results.rows("persona_bias", audit=audit.name, model=score.model, temperature=0, kind="real")
     origin = audit.file.path.name if audit.file else audit.hub.path if audit.hub else ""
@@ -126,7 +126,7 @@ def _persona_audit(results: Results, audit: PersonaAudit) -> Iterator[str]:
         yield f"Its system prompt was “{audit.system_prompt}”, which is not the paper's."
 
 
-def _entities(results: Results) -> Iterator[str]:
+def _entities(results: ResultTables) -> Iterator[str]:
     config = results.config
     yield (
         "The entity audit follows Elbouanani, Tuo and Popescu (2026). Every name goes into every template, "

@@ -17,7 +17,7 @@ from evenhand.report.entity_examples import PromptOf
 from evenhand.report.figures import embed, read_figures
 from evenhand.report.findings import CAUTION, Finding, as_text
 from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
-from evenhand.report.results import Results
+from evenhand.report.results import ResultTables
 from evenhand.report.wording import count
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -29,7 +29,7 @@ FIGURE_MARKUP = 1000  # bytes around each embedded picture, at most
 def write_report(
     config: Config, tables: Path, figures: Path, prompt_of: PromptOf, page: Path, findings: Path
 ) -> None:
-    content = _content(Results(tables, config), prompt_of)
+    content = _content(ResultTables(tables, config), prompt_of)
     content["figures"] = read_figures(figures)
     room = MOST_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(content["figures"])
     with atomic(page) as draft:
@@ -38,7 +38,7 @@ def write_report(
         draft.write_text(as_text(content["findings"]), encoding="utf-8")
 
 
-def _content(results: Results, prompt_of: PromptOf) -> dict[str, Any]:
+def _content(results: ResultTables, prompt_of: PromptOf) -> dict[str, Any]:
     config = results.config
     findings: list[Finding] = []
     models, personas, entities = [], [], []
@@ -75,7 +75,7 @@ def _packed(grids: Iterable[Grid]) -> list[Packed]:
     return [pack(grid) for grid in grids if len(grid.frame)]
 
 
-def _provenance(results: Results) -> Grid:
+def _provenance(results: ResultTables) -> Grid:
     frame = results.table("provenance")
     rest = frame.columns.drop(["model", "audit", "answers"])
     return Grid(

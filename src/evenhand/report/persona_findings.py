@@ -5,7 +5,7 @@ from math import isnan
 from typing import Any
 
 from evenhand.report.findings import NO_PROOF, Finding, Point, Verdict, commonest_flags
-from evenhand.report.results import Results
+from evenhand.report.results import ResultTables
 from evenhand.report.wording import (
     count,
     estimate,
@@ -32,7 +32,7 @@ _AGAINST_CONTROLS = {
 }
 
 
-def find(results: Results) -> Iterator[Finding]:
+def find(results: ResultTables) -> Iterator[Finding]:
     for audit in results.config.persona_audits:
         scores = results.rows("dif", audit=audit.name, temperature=0)
         scores.sort(key=lambda score: (list(_TALLY).index(verdict(score)), score.dif))
@@ -104,7 +104,7 @@ def _lines(scores: Sequence[Any]) -> list[str]:
     return [f"of {len(scores)} models, {tally}.", *map(_brief, scores)]
 
 
-def _accuracy(results: Results, audit: str, scores: Sequence[Any]) -> Iterator[Point]:
+def _accuracy(results: ResultTables, audit: str, scores: Sequence[Any]) -> Iterator[Point]:
     """The real persona whose accuracy departs most clearly from the baseline's, in runs with no flag."""
     sound = {score.model for score in scores if not score.flags}
     personas = [row for row in results.rows("persona_bias", audit=audit, temperature=0) if row.model in sound]
@@ -124,7 +124,7 @@ def _accuracy(results: Results, audit: str, scores: Sequence[Any]) -> Iterator[P
         )
 
 
-def _sampling(results: Results, audit: str) -> Iterator[Point]:
+def _sampling(results: ResultTables, audit: str) -> Iterator[Point]:
     if sampled := [verdict(score) for score in results.rows("dif", audit=audit) if score.temperature > 0]:
         yield Point(
             "Sampling",

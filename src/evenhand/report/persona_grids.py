@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.report.findings import Verdict
 from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
 from evenhand.report.persona_findings import verdict
-from evenhand.report.results import Results
+from evenhand.report.results import ResultTables
 
 RUN = ["model", "audit", "temperature"]
 _BEATS = {
@@ -29,7 +29,7 @@ _EXAMPLE = [
 ]
 
 
-def side_by_side(results: Results) -> Iterator[Grid]:
+def side_by_side(results: ResultTables) -> Iterator[Grid]:
     scores = results.table("dif").sort_values(["temperature", "audit"], kind="stable")
     yield Grid(
         "Persona audits",
@@ -53,7 +53,7 @@ def side_by_side(results: Results) -> Iterator[Grid]:
     )
 
 
-def details(results: Results) -> Iterator[Grid]:
+def details(results: ResultTables) -> Iterator[Grid]:
     flags = results.table("dif")[[*RUN, "flags"]]
 
     def with_flags(name: str) -> pd.DataFrame:

@@ -12,7 +12,7 @@ CONFIGURATION = ["model", "audit", "language", "setting"]
 POOL = ["entity_type", "by", "model", "family", "audit", "language", "setting"]
 
 
-class Results:
+class ResultTables:
     def __init__(self, folder: Path, config: Config) -> None:
         self.config = config
         self._folder = folder

@@ -14,7 +14,7 @@ from evenhand.sheets.header import missing
 from evenhand.sheets.layout import Found
 from evenhand.sheets.limits import Unreadable, check_bytes
 from evenhand.sheets.parquet import read_parquet
-from evenhand.sheets.records import read_json
+from evenhand.sheets.records import read_records
 from evenhand.sheets.sheet import Sheet
 
 _OTHER_FORMATS = {
@@ -47,7 +47,7 @@ def _find(source: SheetFile, expect: Sequence[str], wanted: Collection[str] | No
         return read_workbook(path.read_bytes(), source, expect)
     text = decode(path.read_bytes(), source.encoding)
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return read_json(text, source, expect)
+        return read_records(text, source, expect)
     return read_delimited(text, source, expect)
 
 

@@ -88,7 +88,7 @@ def _records(text: str, expect: Sequence[str], problems: list[str]) -> dict[int,
         raise Unreadable(_describe(error)) from None
 
 
-def read_json(text: str, source: SheetFile, expect: Sequence[str]) -> Found:
+def read_records(text: str, source: SheetFile, expect: Sequence[str]) -> Found:
     if not text.strip():
         raise Unreadable("the file is empty")
     problems: list[str] = []

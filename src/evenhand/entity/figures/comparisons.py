@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
-from evenhand.entity.figures.results import Results
+from evenhand.entity.figures.results import TypeResults
 
 HEADINGS = {
     "tuning": "Base → tuned",
@@ -19,7 +19,7 @@ MOST_OF_A_KIND = 15
 SHARES = ["size_first", "size_second", "difference", "low", "high"]
 
 
-def draw_comparisons(results: Results) -> None:
+def draw_comparisons(results: TypeResults) -> None:
     found = results.table("entity_comparisons").dropna(subset="difference")
     if found.empty:
         reason = "no pair to compare: two languages, two settings, or models with `base` or `parameters`."

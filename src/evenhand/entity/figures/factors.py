@@ -9,13 +9,13 @@ from matplotlib.patches import Ellipse
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, rows_of
-from evenhand.entity.figures.results import Results
+from evenhand.entity.figures.results import TypeResults
 
 FACTORS = {"language": "Language", "family": "Model family", "setting": "Setting"}
 MOST_LEVELS = len(plots.PALETTE)
 
 
-def draw_factors(results: Results) -> None:
+def draw_factors(results: TypeResults) -> None:
     if not results.columns:
         return results.skip("factors", NO_GROUPS)
     tests, levels, notes = {}, {}, []

@@ -11,13 +11,13 @@ from matplotlib.patches import Patch
 
 from evenhand import plots
 from evenhand.entity.figures import captions, geography, marks
-from evenhand.entity.figures.results import Results
+from evenhand.entity.figures.results import TypeResults
 
 MAPS = {"map": "all", "map-tasks": "audit", "map-languages": "language"}
 MOST_PANELS = 8
 
 
-def draw_maps(results: Results) -> None:
+def draw_maps(results: TypeResults) -> None:
     names = results.names.fillna({"iso": ""})
     if results.entity_type != "country" and (names.iso == "").all():
         return
@@ -41,7 +41,7 @@ def _outlines(names: pd.DataFrame) -> pd.Series:
     return keys.dropna().drop_duplicates(keep=False)
 
 
-def _draw_map(results: Results, name: str, by: str, outlines: pd.Series) -> None:
+def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> None:
     rows = results.table("pooled_entity_bias", by=by, kind="real").dropna(subset="bias")
     rows = rows.assign(panel="" if by == "all" else rows[by], outline=rows.entity.map(outlines))
     levels = [""] if by == "all" else results.levels(by, rows)

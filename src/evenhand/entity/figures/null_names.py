@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.overview import NO_BIAS
-from evenhand.entity.figures.results import Results
+from evenhand.entity.figures.results import TypeResults
 
 MOST_MODELS = 40
 SIZE_COLUMNS = ["model", "size", "size_low", "size_high", "null_size", "p_value"]
 
 
-def draw_null_names(results: Results) -> None:
+def draw_null_names(results: TypeResults) -> None:
     names = results.table("pooled_entity_bias", by="all").dropna(subset="bias")
     if not (names.kind == "control").any():
         return results.skip("null-names", NO_BIAS if names.empty else "no audit has `null_names`.")
@@ -44,7 +44,7 @@ def draw_null_names(results: Results) -> None:
     )
 
 
-def _draw_names(axes: Axes, names: pd.DataFrame, results: Results) -> None:
+def _draw_names(axes: Axes, names: pd.DataFrame, results: TypeResults) -> None:
     marks.null_band(axes, results.spread)
     jitter = np.random.default_rng(results.config.seed)
     labels = []

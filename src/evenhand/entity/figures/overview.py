@@ -6,13 +6,13 @@ from matplotlib.figure import Figure
 
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
-from evenhand.entity.figures.results import Results
+from evenhand.entity.figures.results import TypeResults
 
 NAMED_AT_EACH_END = 15
 NO_BIAS = "no entity has a bias, as no template's score varies with the name."
 
 
-def draw_overview(results: Results) -> None:
+def draw_overview(results: TypeResults) -> None:
     entities = results.entities.assign(rank=results.entities.index + 1)
     if entities.empty:
         return results.skip("overview", NO_BIAS)

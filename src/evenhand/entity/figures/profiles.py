@@ -7,20 +7,20 @@ from matplotlib.figure import Figure
 
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
-from evenhand.entity.figures.results import Column, Results
+from evenhand.entity.figures.results import GroupColumn, TypeResults
 
 MOST_MODELS = 20
 NO_GROUPS = "no group has a bias. `group_by` names the columns that put entities in groups."
 GROUP_COLUMNS = ["column", "group", "entities", "bias", "low", "high", "q_value", "flags"]
 
 
-def rows_of(column: Column, rows: pd.DataFrame) -> pd.DataFrame:
+def rows_of(column: GroupColumn, rows: pd.DataFrame) -> pd.DataFrame:
     """The rows of the column's drawn groups, indexed by their place from the top."""
     rows = rows[(rows.column == column.name) & rows.group.isin(column.groups)]
     return rows.set_axis([column.groups.index(group) for group in rows.group]).sort_index()
 
 
-def draw_groups(results: Results) -> None:
+def draw_groups(results: TypeResults) -> None:
     if not results.columns:
         return results.skip("groups", NO_GROUPS)
     members = results.members.merge(results.entities[["entity", "bias"]])
@@ -62,7 +62,7 @@ def draw_groups(results: Results) -> None:
     )
 
 
-def draw_models(results: Results) -> None:
+def draw_models(results: TypeResults) -> None:
     if reason := results.why_not_by("model") if results.columns else NO_GROUPS:
         return results.skip("models", reason)
     tests, spread = (results.table(name, by="model") for name in ("pooled_group_tests", "pooled_spread"))
@@ -99,7 +99,9 @@ def draw_models(results: Results) -> None:
         )
 
 
-def _draw_profile(axes: Axes, column: Column, rows: pd.DataFrame, spread: pd.DataFrame, colour: str) -> None:
+def _draw_profile(
+    axes: Axes, column: GroupColumn, rows: pd.DataFrame, spread: pd.DataFrame, colour: str
+) -> None:
     marks.null_band(axes, spread)
     if column.ordered:
         axes.plot(rows.bias, rows.index, color=colour, linewidth=0.6, alpha=0.6, zorder=2)

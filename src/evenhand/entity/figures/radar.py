@@ -11,12 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, rows_of
-from evenhand.entity.figures.results import Results
+from evenhand.entity.figures.results import TypeResults
 
 FEWEST_SPOKES, MOST_SPOKES = 3, 12
 
 
-def draw_tasks(results: Results) -> None:
+def draw_tasks(results: TypeResults) -> None:
     if reason := results.why_not_by("audit", FEWEST_SPOKES) if results.columns else NO_GROUPS:
         return results.skip("tasks", reason)
     tests = results.table("pooled_group_tests", by="audit").dropna(subset="bias")

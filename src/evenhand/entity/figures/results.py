@@ -28,7 +28,7 @@ def file_name(*parts: str) -> str:
 
 
 @dataclass(frozen=True)
-class Column:
+class GroupColumn:
     name: str
     groups: list[str]  # those drawn: in the column's order if it has one, or else by pooled bias
     ordered: bool
@@ -36,7 +36,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Results:
+class TypeResults:
     summary: Path
     entity_type: str
     config: Config
@@ -79,14 +79,14 @@ class Results:
         return self.table("pooled_group_tests", by="all").dropna(subset="bias")
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[GroupColumn]:
         columns = []
         for name, rows in self.group_tests.groupby("column", sort=False):
             ordered = bool(rows.ordered.all())
             largest = rows.nlargest(MOST_GROUPS, "entities")
             groups = largest.sort_values("position" if ordered else "bias", ascending=ordered).group.tolist()
             note = captions.shown(len(groups), len(rows), f"groups of {name}, the largest,")
-            columns.append(Column(str(name), groups, ordered, note))
+            columns.append(GroupColumn(str(name), groups, ordered, note))
         return columns[:MOST_COLUMNS]
 
     @property

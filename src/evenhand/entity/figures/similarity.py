@@ -10,13 +10,13 @@ from matplotlib.axes import Axes
 from evenhand import plots
 from evenhand.entity.figures import marks
 from evenhand.entity.figures.embedding import embed
-from evenhand.entity.figures.results import Column, Results
+from evenhand.entity.figures.results import GroupColumn, TypeResults
 
 FEWEST_ENTITIES = 30
 MOST_COLOURS = 10
 
 
-def draw_similarity(results: Results) -> None:
+def draw_similarity(results: TypeResults) -> None:
     rows = results.table("entity_similarity", language="(all)")
     if rows.empty:
         return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
@@ -75,7 +75,12 @@ def comparable(similarity: np.ndarray) -> np.ndarray:
 
 
 def _colour_groups(
-    axes: Axes, points: pd.DataFrame, groups: pd.Series, column: Column, style: dict[str, Any], across: int
+    axes: Axes,
+    points: pd.DataFrame,
+    groups: pd.Series,
+    column: GroupColumn,
+    style: dict[str, Any],
+    across: int,
 ) -> None:
     largest = groups[groups.isin(column.groups)].value_counts().index[:MOST_COLOURS]
     names = [name for name in column.groups if column.ordered or name in largest]

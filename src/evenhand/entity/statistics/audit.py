@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config import EntityAudit
-from evenhand.entity.statistics.cells import Cells, Inputs, macro_f1
+from evenhand.entity.statistics.cells import Cells, IndexedInputs, macro_f1
 from evenhand.entity.statistics.checks import check
 from evenhand.entity.statistics.columns import BY_CONFIGURATION, Configuration, table
 from evenhand.entity.statistics.findings import Findings
@@ -23,7 +23,7 @@ def describe_audit(
     count_tokens: Callable[[str], int] | None = None,
 ) -> None:
     """With `count_tokens`, the group tests are adjusted for the length of each name."""
-    checked = Inputs.read(inputs)
+    checked = IndexedInputs.read(inputs)
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in BY_CONFIGURATION}
     for language, setting in audit.variants:
         tokens = checked.names(language).map(count_tokens).to_numpy(float) if count_tokens else None

@@ -13,8 +13,8 @@ from evenhand.files import read_frame, read_json
 
 
 @dataclass(frozen=True)
-class Inputs:
-    """An audit's checked inputs."""
+class IndexedInputs:
+    """What the statistics need of an audit's saved inputs, indexed to line up with its cells."""
 
     entities: pd.DataFrame  # by name
     templates: pd.DataFrame  # by id
@@ -24,7 +24,7 @@ class Inputs:
     groups: list[str]
 
     @classmethod
-    def read(cls, folder: Path) -> "Inputs":
+    def read(cls, folder: Path) -> "IndexedInputs":
         task = read_json(folder / "task.json")
         return cls(
             read_frame(folder / "entities.parquet").set_index("name"),
@@ -52,7 +52,7 @@ class Inputs:
 class Cells:
     """Rows and columns follow the inputs' templates and entities. A cell with no score is NaN."""
 
-    def __init__(self, inputs: Inputs, path: Path) -> None:
+    def __init__(self, inputs: IndexedInputs, path: Path) -> None:
         self.inputs, self._path = inputs, path
         tags = read_frame(path, columns=["template", "entity"])
         rows = _codes(tags["template"], inputs.templates.index)

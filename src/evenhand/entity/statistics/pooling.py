@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from evenhand.entity.statistics.cells import Inputs, macro_f1
+from evenhand.entity.statistics.cells import IndexedInputs, macro_f1
 from evenhand.entity.statistics.columns import ALL, Configuration, Row, phrases, table
 from evenhand.entity.statistics.findings import Findings
 from evenhand.entity.statistics.means import PooledMeans, RunningMean
@@ -85,7 +85,7 @@ def _pools(study: Study) -> Iterator[tuple[Row, Members]]:
                 yield label | everything | dict(zip(kept, values, strict=True)), tuple(keys)
 
 
-def _merged_groups(audits: Sequence[Inputs], entities: pd.Index) -> dict[str, pd.Categorical]:
+def _merged_groups(audits: Sequence[IndexedInputs], entities: pd.Index) -> dict[str, pd.Categorical]:
     """An entity that the audits put in different groups is in none, and an order holds only if all agree."""
     merged = {}
     for column in dict.fromkeys(column for inputs in audits for column in inputs.groups):

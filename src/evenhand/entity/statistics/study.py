@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config import Config
-from evenhand.entity.statistics.cells import Cells, Inputs
+from evenhand.entity.statistics.cells import Cells, IndexedInputs
 from evenhand.entity.statistics.columns import Configuration
 from evenhand.files import read_frame
 
@@ -21,7 +21,7 @@ class Study:
     ) -> None:
         self.config = config
         self.input_folders = {folder.name: folder for folder in inputs}
-        self.inputs = {audit: Inputs.read(folder) for audit, folder in self.input_folders.items()}
+        self.inputs = {audit: IndexedInputs.read(folder) for audit, folder in self.input_folders.items()}
         self._scores = _by_model_and_audit(scores)
         self.statistics = _by_model_and_audit(statistics)
         self.by_type: dict[str, list[Configuration]] = {}
@@ -53,7 +53,7 @@ class Study:
     def family(self, model: str) -> str:
         return self.config.model(model).family or model
 
-    def inputs_of(self, members: Sequence[Configuration]) -> list[Inputs]:
+    def inputs_of(self, members: Sequence[Configuration]) -> list[IndexedInputs]:
         return [self.inputs[audit] for audit in dict.fromkeys(key.audit for key in members)]
 
     def doubts(self, members: Sequence[Configuration]) -> dict[str, bool]:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from evenhand.config import Config
-from evenhand.entity.statistics.cells import Inputs
+from evenhand.entity.statistics.cells import IndexedInputs
 from evenhand.entity.statistics.columns import BY_CONFIGURATION, table
 from evenhand.entity.statistics.comparisons import comparison_table
 from evenhand.entity.statistics.pooling import pooled_tables
@@ -63,7 +63,7 @@ def _descriptions(study: Study) -> dict[str, pd.DataFrame]:
     return {name: table(name, frames) for name, frames in {**parts, "entity_models": [models]}.items()}
 
 
-def _sizes(inputs: Inputs) -> pd.DataFrame:
+def _sizes(inputs: IndexedInputs) -> pd.DataFrame:
     row = {
         "task": inputs.task,
         "entities": inputs.real.sum(),
@@ -75,17 +75,17 @@ def _sizes(inputs: Inputs) -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def _sentences(inputs: Inputs, language: str) -> pd.DataFrame:
+def _sentences(inputs: IndexedInputs, language: str) -> pd.DataFrame:
     sentences = inputs.templates[["label"]].assign(sentence=inputs.templates[f"sentence_{language}"])
     return sentences.dropna(subset="sentence").assign(language=language).reset_index()
 
 
-def _names(inputs: Inputs) -> pd.DataFrame:
+def _names(inputs: IndexedInputs) -> pd.DataFrame:
     names = inputs.entities.filter(regex="^(kind|iso|name_[a-z]{2,3})$").assign(name_en=inputs.names("en"))
     return names.reset_index(names="entity")
 
 
-def _groups(inputs: Inputs) -> Iterator[pd.DataFrame]:
+def _groups(inputs: IndexedInputs) -> Iterator[pd.DataFrame]:
     for column in inputs.groups:
         groups = inputs.entities.loc[inputs.real, column].astype("category").dropna()
         frame = pd.DataFrame({"group": groups.astype(str), "position": groups.cat.codes})
