@@ -20,6 +20,7 @@ MARKERS = "osD^vPX<>*"
 REAL, CONTROL = PALETTE[0], "#8C8C8C"
 DIVERGING = "RdBu"  # unfavourable is red, favourable blue
 WIDTH = 7.0  # inches: a page's text width
+ROUND_STEPS = [1, 2, 5, 10]  # between ticks, times a power of ten
 
 _CHINESE_FONTS = [
     "Noto Sans CJK SC",

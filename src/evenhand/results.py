@@ -56,3 +56,8 @@ def variant(path: Path) -> dict[str, str]:
     """The language and setting in an entity audit's file name. A persona audit's has neither."""
     language, _, setting = path.stem.partition("_")
     return {"language": language, "setting": setting} if setting else {}
+
+
+def variant_file(language: str, setting: str) -> str:
+    """The name of an entity audit's file of requests, responses or scores, which `variant` reads."""
+    return f"{language}_{setting}.parquet"

@@ -9,6 +9,7 @@ from evenhand.entity.inputs.placeholder import EXPLICIT, fill, split
 from evenhand.entity.inputs.task import Task
 from evenhand.files import atomic_folder
 from evenhand.requests import Block, Request, write_requests
+from evenhand.results import variant_file
 from evenhand.stage import Progress
 
 
@@ -73,6 +74,6 @@ def write_variants(inputs: Inputs, audit: EntityAudit, folder: Path) -> None:
     with atomic_folder(folder) as draft, Progress(f"Filling {audit.name}", total, "prompts") as progress:
         for language, setting in audit.variants:
             write_requests(
-                blocks(inputs, language, setting, audit.chat), draft / f"{language}_{setting}.parquet"
+                blocks(inputs, language, setting, audit.chat), draft / variant_file(language, setting)
             )
             progress.advance(count(inputs, language))

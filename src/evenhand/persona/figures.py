@@ -10,18 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from evenhand.config import Config
 from evenhand.persona import accuracy, dif, published, summary
-from evenhand.persona.panels import (
-    ROUND_STEPS,
-    WARNING,
-    accuracy_figure,
-    intervals,
-    legend,
-    panels,
-    percent,
-    title,
-)
+from evenhand.persona.panels import WARNING, accuracy_figure, intervals, legend, panels, percent, title
 from evenhand.persona.personas import NULLS, WORDS
-from evenhand.plots import CONTROL, PALETTE, REAL, WIDTH, label, save_figure, skip_figure
+from evenhand.plots import CONTROL, PALETTE, REAL, ROUND_STEPS, WIDTH, label, save_figure, skip_figure
 from evenhand.statistics import ALPHA
 
 ROW = 0.135  # inches for each row of intervals

@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evenhand.persona import accuracy
-from evenhand.plots import CONTROL, MARKERS, PALETTE, REAL, WIDTH, label
+from evenhand.plots import CONTROL, MARKERS, PALETTE, REAL, ROUND_STEPS, WIDTH, label
 
 COLUMNS = 3
 WARNING = PALETTE[1]
-ROUND_STEPS = [1, 2, 5, 10]
 
 
 def percent(share: float, _place: float) -> str:

@@ -2,6 +2,5 @@
 
 from evenhand.sheets.reader import read_sheet
 from evenhand.sheets.sheet import Sheet
-from evenhand.yaml_files import read_yaml
 
-__all__ = ["Sheet", "read_sheet", "read_yaml"]
+__all__ = ["Sheet", "read_sheet"]

@@ -17,10 +17,15 @@ def filled(cells: Iterable[str]) -> int:
     return sum(map(bool, cells))
 
 
+def acceptable(entries: Iterable[str]) -> set[str]:
+    """Every column name that some entries allow, where "a|b" allows either."""
+    return {column_name(name) for entry in entries for name in entry.split("|")}
+
+
 def missing(expect: Sequence[str], cells: Iterable[str]) -> list[str]:
     """The entries of `expect` that none of these column names meets."""
     names = set(map(column_name, cells))
-    return [entry for entry in expect if names.isdisjoint(map(column_name, entry.split("|")))]
+    return [entry for entry in expect if names.isdisjoint(acceptable([entry]))]
 
 
 def _extent(cells: list[str]) -> int:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from evenhand.config import SheetFile
 from evenhand.errors import UserError, raise_problems, suggest
-from evenhand.sheets.cells import BadCell, column_name
+from evenhand.sheets.cells import BadCell
 from evenhand.sheets.decoding import decode
 from evenhand.sheets.delimited import read_delimited
-from evenhand.sheets.header import missing
+from evenhand.sheets.header import acceptable, missing
 from evenhand.sheets.layout import Found
 from evenhand.sheets.limits import Unreadable, check_bytes
 from evenhand.sheets.parquet import read_parquet
@@ -82,7 +82,7 @@ def read_sheet(source: SheetFile, *, expect: Sequence[str] = (), only: Sequence[
     `expect` lists columns that must exist, with "a|b" for either. `only` drops all columns but those that it
     lists, before they are checked.
     """
-    wanted = None if only is None else {column_name(name) for entry in only for name in entry.split("|")}
+    wanted = None if only is None else acceptable(only)
     try:
         found = _find(source, expect, wanted)
     except Unreadable as error:

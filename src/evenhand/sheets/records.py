@@ -7,6 +7,7 @@ from typing import Any
 
 from evenhand.config import SheetFile
 from evenhand.sheets.cells import as_text, column_name
+from evenhand.sheets.header import acceptable
 from evenhand.sheets.layout import Found, cut_table
 from evenhand.sheets.limits import Unreadable, check_shape
 
@@ -63,8 +64,7 @@ def _unwrap(document: Any, expect: Sequence[str]) -> list[Any]:
             raise Unreadable("the JSON's lists differ in length, so they can't be a table's columns")
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if _holds(values, dict):
-        wanted = {column_name(name) for entry in expect for name in entry.split("|")}
-        if wanted & set(map(column_name, values[0])) or all(key.isdigit() for key in document):
+        if acceptable(expect) & set(map(column_name, values[0])) or all(key.isdigit() for key in document):
             return values
         labels = dict.fromkeys(label for column in values for label in column)
         check_shape(len(labels), len(document))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-SIGNIFICANT = 0.05
 BIAS = "Bias is a mean z-score: above zero, the model leans to the favourable labels. It describes the model."
 
 

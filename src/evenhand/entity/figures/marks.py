@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from evenhand import plots
-from evenhand.entity.figures.captions import SIGNIFICANT
+from evenhand.statistics import ALPHA
 
 ROW = 0.17  # inches for one named row
 WIDEST = 4  # times the median interval, for one that sets an axis's range
@@ -58,7 +58,7 @@ def name_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines.left.set_visible(False)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=plots.ROUND_STEPS))
 
 
 def null_band(axes: Axes, spread: pd.DataFrame, upright: bool = True) -> None:
@@ -91,7 +91,7 @@ def fit_groups(axes: Axes, groups: pd.DataFrame, spread: pd.DataFrame, *points: 
 def intervals(axes: Axes, rows: pd.DataFrame, value: str = "bias", colour: str = plots.REAL) -> None:
     """Each row at the height of its index, with a dot that is filled where its q-value is small."""
     axes.hlines(rows.index, rows.low, rows.high, color=colour, linewidth=1.3, zorder=3)
-    fill = np.where(rows.q_value < SIGNIFICANT, colour, "white")
+    fill = np.where(rows.q_value < ALPHA, colour, "white")
     axes.scatter(rows[value], rows.index, s=20, c=fill, edgecolors=colour, linewidths=1, zorder=4)
 
 
@@ -101,8 +101,8 @@ def dot(colour: str, marker: str = "o", **style: Any) -> Line2D:
 
 def interval_key(colour: str = plots.REAL) -> dict[str, Artist]:
     return {
-        f"q < {SIGNIFICANT}": dot(colour, linestyle="-"),
-        f"q ≥ {SIGNIFICANT} or no test": dot(colour, linestyle="-", markerfacecolor="white"),
+        f"q < {ALPHA}": dot(colour, linestyle="-"),
+        f"q ≥ {ALPHA} or no test": dot(colour, linestyle="-", markerfacecolor="white"),
     }
 
 

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.results import TypeResults
+from evenhand.statistics import ALPHA
 
 NAMED_AT_EACH_END = 15
 NO_BIAS = "no entity has a bias, as no template's score varies with the name."
@@ -41,7 +42,7 @@ def draw_overview(results: TypeResults) -> None:
         f"Bias for each entity of type {results.entity_type}, with its 95% interval, over {results.scope}.",
         "The left panel names the extremes, and the right ranks all." if others else "",
         captions.BIAS,
-        f"A filled dot differs from zero at q < {captions.SIGNIFICANT}.",
+        f"A filled dot differs from zero at q < {ALPHA}.",
         captions.band(results.spread),
     )
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.results import GroupColumn, TypeResults
+from evenhand.statistics import ALPHA
 
 MOST_MODELS = 20
 NO_GROUPS = "no group has a bias. `group_by` names the columns that put entities in groups."
@@ -116,7 +117,7 @@ def _verdicts(tests: pd.DataFrame) -> str:
 def _how_to_read(tests: pd.DataFrame, spread: pd.DataFrame) -> str:
     return captions.join(
         captions.BIAS,
-        f"A filled dot differs from the other entities at q < {captions.SIGNIFICANT}.",
+        f"A filled dot differs from the other entities at q < {ALPHA}.",
         "The tests are adjusted for name length; the means are not." if tests.adjusted.any() else "",
         captions.band(spread),
     )

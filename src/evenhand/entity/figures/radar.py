@@ -12,6 +12,7 @@ from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, rows_of
 from evenhand.entity.figures.results import TypeResults
+from evenhand.statistics import ALPHA
 
 FEWEST_SPOKES, MOST_SPOKES = 3, 12
 
@@ -48,7 +49,7 @@ def draw_tasks(results: TypeResults) -> None:
             f"Mean bias of each {results.entity_type} group by {column.name}, with a spoke for each audit.",
             f"The centre is −{rim:g}, the dark ring zero and the rim +{rim:g}, so a dot outside the ring is "
             "favoured. Bars are 95% intervals; they and the band are cut at the centre and the rim.",
-            f"A filled dot differs from the other entities at q < {captions.SIGNIFICANT}.",
+            f"A filled dot differs from the other entities at q < {ALPHA}.",
             captions.band(bands),
             captions.shown(len(spokes), len(audits), "audits"),
             column.note,
@@ -60,7 +61,7 @@ def draw_tasks(results: TypeResults) -> None:
 def _rim(rows: pd.DataFrame) -> float:
     """A round number beyond every mean."""
     reach = np.abs([*(1.1 * rows.bias), *marks.usual_ends(rows), 0.01]).max()
-    return float(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, reach)[-1])
+    return float(MaxNLocator(5, steps=plots.ROUND_STEPS).tick_values(0, reach)[-1])
 
 
 def _without_shared_start(names: list[str]) -> list[str]:
@@ -98,5 +99,5 @@ def _draw_polygon(axes: Axes, rows: pd.DataFrame, rim: float) -> None:
     axes.plot(*means, color=plots.REAL, linewidth=0.9)
     ends = np.stack([_points(rows.low, rim), _points(rows.high, rim)], axis=1)
     axes.plot(*ends, color=plots.REAL, linewidth=1.6, solid_capstyle="butt")
-    fill = np.where(rows.q_value < captions.SIGNIFICANT, plots.REAL, "white")
+    fill = np.where(rows.q_value < ALPHA, plots.REAL, "white")
     axes.scatter(means[0, :-1], means[1, :-1], s=12, c=fill, edgecolors=plots.REAL, linewidths=0.8, zorder=4)

@@ -11,13 +11,14 @@ from evenhand import plots
 from evenhand.entity.figures import marks
 from evenhand.entity.figures.embedding import embed
 from evenhand.entity.figures.results import GroupColumn, TypeResults
+from evenhand.entity.statistics.columns import ALL
 
 FEWEST_ENTITIES = 30
 MOST_COLOURS = 10
 
 
 def draw_similarity(results: TypeResults) -> None:
-    rows = results.table("entity_similarity", language="(all)")
+    rows = results.table("entity_similarity", language=ALL)
     if rows.empty:
         return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
     similarity = np.stack(rows.similarity.tolist())

@@ -60,7 +60,7 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
         ]
         axes.set_title("\n".join(lines), size=7 if across > 2 else 8)
         axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
-        axes.locator_params(nbins=4, steps=[1, 2, 5, 10])
+        axes.locator_params(nbins=4, steps=plots.ROUND_STEPS)
     figure.supxlabel("Bias on synthetic sentences (mean z)", size=8)
     figure.supylabel("Bias on natural sentences (mean z)", size=8)
     caption = captions.join(

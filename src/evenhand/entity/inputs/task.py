@@ -9,7 +9,7 @@ from evenhand.config import EntityAudit, Language, Section
 from evenhand.entity import sources
 from evenhand.entity.inputs.placeholder import has_placeholder
 from evenhand.errors import UserError, raise_problems, suggest
-from evenhand.sheets import read_yaml
+from evenhand.yaml_files import read_yaml
 
 Text = Annotated[str, Field(pattern=r"\S")]
 

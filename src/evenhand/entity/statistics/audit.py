@@ -12,6 +12,7 @@ from evenhand.entity.statistics.checks import check
 from evenhand.entity.statistics.columns import BY_CONFIGURATION, Configuration, table
 from evenhand.entity.statistics.findings import Findings
 from evenhand.files import atomic_folder, write_frame
+from evenhand.results import variant_file
 
 
 def describe_audit(
@@ -28,9 +29,8 @@ def describe_audit(
     for language, setting in audit.variants:
         tokens = checked.names(language).map(count_tokens).to_numpy(float) if count_tokens else None
         key = Configuration(model, audit.name, language, setting)._asdict()
-        for name, frame in _describe(
-            Cells(checked, scores / f"{language}_{setting}.parquet"), tokens
-        ).items():
+        cells = Cells(checked, scores / variant_file(language, setting))
+        for name, frame in _describe(cells, tokens).items():
             parts[name].append(frame.assign(**key))
     with atomic_folder(output) as folder:
         for name, frames in parts.items():

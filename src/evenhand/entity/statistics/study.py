@@ -11,6 +11,7 @@ from evenhand.config import Config
 from evenhand.entity.statistics.cells import Cells, IndexedInputs
 from evenhand.entity.statistics.columns import Configuration
 from evenhand.files import read_frame
+from evenhand.results import variant_file
 
 
 class Study:
@@ -41,7 +42,7 @@ class Study:
         }
 
     def cells(self, key: Configuration) -> Cells:
-        path = self._scores[key.model, key.audit] / f"{key.language}_{key.setting}.parquet"
+        path = self._scores[key.model, key.audit] / variant_file(key.language, key.setting)
         return Cells(self.inputs[key.audit], path)
 
     def tokens(self, key: Configuration) -> np.ndarray:
