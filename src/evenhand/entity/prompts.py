@@ -1,10 +1,11 @@
 """The entity audit's prompts: every name in every template."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
-from evenhand.config import EntityAudit
-from evenhand.entity.inputs import Inputs
+from evenhand.config import Config, EntityAudit
+from evenhand.entity.inputs import Inputs, read
 from evenhand.entity.inputs.placeholder import EXPLICIT, fill, split
 from evenhand.entity.inputs.task import Task
 from evenhand.files import atomic_folder
@@ -77,3 +78,23 @@ def write_variants(inputs: Inputs, audit: EntityAudit, folder: Path) -> None:
                 blocks(inputs, language, setting, audit.chat), draft / variant_file(language, setting)
             )
             progress.advance(count(inputs, language))
+
+
+def prompt_finder(config: Config, folders: Iterable[Path]) -> Callable[[str, str, str, str, str], str]:
+    """A function that rebuilds any one prompt, from folders of inputs that are named after their audits."""
+    audits = {folder.name: read(folder) for folder in folders}
+
+    @cache
+    def parts(audit: str, language: str, setting: str) -> tuple[Prompt, dict[str, str], dict[str, str]]:
+        inputs = audits[audit]
+        return (
+            Prompt(inputs.task, language, setting, config.entity_audit(audit).chat),
+            inputs.templates.set_index("template")[f"sentence_{language}"].to_dict(),
+            inputs.entities.set_index("name")[f"name_{language}"].to_dict(),
+        )
+
+    def prompt_of(audit: str, language: str, setting: str, template: str, entity: str) -> str:
+        prompt, sentences, names = parts(audit, language, setting)
+        return prompt.requests(sentences[template], [names[entity]])[0].user
+
+    return prompt_of
