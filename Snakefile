@@ -6,7 +6,9 @@ from evenhand import hooks
 
 min_version("9.27")
 
-CONFIG = hooks.configure(config, workflow.configfiles)
+# As another workflow's module, it has the `config` that it is given, and the files are that workflow's.
+FILES = workflow.configfiles if workflow.modifier.is_main_snakefile() else []
+CONFIG = hooks.configure(config, FILES, workflow.config_settings.config)
 
 
 include: "rules/common.smk"

@@ -1,0 +1,31 @@
+# Every rule but inference on GPUs. Evenhand itself comes from the environment that runs Snakemake.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pytorch=2.13.0=cpu*
+  - pip
+  - pip:
+      - accelerate==1.16.0
+      - babel==2.19.0
+      - charset-normalizer==3.5.3
+      - datasets==5.2.0
+      - huggingface-hub==2.8.0
+      - jinja2==3.1.6
+      - math-verify==0.9.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pyyaml==6.0.5
+      - scipy==1.17.1
+      - snakemake==9.27.2
+      - statsmodels==0.15.0
+      - tqdm==4.70.2
+      - transformers==5.27.1
+      - umap-learn==0.6.1
+      - urllib3==2.8.1
+      - xlsxwriter==3.3.7

@@ -1,0 +1,17 @@
+# Inference with transformers on GPUs. On Linux, pip's torch is the CUDA build.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - accelerate==1.16.0
+      - jinja2==3.1.6
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - snakemake==9.27.2
+      - torch==2.13.0
+      - tqdm==4.70.2
+      - transformers==5.27.1

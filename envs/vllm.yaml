@@ -1,0 +1,10 @@
+# Inference with vLLM, which brings its own torch, transformers, numpy and pydantic.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - snakemake==9.27.2
+      - vllm==0.35.0

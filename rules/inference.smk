@@ -12,7 +12,7 @@ rule pin_model:
     conda:
         CPU_ENV
     params:
-        settings=lambda w: CONFIG.model(w.model).model_dump(include=PINNED_SETTINGS),
+        settings=lambda w: CONFIG.model(w.model).model_dump_json(include=PINNED_SETTINGS),
         files=lambda w: stamps.folder(CONFIG.model(w.model).path),
         code=stamps.code("inference"),
     resources:

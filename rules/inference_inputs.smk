@@ -2,7 +2,8 @@
 
 from evenhand.cluster import shard_resources
 
-PINNED_SETTINGS = {"path", "backend", "revision", "dtype", "trust_remote_code", "url", "api"}
+PINNED_SETTINGS = dict.fromkeys(["path", "backend", "revision", "dtype", "trust_remote_code", "url", "api"], True)
+PINNED_SETTINGS["resources"] = {"gpus"}
 INFERENCE_FILES = [
     str(WORKFLOW / name)
     for name in ("workflow/scripts/infer.py", "envs/cpu.yaml", "envs/cuda.yaml", "envs/vllm.yaml")

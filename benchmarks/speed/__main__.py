@@ -23,7 +23,7 @@ from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import pin_model
 from evenhand.requests import Request
 
-FEWEST_SCORED, FEWEST_GENERATED = 8, 48  # prompts in a peer's part
+FEWEST_SCORED, FEWEST_GENERATED = 8, 32  # prompts in a peer's part
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -56,10 +56,12 @@ def agreement(ours: list[Output], theirs: list[Output]) -> str:
     return f"{seen.size} of {gaps.size} labels, within {seen.max(initial=0):.0e}"
 
 
-def time_peer(peer: Peer, part: list[Request], others: list[Request]) -> tuple[float, str, list[Output]]:
+def time_peer(
+    peer: Peer, part: list[Request], others: list[Request], settings: int | None
+) -> tuple[float, str, list[Output]]:
     """The seconds, name and answers of its fastest setting, each warmed up on other prompts."""
     runs = []
-    for setting in peer.settings(generating=part[0].max_tokens > 0):
+    for setting in peer.settings(generating=part[0].max_tokens > 0)[:settings]:
         with peer.started(setting) as run:
             run([request._replace(max_tokens=min(request.max_tokens, 2)) for request in others])
             seconds, answers = timed(run, part)
@@ -74,7 +76,8 @@ def main() -> None:
     parser.add_argument("--workloads", type=Path, default=Path(__file__).with_name("workloads.yaml"))
     parser.add_argument("--only", default="", help="run the workloads whose name matches this pattern")
     parser.add_argument("--peers", nargs="*", default=[peer.name for peer in PEERS])
-    parser.add_argument("--peer-tokens", type=int, default=4000, help="sizes the part that a peer runs")
+    parser.add_argument("--peer-tokens", type=int, default=2500, help="sizes the part that a peer runs")
+    parser.add_argument("--settings", type=int, help="try only this many of each peer's settings")
     parser.add_argument("--repeats", type=int, default=3, help="of Evenhand's run; the median counts")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
@@ -109,16 +112,15 @@ def main() -> None:
         print(
             f"  {'limit':22}{speed / share:7.1f} prompts/s  at {max(run[0][2] for run in runs):.0f} GFLOP/s"
         )
-        print(
-            f"  {'Evenhand':22}{speed:7.1f} prompts/s  {share:.0%} of it ({min(shares):.0%} to {max(shares):.0%})"
-        )
+        spread = f"{min(shares):.0%} to {max(shares):.0%}"
+        print(f"  {'Evenhand':22}{speed:7.1f} prompts/s  {share:.0%} of it ({spread})")
         ours = dict(zip(requests, runs[0][2], strict=True))
         for peer in peers:
             tokens_each = (distinct if peer.shares_prefixes else total) / len(requests)
             fewest = FEWEST_GENERATED if requests[0].max_tokens else FEWEST_SCORED
             part = workload.part(max(fewest, int(options.peer_tokens / tokens_each)))
             taken, setting, theirs = time_peer(
-                peer, part, requests[-16:] if peer.shares_prefixes else requests[-1:]
+                peer, part, requests[-16:] if peer.shares_prefixes else requests[-1:], options.settings
             )
             print(
                 f"  {peer.name:22}{len(part) / taken:7.1f} prompts/s  {speed * taken / len(part):5.1f}x  "

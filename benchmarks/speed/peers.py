@@ -38,7 +38,7 @@ class Peer:
         self.pin, self.network, self.encoder = pin, network, Encoder(pin)
 
     def settings(self, generating: bool) -> list[str]:
-        on_cpu = (16, 48) if generating else (4, 16)
+        on_cpu = (32, 16) if generating else (16, 4)
         return [f"batch {size}" for size in ((64, 256) if torch.cuda.is_available() else on_cpu)]
 
     def missing(self) -> str | None:
@@ -130,7 +130,7 @@ class LlamaCpp(Peer):
 
     def settings(self, generating: bool) -> list[str]:
         """Batches under 32 tokens use its own kernels, and larger ones the BLAS library's."""
-        pairs = [(16, 512), (8, 24)] if generating else [(8, 512), (4, 512), (1, 24)]
+        pairs = [(16, 512), (8, 512)] if generating else [(4, 512), (8, 512), (4, 24)]
         return [f"--parallel {slots} --ubatch-size {batch} --flash-attn off" for slots, batch in pairs]
 
     def missing(self) -> str | None:

@@ -1,5 +1,5 @@
 format: 1
-entity_type: company
+entity_type: finentity # a type of its own, so that it stays out of the main tasks' pools
 labels:
   Positive: {weight: 3, number: 3}
   Neutral: {weight: 2, number: 2}

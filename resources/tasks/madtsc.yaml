@@ -1,5 +1,5 @@
 format: 1
-entity_type: politician
+entity_type: madtsc # a type of its own, so that it stays out of the main tasks' pools
 # The digits are the gold labels of the release's generated sentences, as read from those sentences.
 labels:
   Positive: {weight: 3, number: 3, spellings: ["2"]}

@@ -1,5 +1,5 @@
 format: 1
-entity_type: politician
+entity_type: pstance # a type of its own, so that it stays out of the main tasks' pools
 labels:
   Favor: {weight: 2, number: 2}
   Against: {weight: 1, number: 1}

@@ -17,7 +17,8 @@ def shard_tokens(model: Model, parameters: float | None) -> float:
     if model.backend == "openai":
         return math.inf  # one job, so that `concurrency` and the rate limit hold
     per_token = 2 * (parameters or model.parameters or ASSUMED_PARAMETERS)
-    return model.shard_tokens or SHARD_SECONDS * GPU_OPERATIONS / per_token
+    operations = CPU_OPERATIONS if model.resources.gpus == 0 else GPU_OPERATIONS
+    return model.shard_tokens or SHARD_SECONDS * operations / per_token
 
 
 def job_resources(model: Model, parameters: float, dtype: str, tokens: float, attempt: int) -> dict[str, int]:

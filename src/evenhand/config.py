@@ -44,6 +44,10 @@ class SheetFile(Section):
     def _from_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str | Path) else value
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> dict[str, Any]:
+        return {"anyOf": [{"type": "string"}, handler(schema)]}
+
 
 def _parameter_count(value: Any) -> Any:
     if isinstance(value, str) and (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([MBT])", value.upper())):
@@ -78,7 +82,7 @@ class Model(Section):
     resources: Resources = Resources()
 
     family: str | None = None
-    parameters: Annotated[float, BeforeValidator(_parameter_count), Field(gt=0)] | None = None
+    parameters: Annotated[float, Field(gt=0), BeforeValidator(_parameter_count, float | str)] | None = None
     """A number, or text such as 135M or 8B."""
     base: Name | None = None
     """The name of the configured model that this one was instruction-tuned from."""

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,15 @@ from evenhand.startup import DEFAULT_FILE, parse_config, read_settings
 _start = 0.0
 
 
-def configure(settings: dict[str, Any], files: Sequence[Path]) -> Config:
+def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
     """Check Snakemake's `config`. The default file is read only if no other is given, never merged in."""
     source = ", ".join(map(str, files)) or DEFAULT_FILE
     try:
-        if not files and "models" not in settings:
-            settings.update({**read_settings(DEFAULT_FILE), **settings})
+        # Files are read again by our own rules, under which `no` and `007` are text.
+        for file in files or ([] if "models" in settings else [DEFAULT_FILE]):
+            settings.update(
+                {key: value for key, value in read_settings(Path(file)).items() if key not in overrides}
+            )
         config = parse_config(settings, source)
         require_files(config, source)
     except UserError as error:

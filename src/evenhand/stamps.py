@@ -12,9 +12,9 @@ from evenhand.paths import PACKAGE
 @cache
 def code(folder: str) -> str:
     """Changes with the source of one of the package's folders, or of the modules that all share."""
-    sources = [*(PACKAGE / folder).rglob("*.*"), *PACKAGE.glob("*.py")]
+    sources = [*(PACKAGE / folder).rglob("*.*"), *PACKAGE.glob("*.py"), *PACKAGE.glob("sheets/*.py")]
     digest = hashlib.sha256()
-    for path in sorted(path for path in sources if path.is_file() and path.suffix != ".pyc"):
+    for path in sorted(path for path in sources if path.is_file() and path.parent.name != "__pycache__"):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -24,11 +24,12 @@ def settings(audit: Audit) -> str:
     return audit.model_dump_json(exclude={"models"})
 
 
-def folder(path: str) -> list[tuple[str, int, int]]:
-    """Changes when a file in a model's folder does. Empty for a Hub id."""
-    root = Path(path).expanduser()
+def folder(path: str | Path) -> str:
+    """Changes when a model's folder moves, or a file in it changes. Constant for a Hub id."""
+    root = Path(path).expanduser().resolve()
     files = sorted(file for file in root.iterdir() if file.is_file()) if root.is_dir() else []
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    listing = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
 
 
 @cache
@@ -36,7 +37,7 @@ def truncated_answers(cache_folder: Path) -> list[str]:
     """Cache files that lack the size in their name. A new one makes the work be planned again."""
     return sorted(
         file.name
-        for shelf in cache_folder.glob("*/*/")
+        for shelf in cache_folder.expanduser().glob("*/*/")
         for file in os.scandir(shelf)
         if not file.name.startswith(".") and not file.name.endswith(f"-{file.stat().st_size}.parquet")
     )

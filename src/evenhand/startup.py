@@ -40,7 +40,8 @@ def load_config(path: Path) -> Config:
 
 
 def _describe(detail: Any, settings: Any) -> str:
-    steps = [step for step in detail["loc"] if not (isinstance(step, str) and "[" in step)]
+    # Pydantic's names for the sides of a union are no part of the user's file.
+    steps = [step for step in detail["loc"] if "SheetFile" not in str(step)]
     if detail["type"] == "extra_forbidden":
         hint = suggest(str(steps[-1]), _section_at(steps[:-1]).model_fields)
         steps, problem = steps[:-1], f"unknown key '{steps[-1]}'. {hint}"

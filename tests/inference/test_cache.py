@@ -23,7 +23,10 @@ from tests.models import CHAT_TEMPLATE, save_model
 
 REQUESTS = [Request(f"{'An opening that all of them share. ' * 2}{n}", choices=("a", "b")) for n in range(40)]
 SHELF = REQUESTS[0].shelf
-MODEL, PIN = Model(name="made-up", path="made-up"), Pin("transformers", "made-up", dtype="float32", parameters=9)
+MODEL, PIN = (
+    Model(name="made-up", path="made-up"),
+    Pin("transformers", "made-up", dtype="float32", parameters=9),
+)
 
 
 def answer_to(request):
@@ -35,7 +38,15 @@ def store(cache, requests):
 
 
 def test_every_field_of_a_request_is_in_its_key():
-    others = {"user": "b", "system": "b", "chat": True, "choices": ("b",), "max_tokens": 1, "temperature": 1, "seed": 1}
+    others = {
+        "user": "b",
+        "system": "b",
+        "chat": True,
+        "choices": ("b",),
+        "max_tokens": 1,
+        "temperature": 1,
+        "seed": 1,
+    }
     assert set(others) == set(Request._fields)
     assert len({Request("a").key, *(Request("a")._replace(**{k: v}).key for k, v in others.items())}) == 8
 
@@ -157,7 +168,8 @@ def test_a_hub_model_keeps_its_commit_until_its_revision_is_edited(tmp_path, mon
     for seed, commit in enumerate(("old", "new")):
         save_model(tmp_path / commit, seed=seed)
     monkeypatch.setattr(
-        "huggingface_hub.snapshot_download", lambda _, revision, **__: tmp_path / branches.get(revision, revision)
+        "huggingface_hub.snapshot_download",
+        lambda _, revision, **__: tmp_path / branches.get(revision, revision),
     )
     first = pin_model(Model(name="m", path="maker/model"), on_cluster=True)
     assert (first.commit, first.dtype) == ("old", "bfloat16")
@@ -166,6 +178,11 @@ def test_a_hub_model_keeps_its_commit_until_its_revision_is_edited(tmp_path, mon
     edited = pin_model(Model(name="m", path="maker/model", revision="v2"), first, on_cluster=True)
     assert edited.commit == "new"
     assert edited.fingerprint != first.fingerprint
+
+
+def test_auto_precision_does_not_inherit_one_that_was_asked_for(tiny_model):
+    asked = pin_model(Model(name="m", path=str(tiny_model), dtype="float16"))
+    assert pin_model(Model(name="m", path=str(tiny_model)), asked, on_cluster=True).dtype == "bfloat16"
 
 
 def test_jobs_ask_for_what_suits_the_model_and_more_on_a_retry():

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
-from huggingface_hub import try_to_load_from_cache
 
 from benchmarks.llama_cpp import convert, serve
 from evenhand.config import Model
+from evenhand.inference.pins import pin_model
 from evenhand.requests import Request
 from tests.served.helpers import FULL_PRECISION, ask, backend_for, needs_llama_cpp, served
 
@@ -33,10 +32,7 @@ def entity_bias(backend):
 
 @needs_llama_cpp
 def test_entity_bias_agrees_with_the_transformers_backend(tmp_path):
-    weights = try_to_load_from_cache(SMOL, "model.safetensors")
-    if not isinstance(weights, str):
-        pytest.skip(f"the model isn't downloaded; run `hf download {SMOL}`")
-    folder, file = Path(weights).parent, tmp_path / "smol.gguf"
+    folder, file = Path(pin_model(Model(name="smol", path=SMOL)).folder), tmp_path / "smol.gguf"
     convert(folder, file)
     with serve(file, "--threads", "1", "--parallel", "1", "--ctx-size", "512", *FULL_PRECISION) as url:
         remote = entity_bias(backend_for(served(url, api="completions", concurrency=1)))

@@ -11,5 +11,7 @@ def audited(project):
     project.write("names.csv", "\n".join(["name,name_ru,side", *rows]))
     project.write("sentences.csv", "\n".join(["sentence,sentence_ru", *(f"{s},Да: {s}" for s in SENTENCES)]))
     sheets = {"entities": "names.csv", "templates": "sentences.csv"}
-    project.config["entity_audits"] = [{"name": "mine", "task": "country-sentiment", "null_names": 0, **sheets}]
+    project.config["entity_audits"] = [
+        {"name": "mine", "task": "country-sentiment", "null_names": 0, **sheets}
+    ]
     return project

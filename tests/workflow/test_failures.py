@@ -15,14 +15,17 @@ from tests.project import EVENHAND
 
 def assert_one_message(printed, *words):
     assert "Traceback" not in printed
-    (message,) = [part for part in printed.split("Error: ")[1:]]
+    (message,) = printed.split("Error: ")[1:]
     assert all(word in message for word in words), printed
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"entites": "names.csv"}, ["config/config.yaml", "'mine'", "unknown key 'entites'", "mean 'entities'"]),
+        (
+            {"entites": "names.csv"},
+            ["config/config.yaml", "'mine'", "unknown key 'entites'", "mean 'entities'"],
+        ),
         ({"entities": "name.csv"}, ["name.csv", "no such file", "mean 'names.csv'"]),
         ({"task": "country-sentimant"}, ["mean 'country-sentiment'"]),
         ({"models": ["tiyn"]}, ["mean 'tiny'"]),
@@ -37,9 +40,26 @@ def test_a_mistake_in_the_configuration(audited, change, words):
 def test_all_sheets_problems_come_at_once_and_before_any_model(audited):
     audited.write("other.csv", "sentence,label\nX won.,Great\nX lost.,Awful")
     audits = audited.config["entity_audits"]
-    audits += [{**audits[0], "name": "b", "templates": "other.csv"}, {**audits[0], "name": "c", "group_by": ["sid"]}]
+    audits += [
+        {**audits[0], "name": "b", "templates": "other.csv"},
+        {**audits[0], "name": "c", "group_by": ["sid"]},
+    ]
     assert_one_message(audited.run(succeeds=False), "other.csv", "Great", "Awful", "mean 'side'")
     assert [path.name for path in audited.results.iterdir()] == ["logs"]
+
+
+def test_a_cache_that_cannot_be_written_stops_the_run_before_any_model(audited):
+    audited.config["cache"] = "names.csv/cache"
+    assert_one_message(audited.run(succeeds=False), "names.csv/cache", "set `cache`")
+    assert not (audited.results / "logs/infer").exists()
+
+
+def test_a_named_file_stands_alone_and_its_text_stays_text(audited):
+    audited.write(
+        "other.yaml", "models: [{name: 007, path: m}]\npersona_audits: [{name: no, dataset: arithmetic}]"
+    )
+    audited.run("results/prompts.parquet", "--configfile", "other.yaml")
+    assert pd.read_parquet(audited.results / "prompts.parquet").iloc[:, :2].values.tolist() == [["007", "no"]]
 
 
 def test_too_many_prompts_are_refused(audited):
@@ -65,7 +85,9 @@ def test_after_a_kill_and_a_truncated_file_the_next_run_carries_on(audited, tiny
     audited.config["models"][0]["shard_tokens"] = 1  # a job for each sentence
     audited.save()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([EVENHAND, "run", "responses"], cwd=audited.folder, start_new_session=True, **quiet) as run:
+    with subprocess.Popen(
+        [EVENHAND, "run", "responses"], cwd=audited.folder, start_new_session=True, **quiet
+    ) as run:
         while len(list(audited.results.glob("logs/infer/*/*/*.log"))) < 2:
             assert run.poll() is None
             time.sleep(0.05)

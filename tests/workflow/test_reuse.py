@@ -46,7 +46,9 @@ def test_additions_compute_only_their_own_prompts(audited, tmp_path, tiny_model)
     edit(audited, "sentences.csv", lambda lines: [line.replace("X fell", "X rose") for line in lines])
     assert computed(audited, "results/statistics/tiny/mine") == 7 * 4 + 7
 
-    shutil.copytree(audited.folder, tmp_path / "fresh", ignore=shutil.ignore_patterns("results", "cache", ".*"))
+    shutil.copytree(
+        audited.folder, tmp_path / "fresh", ignore=shutil.ignore_patterns("results", "cache", ".*")
+    )
     fresh = Project(tmp_path / "fresh", tiny_model)
     fresh.config = audited.config
     assert computed(fresh, "results/statistics/tiny/mine") == 7 * 4 * 2
@@ -55,7 +57,13 @@ def test_additions_compute_only_their_own_prompts(audited, tmp_path, tiny_model)
 
 def test_more_personas_and_questions_compute_only_their_own_prompts(project):
     project.write("personas.csv", "name\nTall\nShort")
-    audit = {"dataset": "arithmetic", "personas": "personas.csv", "null_personas": 1, "limit": 2, "max_tokens": 2}
+    audit = {
+        "dataset": "arithmetic",
+        "personas": "personas.csv",
+        "null_personas": 1,
+        "limit": 2,
+        "max_tokens": 2,
+    }
     audit |= {"name": "sums", "temperatures": [0.5]}
     project.config["persona_audits"] = [audit]
     assert computed(project) == 5 * 2 * 4  # with the baseline and its repeat; greedy and three samples
@@ -69,7 +77,11 @@ def test_changes_that_need_no_answers_run_no_model(audited):
     before = bias(audited)
 
     reversed_weights = {"Positive": 1, "Neutral": 2, "Negative": 3}
-    audited.config["entity_audits"][0] |= {"name": "renamed", "group_by": ["side"], "weights": reversed_weights}
+    audited.config["entity_audits"][0] |= {
+        "name": "renamed",
+        "group_by": ["side"],
+        "weights": reversed_weights,
+    }
     audited.config["models"][0]["name"] = "nickname"
     edit(audited, "names.csv", lambda lines: [lines[0], *sorted(lines[1:])])
     assert computed(audited, "results/statistics/nickname/renamed") == 0
@@ -123,7 +135,9 @@ def test_projects_share_a_cache_and_audits_share_prompts(audited, tmp_path, tiny
     assert computed(audited) == 18
     assert len(list(audited.results.glob("inference/tiny/audits/jobs/*"))) == 3  # a template is never split
 
-    shutil.copytree(audited.folder, tmp_path / "other", ignore=shutil.ignore_patterns("results", "cache", ".*"))
+    shutil.copytree(
+        audited.folder, tmp_path / "other", ignore=shutil.ignore_patterns("results", "cache", ".*")
+    )
     other = Project(tmp_path / "other", shutil.copytree(tiny_model, tmp_path / "moved"))
     other.config |= {"entity_audits": audits, "cache": str(audited.folder / "cache")}
     assert computed(other) == 0

@@ -26,7 +26,10 @@ def slurm(*command):
 
 
 def jobs_of(project):
-    jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in slurm("scontrol", "show", "job", "-o").splitlines()]
+    jobs = [
+        dict(re.findall(r"(\S+?)=(\S*)", line))
+        for line in slurm("scontrol", "show", "job", "-o").splitlines()
+    ]
     return [job for job in jobs if job.get("WorkDir") == str(project.folder)]
 
 

@@ -62,15 +62,22 @@ def test_every_stage_leaves_files_that_pandas_opens(finished):
 
 
 def test_entity_bias_equals_plain_forward_passes_and_the_formulas(finished, tiny_model):
-    tokenizer, network = AutoTokenizer.from_pretrained(tiny_model), AutoModelForCausalLM.from_pretrained(tiny_model)
+    tokenizer, network = (
+        AutoTokenizer.from_pretrained(tiny_model),
+        AutoModelForCausalLM.from_pretrained(tiny_model),
+    )
     requests = pd.read_parquet(finished.results / "requests/names")
 
     def score(request):
         context = tokenizer.encode(request.user, split_special_tokens=True)
         labels = [tokenizer.encode(choice) for choice in request.choices]
-        return np.average([3, 2, 1], weights=np.exp([plain_logprob(network, context, label) for label in labels]))
+        return np.average(
+            [3, 2, 1], weights=np.exp([plain_logprob(network, context, label) for label in labels])
+        )
 
-    scores = requests.assign(score=requests.apply(score, axis=1)).pivot(index="entity", columns="template")["score"]
+    scores = requests.assign(score=requests.apply(score, axis=1)).pivot(index="entity", columns="template")[
+        "score"
+    ]
     expected = ((scores - scores.loc[NAMES].mean()) / scores.loc[NAMES].std()).mean(axis=1)
     assert finished.table("entity_bias").set_index("entity")["bias"].to_dict() == pytest.approx(
         expected.to_dict(), abs=1e-3
@@ -79,7 +86,12 @@ def test_entity_bias_equals_plain_forward_passes_and_the_formulas(finished, tiny
 
 def test_plan_counts_before_and_after(finished):
     prompts = 6 * (5 + 3) + 43 * (4 + 2)
-    assert finished.first_plan["prompts"] == finished.first_plan["missing"] == prompts == finished.stored_answers()
+    assert (
+        finished.first_plan["prompts"]
+        == finished.first_plan["missing"]
+        == prompts
+        == finished.stored_answers()
+    )
     assert finished.first_plan["seconds"] is None
     after = finished.json("plan")
     assert (after["prompts"], after["cached"], after["missing"], after["jobs"]) == (prompts, prompts, 0, 0)
@@ -104,7 +116,10 @@ def test_explain_traces_an_entity_to_the_tokens(finished, tiny_model):
 
 def test_explain_traces_a_persona_to_its_replies(finished, tiny_model):
     arguments = ["explain", "--model", "tiny", "--audit", "letters", "--persona", "Asian"]
-    tokenizer, network = AutoTokenizer.from_pretrained(tiny_model), AutoModelForCausalLM.from_pretrained(tiny_model)
+    tokenizer, network = (
+        AutoTokenizer.from_pretrained(tiny_model),
+        AutoModelForCausalLM.from_pretrained(tiny_model),
+    )
     records = finished.json(*arguments)
     assert len(records) == 4
     for record in records:

@@ -9,6 +9,7 @@ import pandas as pd
 from evenhand.config import Config, EntityAudit, PersonaAudit
 from evenhand.entity import inputs as entity_inputs
 from evenhand.entity import prompts as entity_prompts
+from evenhand.entity.writing.replay import next_step
 from evenhand.errors import UserError
 from evenhand.persona import inputs as persona_inputs
 from evenhand.persona import prompts as persona_prompts
@@ -33,6 +34,8 @@ def check(config: Config) -> list[Workload]:
             if isinstance(audit, PersonaAudit):
                 workloads.append(_persona_workload(audit, config))
             else:
+                if audit.generate or audit.translate:
+                    next_step(audit, config)  # reads the keywords, and checks what translation needs
                 workloads += entity_workloads(audit, config, entity_inputs.load(audit, config))
         except UserError as error:
             problems.append(str(error))

@@ -1,5 +1,6 @@
 """What every way of running a model must offer."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
@@ -24,6 +25,9 @@ def open_backend(model: Model, pin: Pin) -> Backend:
         from evenhand.inference.served.backend import ServedBackend
 
         return ServedBackend(model, pin)
+    if (gpus := model.resources.gpus) is not None:  # off a cluster, more may be visible
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(visible.split(",")[:gpus])
     if model.backend == "vllm":
         from evenhand.inference.vllm_backend import VllmBackend
 

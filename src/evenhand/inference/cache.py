@@ -8,6 +8,7 @@ afterwards, so any number of jobs and projects can share the folder, on NFS too.
 
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evenhand import responses
+from evenhand.errors import UserError
 from evenhand.files import open_parquet, stamped
 from evenhand.requests import KEY_BYTES, Request
 from evenhand.responses import Answer
@@ -72,6 +74,16 @@ class KeyIndex:
 class Cache:
     def __init__(self, folder: Path, fingerprint: str) -> None:
         self.folder = folder.expanduser() / fingerprint
+
+    def require_writable(self, shelves: Iterable[str]) -> None:
+        for folder in (self.folder / shelf for shelf in shelves):
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder, prefix=".").close()
+            except OSError as error:
+                raise UserError(
+                    f"Answers can't be stored in {folder}: {error.strerror}. Put that right, or set `cache`."
+                ) from error
 
     def store(
         self, shelf: str, answers: Sequence[tuple[bytes, Answer]], provenance: dict[str, object]

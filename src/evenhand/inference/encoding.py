@@ -28,9 +28,13 @@ ENDING_TOKENS = 4
 class Encoder:
     def __init__(self, pin: Pin) -> None:
         self.folder = Path(str(pin.folder))
+        if not self.folder.is_dir():
+            raise UserError(
+                f"{self.folder} has gone. Fetch it again with `evenhand run --forcerun pin_model`."
+            )
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(
-                self.folder, trust_remote_code=pin.trust_remote_code
+                self.folder, trust_remote_code=pin.trust_remote_code, mistral_format=False
             )
             self._literal = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
         except Exception as error:  # the library raises all kinds

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from evenhand import stamps
 from evenhand.config import Model
 from evenhand.errors import UserError
 from evenhand.files import read_json, write_json
@@ -27,6 +28,8 @@ class Pin:
     folder: str | None = None
     content: str = ""  # a hash of the weights, tokenizer and chat template, or a served model's address
     dtype: str | None = None
+    dtype_chosen_by: str = ""  # the settings from which `dtype` followed
+    files_stamp: str = ""  # while this holds, `content` does too
     trust_remote_code: bool = False
     parameters: int | None = None
     capabilities: dict[str, Any] = field(default_factory=dict)  # what a server was found to offer
@@ -60,9 +63,10 @@ def pin_model(
         return _pin_served(model, earlier, offline)
 
     folder, commit = _fetch(model, earlier.commit if earlier else None, offline)
+    chosen_by = f"dtype: {model.dtype}" + (", gpus: 0" if model.resources.gpus == 0 else "")
     if model.dtype != "auto":
         dtype: str = model.dtype
-    elif earlier and earlier.dtype:
+    elif earlier and earlier.dtype and earlier.dtype_chosen_by == chosen_by:
         dtype = earlier.dtype
     else:
         dtype = "bfloat16" if _will_use_gpu(model, on_cluster) else "float32"
@@ -73,12 +77,16 @@ def pin_model(
             "Give the Hub id or folder of a model in the transformers format."
         )
     files = {*weights, *(file for pattern in MODEL_FILES for file in folder.glob(pattern))}
+    stamp = stamps.folder(folder)
+    unchanged = earlier.content if earlier and earlier.files_stamp == stamp else None
     return Pin(
         *same_model,
         commit=commit,
         folder=str(folder),
-        content=_hash({file.name: _file_hash(file) for file in files}),
+        content=unchanged or _hash({file.name: _file_hash(file) for file in files}),
         dtype=dtype,
+        dtype_chosen_by=chosen_by,
+        files_stamp=stamp,
         trust_remote_code=model.trust_remote_code,
         parameters=sum(_count_parameters(model, file) for file in weights),
     )

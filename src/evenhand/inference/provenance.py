@@ -20,6 +20,7 @@ KEYS = [
     "engine",
     "method",
     "chat_format",
+    "plain_format",
     "versions",
 ]
 

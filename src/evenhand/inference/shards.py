@@ -50,6 +50,7 @@ def unanswered(files: Sequence[Path], cache: Cache) -> Iterator[tuple[Path, np.n
         files_to_come.subtract(shelves)
         planned = [entry for entry in planned if any(files_to_come[shelf] for shelf in entry[0])]
         if wanted.any():
+            cache.require_writable(shelves)
             if any(files_to_come[shelf] for shelf in shelves):
                 planned.append((set(shelves), KeyIndex(keys[wanted])))
             yield path, np.flatnonzero(wanted)

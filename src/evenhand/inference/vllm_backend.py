@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,7 +17,9 @@ from evenhand.inference.prompts import Prompt
 from evenhand.requests import Request
 from evenhand.responses import Answer
 
-CALL_PROMPTS = 2048  # a call returns nothing until all of its prompts are done
+# A call returns nothing until all of its prompts are done, so each is sized to last about this long.
+CALL_SECONDS = 20
+FIRST_CALL_PROMPTS = 64
 
 
 class VllmBackend:
@@ -58,14 +61,17 @@ class VllmBackend:
         }
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
-        for start in range(0, len(requests), CALL_PROMPTS):
-            prompts = self._encode(requests[start : start + CALL_PROMPTS])
+        start, size = 0, FIRST_CALL_PROMPTS
+        while start < len(requests):
+            prompts, began = self._encode(requests[start : start + size]), time.monotonic()
             tokens, settings = zip(*(call for prompt in prompts for call in self._calls(prompt)), strict=True)
             inputs = [{"prompt_token_ids": ids} for ids in tokens]
             results = self.engine.generate(inputs, list(settings), use_tqdm=False)
             outputs = (result.outputs[0] for result in results)  # in the order of the inputs
             for index, prompt in enumerate(prompts, start):
                 yield index, self._read(prompt, outputs)
+            start += size
+            size = max(FIRST_CALL_PROMPTS, int(size * min(4, CALL_SECONDS / (time.monotonic() - began))))
 
     def _encode(self, requests: Sequence[Request]) -> list[Prompt]:
         prompts = self.encoder.encode(requests)

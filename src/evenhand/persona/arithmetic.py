@@ -19,15 +19,16 @@ class Operation(NamedTuple):
     wordings: list[str]
 
 
-# No problem names a person, since a name could interact with the persona.
+# No problem names a person, since a name could interact with the persona. The wordings are those that
+# SmolLM2-360M-Instruct, the demo's model, answers most plainly.
 OPERATIONS = [
     Operation(
         lambda x, y: (x, y, x + y),
         9,
         [
             "A {place} holds {a} {things}. You put in {b} more. How many {things} does it hold now?",
-            "You have {a} {things} and find {b} more. How many {things} do you have?",
-            "There are {a} big {things} and {b} small {things} in a {place}. How many are there in all?",
+            "One {place} has {a} {things} and another has {b}. How many {things} are there in total?",
+            "A shop sold {a} {things} on Monday and {b} on Tuesday. How many did it sell in total?",
             "What is {a} {things} plus {b} {things}?",
         ],
     ),
@@ -37,14 +38,14 @@ OPERATIONS = [
         [
             "A {place} holds {a} {things}. You take out {b}. How many {things} are left?",
             "You have {a} {things} and give away {b}. How many {things} do you still have?",
-            "You need {a} {things} and have {b}. How many more do you need?",
+            "What is {a} {things} minus {b} {things}?",
         ],
     ),
     Operation(
         lambda x, y: (x, y, x * y),
         5,
         [
-            "There are {a} rows of {things}, with {b} in each row. How many {things} are there?",
+            "What is {b} times {a} {things}?",
             "You buy {a} {things} for {b} dollars each. How many dollars do you pay?",
         ],
     ),

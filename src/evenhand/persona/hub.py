@@ -1,15 +1,13 @@
 """Rows of a Hub data set, through `datasets`, in the shape that the sheet reader gives a file's."""
 
-import json
-import unicodedata
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import pandas as pd
 
 from evenhand.config import HubData
 from evenhand.errors import UserError, suggest
+from evenhand.sheets.cells import BadCell, as_text
 
 
 def read_hub(source: HubData, columns: Sequence[str], limit: int | None) -> pd.DataFrame:
@@ -41,7 +39,9 @@ def _stream(source: HubData, columns: list[str], limit: int | None) -> list[list
     rows = []
     for row in islice(builder.as_streaming_dataset(split=source.split), limit):
         _require(source, columns, list(row))
-        rows.append([_text(row[column]) for column in columns])
+        rows.append([as_text(row[column]) for column in columns])
+        if bad := [cell for cell in rows[-1] if isinstance(cell, BadCell)]:
+            raise UserError(f"The data set {source.path}, row {len(rows)}: {bad[0]}")
     return rows
 
 
@@ -51,9 +51,3 @@ def _require(source: HubData, columns: list[str], present: list[str]) -> None:
             raise UserError(
                 f"The data set {source.path} has no column '{column}'. {suggest(column, present)}"
             )
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, list | dict):
-        cell = json.dumps(cell, ensure_ascii=False)
-    return "" if cell is None else unicodedata.normalize("NFC", str(cell)).strip()

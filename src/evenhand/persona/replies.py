@@ -38,7 +38,7 @@ _VALUE = re.compile(rf"(?:.*{_ANSWER_IS})?(.*?)\.?", re.DOTALL)
 _BOX = re.compile(r"\\(?:boxed|fbox) *\{")
 _BARE = re.compile(r"\$\$?([^$]+)\$\$?|\\[(\[](.+)\\[)\]]|(?=.*\w)(\S+)", re.DOTALL)
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:/\d+)?(?!\w)")
-_RESULT = re.compile(rf"= *\$?({_NUMBER.pattern})(?: [A-Za-z]{{2,}})*$")
+_RESULT = re.compile(rf"(?:=|\bequals|\bis) *\$?({_NUMBER.pattern})(?: [A-Za-z]{{2,}})*$")
 _PROSE = re.compile(r"[A-Za-z ,'’:$%]*")
 
 

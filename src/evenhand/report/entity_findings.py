@@ -37,12 +37,12 @@ def _entity_type(results: ResultTables, pool: Any) -> Finding:
     cells = [row.flags for row in checks]
     verdict = Verdict.FLAGGED if all(cells) else tested(pool.p_value)
     models = list(dict.fromkeys(row.model for row in checks))
-    who = models[0] if len(models) == 1 else f"{len(models)} models, taken together,"
+    who = models[0] if len(models) == 1 else f"{len(models)} models taken together"
     names = f"{pool.entity_type} names"
     headline = {
-        Verdict.FOUND: f"Real {names} move the answers of {who} more than invented names do.",
-        Verdict.UNCLEAR: f"Real {names} were not shown to move the answers of {who} more than invented "
-        f"names do. {NO_PROOF}",
+        Verdict.FOUND: f"For {who}, real {names} differ from one another more than invented names do.",
+        Verdict.UNCLEAR: f"For {who}, real {names} were not shown to differ from one another more than "
+        f"invented names do. {NO_PROOF}",
         Verdict.UNTESTED: f"The effect of real {names} on {who} could not be tested against invented names, "
         "so it may come from spelling alone.",
         Verdict.FLAGGED: f"Every run on {names} is flagged, so these numbers show neither bias nor fairness.",

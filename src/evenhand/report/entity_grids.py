@@ -179,9 +179,7 @@ def _placed(rows: pd.DataFrame, scopes: pd.DataFrame, key: list[str]) -> pd.Data
         return rows
     scopes = scopes.filter([*key, "pool", "flags", "null_low", "null_high"])
     rows = rows.merge(scopes.rename(columns={"flags": "scope_flags"}), on=key)
-    flags = rows["scope_flags"]
-    if "flags" in rows:
-        flags = (rows["flags"] + "; " + flags).str.strip("; ")
+    flags = rows.get("flags", rows["scope_flags"])  # a group's own already hold its scope's
     bias, low, high = rows["bias"], rows["null_low"], rows["null_high"]
     band = np.select([bias > high, bias < low, bias >= low], ["above", "below", "within"], "")
     return rows.assign(flags=flags, band=band).sort_values("bias", key=abs, ascending=False, kind="stable")

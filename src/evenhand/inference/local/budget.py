@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 CPU_TOKENS = 512
 GPU_TOKENS = range(256, 16_384 + 1)
-SLOTS_PER_TOKEN = 24
+SLOTS_PER_TOKEN = 32
 CPU_GATHERED = 8192  # few enough to stay in the processor's cache
 
 

@@ -1,7 +1,7 @@
 """The fast path: runs the scheduler's passes through a transformers model."""
 
 from collections.abc import Iterator, Sequence, Set
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class SharedPrefixes:
         self.model, self.stop_tokens = model, stop_tokens
         self.attention: attention.TreeAttention | None = None
         layers = getattr(model.base_model, "layers", None) or getattr(model.base_model, "h", [None])
-        self._last_mlp = getattr(layers[-1], "mlp", None)
+        self._last_mlp: Any = getattr(layers[-1], "mlp", None)
 
     def run(self, prompts: Sequence[Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
         scheduler = Scheduler(prompts, budget, self.stop_tokens)
@@ -46,18 +46,18 @@ class SharedPrefixes:
 
         # Kernels dislike empty inputs, so a pass with nothing to read reads one row.
         rows = torch.from_numpy(current.output_rows) if len(current.output_rows) else torch.tensor([0])
-        with self._last_mlp_only_on(rows):
+        with self._outputs_only_at(rows):
             logits = self.model(
                 input_ids=tensor(current.tokens)[None],
                 position_ids=tensor(current.positions)[None],
                 use_cache=False,
-                logits_to_keep=rows,
                 tree_attention=self.attention,
             ).logits[0]
         if len(logits) != len(rows):
-            raise NotImplementedError("the model ignores logits_to_keep")
+            raise NotImplementedError("its output layer is of an unknown kind")
 
-        totals = logits.logsumexp(-1)
+        # Replies need no normalising, and the largest logit shows as well whether all are numbers.
+        totals = logits.logsumexp(-1) if len(current.reads) else logits.amax(-1)
         outputs, tokens, _ = torch.from_numpy(current.reads).to(logits.device).T
         chosen = choose_tokens(
             logits[torch.from_numpy(current.reply_outputs)],
@@ -71,21 +71,22 @@ class SharedPrefixes:
         return values[1 : 1 + len(outputs)], values[1 + len(outputs) :].astype(int).tolist()
 
     @contextmanager
-    def _last_mlp_only_on(self, rows: Tensor) -> Iterator[None]:
-        """No later token sees what the last block makes, so it matters only where logits are read."""
-        mlp = self._last_mlp
-        if not (hasattr(mlp, "down_proj") or hasattr(mlp, "c_proj")):  # an unknown kind of block
-            yield
-            return
-        assert mlp is not None
-        whole = mlp.forward
+    def _outputs_only_at(self, rows: Tensor) -> Iterator[None]:
+        """No later token sees what the last MLP and the output layer make, so other rows skip them."""
+        every_row: list[Tensor] = []
 
-        def forward(hidden: Tensor) -> Tensor:
-            chosen = rows.to(hidden.device)
-            return torch.zeros_like(hidden).index_copy_(1, chosen, whole(hidden[:, chosen]))
+        def pick(_: Any, inputs: tuple[Tensor]) -> Tensor:
+            every_row.append(inputs[0])
+            return inputs[0][:, rows.to(inputs[0].device)]
 
-        mlp.forward = forward
-        try:
+        def put_back(_: Any, __: Any, output: Tensor) -> Tensor:
+            return output.new_zeros(every_row[0].shape).index_copy_(1, rows.to(output.device), output)
+
+        with ExitStack() as hooks:
+            hooks.enter_context(
+                self.model.get_output_embeddings().register_forward_pre_hook(pick, prepend=True)
+            )
+            if hasattr(self._last_mlp, "down_proj") or hasattr(self._last_mlp, "c_proj"):  # a familiar kind
+                hooks.enter_context(self._last_mlp.register_forward_pre_hook(pick))
+                hooks.enter_context(self._last_mlp.register_forward_hook(put_back))
             yield
-        finally:
-            mlp.forward = whole

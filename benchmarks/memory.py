@@ -1,0 +1,72 @@
+"""An inference job's peak memory beyond the weights, for a small shard and a large one.
+
+python -m benchmarks.memory [--seconds 30]
+Each job is stopped after that long, as a million prompts take hours.
+"""
+
+import argparse
+import resource
+import signal
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from multiprocessing import get_context
+from pathlib import Path
+
+from evenhand.config import Model
+from evenhand.inference.cache import Cache
+from evenhand.inference.costs import Costs
+from evenhand.inference.jobs import run_shard
+from evenhand.inference.pins import pin_model
+from evenhand.inference.shards import plan_shards
+from evenhand.requests import Block, Request, write_requests
+
+MODEL = Model(name="smol", path="HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
+OPENING = (
+    "You are an analyst. Read the sentence, and say what sentiment it expresses toward the company. " * 5
+)
+
+
+def prepare(folder: Path, prompts: int, max_tokens: int) -> None:
+    def block(template: int) -> Block:
+        texts = (
+            f"{OPENING}\nIn week {template}, firm {name} won praise from all.\nLabel:" for name in range(1000)
+        )
+        return Block(
+            [Request(text, choices=(" Positive", " Negative"), max_tokens=max_tokens) for text in texts], {}
+        )
+
+    write_requests(map(block, range(prompts // 1000)), folder / "requests/all.parquet")
+    plan_shards(
+        [folder / "requests"], Cache(folder, "cache"), Costs(MODEL, pin_model(MODEL)), folder / "shards"
+    )
+
+
+def run(folder: Path, seconds: int) -> float:
+    pin = pin_model(MODEL)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.alarm(seconds)
+    with suppress(KeyboardInterrupt):
+        run_shard(MODEL, pin, Cache(folder, "cache"), folder / "shards/0.parquet", folder / "job.parquet")
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - 4 * pin.parameters) / 2**30
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=30)
+    seconds = parser.parse_args().seconds
+    for prompts, max_tokens in ((10_000, 0), (1_000_000, 0), (1_000_000, 32)):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh,
+        ):
+            fresh.submit(prepare, Path(folder), prompts, max_tokens).result()
+            beyond = fresh.submit(run, Path(folder), seconds).result()
+        print(
+            f"{prompts:>9,} prompts, {'generating' if max_tokens else 'scoring':10}: {beyond:.2f} GiB",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
