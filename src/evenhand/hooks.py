@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from snakemake.logging import logger
+
 from evenhand.commands.files import require_files
 from evenhand.config import Config
 from evenhand.errors import UserError
@@ -13,6 +15,8 @@ from evenhand.paths import RESULTS
 from evenhand.stage import ERROR_MARK
 from evenhand.startup import DEFAULT_FILE, parse_config, read_settings
 
+# Snakemake's lines that tell a user nothing. A failed script's cause comes from `print_errors`.
+CHATTER = ("Select jobs to execute", " jobs...", "CalledProcessError in file")
 _start = 0.0
 
 
@@ -35,6 +39,7 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
 def started() -> None:
     global _start
     _start = time.time() - 2  # file times may be coarser than the clock
+    logger.addFilter(lambda record: not any(words in str(record.msg) for words in CHATTER))
 
 
 def print_findings() -> None:
