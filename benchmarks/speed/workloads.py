@@ -2,7 +2,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from evenhand.commands.check import check
+from evenhand.commands.check import check, fetch_downloads
 from evenhand.requests import Request
 from evenhand.startup import load_config
 
@@ -23,6 +23,8 @@ class Workload(NamedTuple):
 
 
 def load_workloads(path: Path) -> list[Workload]:
+    config = load_config(path)
+    fetch_downloads(config)
     return [
         Workload(
             source.audit if source.variant == "persona" else f"{source.audit} {source.variant}",
@@ -31,5 +33,5 @@ def load_workloads(path: Path) -> list[Workload]:
                 for b in islice(source.blocks(), PERSONAS if source.variant == "persona" else None)
             ],
         )
-        for source in check(load_config(path))
+        for source in check(config)
     ]

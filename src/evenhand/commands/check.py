@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from evenhand.commands.files import audit_downloads
 from evenhand.config import Config, EntityAudit, PersonaAudit
 from evenhand.entity import inputs as entity_inputs
 from evenhand.entity import prompts as entity_prompts
+from evenhand.entity.inputs.release import download
 from evenhand.entity.writing.replay import next_step
 from evenhand.errors import UserError
 from evenhand.persona import inputs as persona_inputs
@@ -25,6 +27,13 @@ class Workload(NamedTuple):
     prompts: int
     blocks: Callable[[], Iterator[Block]]
     unwritten: int = 0  # of the prompts, those whose sentences a model has yet to write or translate
+
+
+def fetch_downloads(config: Config) -> None:
+    """Outside the workflow, which has a rule for this."""
+    for folder in audit_downloads(config):
+        if not folder.is_dir():
+            download(folder)
 
 
 def check(config: Config) -> list[Workload]:

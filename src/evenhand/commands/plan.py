@@ -11,10 +11,8 @@ from itertools import compress, islice
 import numpy as np
 import pyarrow as pa
 
-from evenhand.commands.check import Workload, check, entity_workloads
-from evenhand.commands.files import audit_downloads
+from evenhand.commands.check import Workload, check, entity_workloads, fetch_downloads
 from evenhand.config import Config, EntityAudit, Model
-from evenhand.entity.inputs.release import download
 from evenhand.entity.writing.replay import complete
 from evenhand.entity.writing.steps import steps
 from evenhand.errors import UserError
@@ -65,9 +63,7 @@ class Prompts:
 
 
 def print_plan(config: Config, as_json: bool) -> None:
-    for folder in audit_downloads(config):
-        if not folder.is_dir():
-            download(folder)
+    fetch_downloads(config)
     workloads, problems = check(config), []
     pins: dict[str, Pin | None] = {}
     for model in config.models:
@@ -205,7 +201,10 @@ _HEADINGS = {
     "disk_bytes": "disk",
     "seconds": "time",
 }
-_UNITS = {"disk_bytes": {"GB": 1e9, "MB": 1e6, "kB": 1e3}, "seconds": {"h": 3600, "min": 60, "s": 1}}
+_UNITS: dict[str, dict[str, float]] = {
+    "disk_bytes": {"GB": 1e9, "MB": 1e6, "kB": 1e3},
+    "seconds": {"h": 3600, "min": 60, "s": 1},
+}
 
 
 def _as_text(plans: list[ModelPlan]) -> str:

@@ -10,7 +10,7 @@ import json
 import os
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -86,7 +86,7 @@ class Cache:
                 ) from error
 
     def store(
-        self, shelf: str, answers: Sequence[tuple[bytes, Answer]], provenance: dict[str, object]
+        self, shelf: str, answers: Sequence[tuple[bytes, Answer]], provenance: Mapping[str, object]
     ) -> None:
         keys, fields = zip(*answers, strict=True)
         origin = pa.DictionaryArray.from_arrays(np.zeros(len(keys), np.int32), [json.dumps(provenance)])

@@ -8,7 +8,7 @@ class Prompt(NamedTuple):
     tokens: list[int]
     # Each choice's tokens follow tokens[:start]: the whole prompt, unless its end merges with a choice.
     start: int
-    choices: Sequence[Sequence[int]] = ()
+    choices: Sequence[list[int]] = ()
     max_tokens: int = 0
     temperature: float = 0.0
     seed: int = 0

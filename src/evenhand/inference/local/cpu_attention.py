@@ -39,7 +39,7 @@ def attend(
     query: Tensor, keys: Tensor, values: Tensor, slots: Tensor, mask: Tensor, scale: float, output: Tensor
 ) -> None:
     """`query` and `output` are (row, head, size); `keys` and `values` are (slot, key head, size)."""
-    set_num_threads(min(torch.get_num_threads(), config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    set_num_threads(min(torch.get_num_threads(), config.NUMBA_NUM_THREADS))
     arrays = (tensor.numpy() for tensor in (query.contiguous(), keys, values, slots, mask, output))
     _attend(*arrays, np.float32(scale))
 

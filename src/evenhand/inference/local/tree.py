@@ -77,7 +77,9 @@ def build_tree(prompts: Sequence[Prompt]) -> Tree:
             last_nodes.append((len(builder.token) - 1, index))
     builder.close(0)
     return Tree(
-        *(np.array(values, dtype=np.int64) for values in (builder.token, builder.depth, builder.end)),
+        token=np.array(builder.token, dtype=np.int64),
+        depth=np.array(builder.depth, dtype=np.int64),
+        end=np.array(builder.end, dtype=np.int64),
         reads=np.array(sorted(reads), dtype=np.int64).reshape(-1, 3),
         first_score=first_score,
         last_nodes=sorted(last_nodes),
