@@ -1,4 +1,4 @@
-"""Evenhand: inputs -> requests -> responses -> scores -> statistics -> tables, figures and the report."""
+# Evenhand: inputs -> requests -> responses -> scores -> statistics -> tables, figures and the report.
 
 from snakemake.utils import min_version
 

@@ -1,4 +1,4 @@
-"""From requests to responses, for any model. The cache is no rule's output, so that no failure removes it."""
+# From requests to responses, for any model. The cache is no rule's output, so that no failure removes it.
 
 
 rule pin_model:
@@ -11,12 +11,12 @@ rule pin_model:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        on_cluster=0,
     params:
         settings=lambda w: CONFIG.model(w.model).model_dump_json(include=PINNED_SETTINGS),
         files=lambda w: stamps.folder(CONFIG.model(w.model).path),
         code=stamps.code("inference"),
-    resources:
-        on_cluster=0,
     script:
         "../workflow/scripts/pin_model.py"
 

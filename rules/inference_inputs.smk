@@ -1,8 +1,10 @@
-"""What the inference rules read. A batch is all of a model's audits, or one step in making templates."""
+# What the inference rules read. A batch is all of a model's audits, or one step in making templates.
 
 from evenhand.cluster import shard_resources
 
-PINNED_SETTINGS = dict.fromkeys(["path", "backend", "revision", "dtype", "trust_remote_code", "url", "api"], True)
+PINNED_SETTINGS = dict.fromkeys(
+    ["path", "backend", "revision", "dtype", "trust_remote_code", "url", "api"], True
+)
 PINNED_SETTINGS["resources"] = {"gpus"}
 INFERENCE_FILES = [
     str(WORKFLOW / name)
