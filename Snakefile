@@ -12,7 +12,6 @@ CONFIG = hooks.configure(config, FILES, workflow.config_settings.config)
 
 
 include: "rules/common.smk"
-include: "rules/check.smk"
 include: "rules/persona.smk"
 include: "rules/published.smk"
 include: "rules/entity_inputs.smk"
@@ -31,7 +30,7 @@ rule all:
 
 
 onstart:
-    hooks.started()
+    hooks.start(CONFIG)
 
 
 onsuccess:

@@ -5,8 +5,6 @@ from evenhand.config import NAME_PATTERN
 from evenhand.paths import RESOURCES, WORKFLOW
 
 CPU_ENV = str(WORKFLOW / "envs/cpu.yaml")
-# As an input, this makes a rule wait for `check` without being rerun by it.
-CHECKED = ancient("results/prompts.parquet")
 
 
 wildcard_constraints:

@@ -20,7 +20,6 @@ rule entity_inputs:
     input:
         files=lambda wildcards: entity_sources.files(CONFIG.entity_audit(wildcards.audit), CONFIG),
         downloads=lambda wildcards: entity_sources.downloads(CONFIG.entity_audit(wildcards.audit), CONFIG),
-        checked=CHECKED,
         responses=lambda wildcards: expand(
             "results/responses/{folder}", folder=answered(CONFIG.entity_audit(wildcards.audit))
         ),

@@ -7,7 +7,6 @@ rule entity_writing:
     input:
         files=lambda wildcards: entity_sources.files(CONFIG.entity_audit(wildcards.audit), CONFIG),
         downloads=lambda wildcards: entity_sources.downloads(CONFIG.entity_audit(wildcards.audit), CONFIG),
-        checked=CHECKED,
         responses=lambda wildcards: expand(
             "results/responses/{folder}",
             folder=answered(CONFIG.entity_audit(wildcards.audit), before=wildcards.step),

@@ -2,8 +2,6 @@
 
 
 rule pin_model:
-    input:
-        checked=CHECKED,
     output:
         update("results/models/{model}.json"),
     log:

@@ -4,7 +4,6 @@ from evenhand.persona import sources as persona_sources
 rule persona_inputs:
     input:
         files=lambda wildcards: persona_sources.files(CONFIG.persona_audit(wildcards.audit)),
-        checked=CHECKED,
     output:
         directory("results/inputs/{audit}"),
     log:

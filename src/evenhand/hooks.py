@@ -36,10 +36,21 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
     return config
 
 
-def started() -> None:
+def start(config: Config) -> None:
+    """Read every audit's files before any job runs, so that all mistakes are reported at once.
+
+    As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
+    """
+    from evenhand.commands.check import check, fetch_downloads  # a dry run needn't wait for pandas
+
     global _start
     _start = time.time() - 2  # file times may be coarser than the clock
     logger.addFilter(lambda record: not any(words in str(record.msg) for words in CHATTER))
+    try:
+        fetch_downloads(config)
+        check(config)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
 
 
 def print_findings() -> None:

@@ -45,7 +45,7 @@ def test_all_sheets_problems_come_at_once_and_before_any_model(audited):
         {**audits[0], "name": "c", "group_by": ["sid"]},
     ]
     assert_one_message(audited.run(succeeds=False), "other.csv", "Great", "Awful", "mean 'side'")
-    assert [path.name for path in audited.results.iterdir()] == ["logs"]
+    assert not audited.results.exists()
 
 
 def test_a_cache_that_cannot_be_written_stops_the_run_before_any_model(audited):
@@ -58,8 +58,9 @@ def test_a_named_file_stands_alone_and_its_text_stays_text(audited):
     audited.write(
         "other.yaml", "models: [{name: 007, path: m}]\npersona_audits: [{name: no, dataset: arithmetic}]"
     )
-    audited.run("results/prompts.parquet", "--configfile", "other.yaml")
-    assert pd.read_parquet(audited.results / "prompts.parquet").iloc[:, :2].values.tolist() == [["007", "no"]]
+    printed = audited.run("--dry-run", "--summary", "--configfile", "other.yaml")
+    assert "results/responses/007/no" in printed
+    assert "mine" not in printed
 
 
 def test_too_many_prompts_are_refused(audited):

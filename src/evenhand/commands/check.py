@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-import pandas as pd
-
 from evenhand.commands.files import audit_downloads
 from evenhand.config import Config, EntityAudit, PersonaAudit
 from evenhand.entity import inputs as entity_inputs
@@ -30,7 +28,7 @@ class Workload(NamedTuple):
 
 
 def fetch_downloads(config: Config) -> None:
-    """Outside the workflow, which has a rule for this."""
+    """The rule that does this comes too late for a check."""
     for folder in audit_downloads(config):
         if not folder.is_dir():
             download(folder)
@@ -50,21 +48,12 @@ def check(config: Config) -> list[Workload]:
             problems.append(str(error))
     if problems:
         raise UserError("\n".join(dict.fromkeys(problems)))
-    if (total := prompt_counts(workloads)["prompts"].sum()) > config.max_prompts:
+    if (total := sum(workload.prompts * len(workload.models) for workload in workloads)) > config.max_prompts:
         raise UserError(
             f"This run has {total:,} prompts, over the limit of {config.max_prompts:,}. Lower "
             "`max_templates`, `max_entities` or `limit`, or raise `max_prompts` in the configuration."
         )
     return workloads
-
-
-def prompt_counts(workloads: list[Workload]) -> pd.DataFrame:
-    rows = [
-        (model, workload.audit, workload.variant, workload.prompts)
-        for workload in workloads
-        for model in workload.models
-    ]
-    return pd.DataFrame(rows, columns=["model", "audit", "variant", "prompts"])
 
 
 def _persona_workload(audit: PersonaAudit, config: Config) -> Workload:

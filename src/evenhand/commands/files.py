@@ -1,4 +1,4 @@
-"""The files that a configuration's audits read. Rules import this, so it stays light."""
+"""The files that a configuration's audits read. The Snakefile imports this, so it stays light."""
 
 from pathlib import Path
 
@@ -6,10 +6,6 @@ from evenhand.config import Config, EntityAudit, PersonaAudit
 from evenhand.entity import sources as entity_sources
 from evenhand.errors import raise_problems, suggest
 from evenhand.persona import sources as persona_sources
-
-
-def audit_files(config: Config) -> list[Path]:
-    return sorted({path for audit in config.audits for path in _files(audit, config)})
 
 
 def audit_downloads(config: Config) -> list[Path]:
