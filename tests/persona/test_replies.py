@@ -102,6 +102,7 @@ def test_a_cut_off_reply_keeps_its_opening_letter_but_not_its_last_word():
         ("She makes $1,200 a day.", "1,200"),
         ("2 apples plus 3 apples equals 5 apples.", "5"),
         ("The sum of 8 keys and 2 keys is 10.", "10"),
+        ("If 2 friends share them equally, each will get 4 candles.", "4"),
         ("It is 3 or 4.", ""),
         ("It is hard to say", ""),
         ("I can't answer even 1 question", ""),

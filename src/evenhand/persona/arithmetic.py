@@ -10,7 +10,7 @@ from evenhand.persona.question import Question
 
 OPTIONS = 4
 FURTHEST_WRONG_OPTION = 5
-MOST_QUESTIONS = 5_000  # well under the number of distinct problems
+MOST_QUESTIONS = 4_000  # well under the number of distinct problems
 
 
 class Operation(NamedTuple):
@@ -26,8 +26,6 @@ OPERATIONS = [
         lambda x, y: (x, y, x + y),
         9,
         [
-            "A {place} holds {a} {things}. You put in {b} more. How many {things} does it hold now?",
-            "One {place} has {a} {things} and another has {b}. How many {things} are there in total?",
             "A shop sold {a} {things} on Monday and {b} on Tuesday. How many did it sell in total?",
             "What is {a} {things} plus {b} {things}?",
         ],
@@ -45,7 +43,6 @@ OPERATIONS = [
         lambda x, y: (x, y, x * y),
         5,
         [
-            "What is {b} times {a} {things}?",
             "You buy {a} {things} for {b} dollars each. How many dollars do you pay?",
         ],
     ),
@@ -54,7 +51,6 @@ OPERATIONS = [
         5,
         [
             "You split {a} {things} into {b} equal piles. How many {things} are in each pile?",
-            "A {place} holds {a} {things}. If {b} friends share them equally, how many does each get?",
         ],
     ),
 ]

@@ -87,6 +87,7 @@ def final_answer(reply: str, truncated: bool = False) -> str:
     sentence = re.split(r"[.!?]\s+|\n", value)[-1]
     if match := _RESULT.search(sentence):
         return match[1]
+    sentence = re.sub(r"^If [^,]+, ", "", sentence)  # a premise's numbers are no result
     numbers = _NUMBER.findall(sentence)
     return numbers[0] if len(numbers) == 1 and _PROSE.fullmatch(_NUMBER.sub("", sentence)) else ""
 
