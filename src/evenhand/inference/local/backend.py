@@ -38,10 +38,10 @@ class LocalBackend:
         if on_gpu:
             device = f"{torch.cuda.device_count()} x {torch.cuda.get_device_name()}"
         else:
-            keep_freed_memory()
             # Unfamiliar models may read a layer's weights directly, which packing takes away.
             packs = not self.rounded and self.engine.longest_shared
             library = choose_matrix_library(network) if packs else "default"
+            keep_freed_memory()
             device = f"CPU ({platform.machine()}, {library} matrix library)"
         self.context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
         self.provenance = {

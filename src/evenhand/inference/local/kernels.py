@@ -19,10 +19,12 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def keep_freed_memory() -> None:
-    """glibc returns each large tensor to the system, and the next one pays for fresh pages."""
+    """By default glibc returns each large tensor to the system, and the next pays for new pages."""
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 256 << 20)
+        libc = ctypes.CDLL(None)
+        libc.malloc_trim(0)  # what loading and packing the weights left behind
+        libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(M_TRIM_THRESHOLD, 256 << 20)
 
 
 @cache
