@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -52,7 +53,12 @@ def test_additions_compute_only_their_own_prompts(audited, tmp_path, tiny_model)
     fresh = Project(tmp_path / "fresh", tiny_model)
     fresh.config = audited.config
     assert computed(fresh, "results/statistics/tiny/mine") == 7 * 4 * 2
-    assert bias(audited) == pytest.approx(bias(fresh), abs=1e-3)
+    # The tiny model's Russian is flat, and so has no bias; its answers are compared instead.
+    assert bias(audited) == pytest.approx(bias(fresh), abs=1e-3, nan_ok=True)
+    reused, new = (
+        pd.read_parquet(run.results / "responses/tiny/mine")["logprobs"] for run in (audited, fresh)
+    )
+    assert np.allclose(np.stack(reused), np.stack(new), atol=1e-3, rtol=0)
 
 
 def test_more_personas_and_questions_compute_only_their_own_prompts(project):
