@@ -1,5 +1,5 @@
 # Every rule but inference on GPUs. Evenhand itself comes from the environment that runs Snakemake.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pytorch=2.13.0=cpu*

@@ -1,5 +1,5 @@
 # Inference with transformers on GPUs. On Linux, pip's torch is the CUDA build.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

@@ -1,5 +1,5 @@
 # Inference with vLLM, which brings its own torch, transformers, numpy and pydantic.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
