@@ -12,7 +12,7 @@ persona_audits:
     dataset: arithmetic
     answers: free
     limit: 40
-    max_tokens: 48
+    max_tokens: 64
 
 entity_audits:
   - name: countries
