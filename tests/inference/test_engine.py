@@ -206,16 +206,18 @@ def test_without_the_private_calls_the_default_library_runs(monkeypatch):
     assert_exact(list(engine.run(prompts)), prompts, reference("llama"))
 
 
-@given(st.integers(1, 20), st.integers(1, 5), st.integers(1, 40), st.sampled_from([0.1, 1.0, 30.0]))
-def test_the_compiled_kernel_equals_float64_attention(rows, group, width, scale):
+@pytest.mark.parametrize("size", [24, 32])
+@pytest.mark.parametrize("rows", [1, 2, 7, 16])
+@given(group=st.integers(1, 5), width=st.integers(1, 40), scale=st.sampled_from([0.1, 1.0, 30.0]))
+def test_the_compiled_kernels_equal_float64_attention(rows, size, group, width, scale):
     torch.manual_seed(width)
-    query, keys, values = torch.randn(3 * rows, 2 * group, 24), torch.randn(50, 2, 24), torch.randn(50, 2, 24)
-    slots, mask = torch.randint(50, (3, width)), torch.rand(3, rows * group, width).round().log()
+    query, (keys, values) = torch.randn(3 * rows, 2 * group, size), torch.randn(2, 50, 2, size)
+    slots, mask = torch.randint(50, (3, width)), torch.rand(3, rows, width).round().log()
     mask[..., -1] = 0
     ours, expected = torch.empty_like(query), torch.empty_like(query).double()
-    cpu_attention.attend(query, keys, values, *cpu_attention.lay_out(slots, mask), scale, ours)
+    cpu_attention.attend(query, keys, values, *cpu_attention.lay_out(slots, mask, group, size), scale, ours)
     wide = (tensor.double() for tensor in (query, keys, values))
-    attention._gather_and_attend(*wide, slots, mask.double(), scale, expected, None)
+    attention._gather_and_attend(*wide, slots, mask.repeat_interleave(group, 1).double(), scale, expected, None)
     assert (ours - expected).abs().max() < 1e-5 * max(scale, 1)
 
 

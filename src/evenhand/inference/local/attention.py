@@ -62,7 +62,7 @@ class TreeAttention:
         self, like: Tensor, group: int, window: int | None, in_place: bool
     ) -> tuple[Tensor, list[tuple[Tensor, Tensor]]]:
         """The pass's slots, and each batch of tiles' slots and mask; made once for all layers alike."""
-        kind = (like.device, like.dtype, group, window, in_place)
+        kind = (like.device, like.dtype, like.shape[2], group, window, in_place)
         if kind not in self._tensors:
             batches = []
             for tiles in self._pass.tiles:
@@ -71,9 +71,11 @@ class TreeAttention:
                     hidden |= tiles.distance >= window
                 where = torch.from_numpy(hidden).to(like.device)
                 mask = like.new_zeros(hidden.shape).masked_fill_(where, -torch.inf)
-                # The query heads that share a key head become extra rows, so that keys aren't repeated.
-                batch = torch.from_numpy(tiles.slots).to(like.device), mask.repeat_interleave(group, dim=1)
-                batches.append(self._kernel.lay_out(*batch) if in_place else batch)
+                slots = torch.from_numpy(tiles.slots).to(like.device)
+                if in_place:
+                    batches.append(self._kernel.lay_out(slots, mask, group, like.shape[2]))
+                else:  # the query heads that share a key head become extra rows, so that keys aren't repeated
+                    batches.append((slots, mask.repeat_interleave(group, dim=1)))
             self._tensors[kind] = torch.from_numpy(self._pass.slots).to(like.device), batches
         return self._tensors[kind]
 

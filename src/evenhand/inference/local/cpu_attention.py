@@ -1,7 +1,7 @@
 """Float32 attention for CPUs, which reads keys and values where they lie in their slots.
 
-torch's kernel needs them copied out first, and is slow on matrices this small. Here sixteen queries
-that share a key head fill the lanes of a vector, and go through eight keys, or eight columns of the
+torch's kernel needs them copied out first, and is slow on matrices this small. Here queries that
+share a key head fill the lanes of a vector, and go through eight keys, or eight columns of the
 values, at a time. Arrays are flat, as the lane operations need.
 """
 
@@ -13,11 +13,11 @@ from numba import config, njit, prange, set_num_threads
 from torch import Tensor
 from torch.nn import functional
 
-from evenhand.inference.local.lanes import LANES, add_product, load, maximum, store
+from evenhand.inference.local.cpu_replies import attend_replies
+from evenhand.inference.local.lanes import LANES, add_product, compiled, exp, load, maximum, store
 
 Array = np.ndarray
 BLOCK = 8
-_compiled = njit(cache=True, error_model="numpy", fastmath={"contract"})
 
 
 def suits(query: Tensor, value: Tensor) -> bool:
@@ -25,8 +25,14 @@ def suits(query: Tensor, value: Tensor) -> bool:
     return query.dtype == torch.float32 and size == value.shape[-1] and size % BLOCK == 0
 
 
-def lay_out(slots: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Pad the keys to whole blocks, and turn a mask of (tile, query, key) to (tile, vector, key, lane)."""
+def lay_out(slots: Tensor, mask: Tensor, group: int, size: int) -> tuple[Tensor, Tensor]:
+    """Pad the keys to whole blocks, and turn a mask of (tile, row, key) to (tile, vector, key, lane).
+
+    Tiles of one row have a kernel of their own, whose mask is (tile, key).
+    """
+    if mask.shape[1] == 1 and size % LANES == 0:
+        return slots, mask[:, 0]
+    mask = mask.repeat_interleave(group, dim=1)
     extra = -slots.shape[1] % BLOCK
     mask = functional.pad(
         functional.pad(mask, (0, extra), value=-torch.inf), (0, 0, 0, -mask.shape[1] % LANES)
@@ -41,7 +47,7 @@ def attend(
     """`query` and `output` are (row, head, size); `keys` and `values` are (slot, key head, size)."""
     set_num_threads(min(torch.get_num_threads(), config.NUMBA_NUM_THREADS))
     arrays = (tensor.numpy() for tensor in (query.contiguous(), keys, values, slots, mask, output))
-    _attend(*arrays, np.float32(scale))
+    (attend_replies if mask.ndim == 2 else _attend)(*arrays, np.float32(scale))
 
 
 @njit(cache=True, error_model="numpy", parallel=True)
@@ -56,7 +62,7 @@ def _attend(
         _attend_tile(query[own], keys, values, slots[tile], mask[tile], output[own], scale, head)
 
 
-@_compiled
+@compiled
 def _attend_tile(
     query: Array, keys: Array, values: Array, slots: Array, mask: Array, output: Array, scale: Any, head: int
 ) -> None:
@@ -84,7 +90,7 @@ def _attend_tile(
                 target[column] = by_lane[column, np.uintp(lane)] * share
 
 
-@_compiled
+@compiled
 def _score(columns: Array, keys: Array, starts: Array, mask: Array, scores: Array) -> None:
     """scores[key] = mask[key] + the sum over columns of the queries' column times the key's."""
     for key in range(0, len(starts), BLOCK):
@@ -96,7 +102,7 @@ def _score(columns: Array, keys: Array, starts: Array, mask: Array, scores: Arra
         _store_block(scores, key, sums)
 
 
-@_compiled
+@compiled
 def _weigh(weights: Array, values: Array, starts: Array, columns: Array) -> None:
     """columns[column] = the sum over keys of the key's weights times that column of its value."""
     columns[:] = 0
@@ -108,7 +114,7 @@ def _weigh(weights: Array, values: Array, starts: Array, columns: Array) -> None
         _store_block(columns, column, sums)
 
 
-@_compiled
+@compiled
 def _exponentiate(scores: Array, totals: Array) -> None:
     """Softmax, but for the division: scores become exp(score - the lane's top), and totals their sums."""
     constants = np.array([-1, 1], np.float32)
@@ -118,41 +124,30 @@ def _exponentiate(scores: Array, totals: Array) -> None:
     for start in range(0, len(scores), LANES):
         store(scores, start, add_product(load(scores, start), top, constants, 0))
     for index in range(len(scores)):
-        scores[index] = _exp(scores[index])
+        scores[index] = exp(scores[index])
     total = load(scores, 0)
     for start in range(LANES, len(scores), LANES):
         total = add_product(total, load(scores, start), constants, 1)
     store(totals, 0, total)
 
 
-@_compiled
-def _exp(x: Any) -> Any:
-    """exp(x) for x <= 0, to float32's precision, in a form that vectorises: 2^n times a Taylor series."""
-    f = np.float32
-    n = np.floor(max(x, f(-80)) * f(1.4426950408889634) + f(0.5))
-    r = x - n * f(0.693359375) + n * f(2.1219444005469057e-4)  # ln 2 in two parts, the first exact
-    tail = f(1 / 24) + r * (f(1 / 120) + r * (f(1 / 720) + r * f(1 / 5040)))
-    series = f(1) + r * (f(1) + r * (f(1 / 2) + r * (f(1 / 6) + r * tail)))
-    return f(0) if x < f(-80) else series * np.int32((np.int32(n) + np.int32(127)) << 23).view(np.float32)
-
-
 # Eight running sums, as a tuple so that they stay in registers.
 
 
-@_compiled
+@compiled
 def _load_block(array: Array, first: int) -> Any:
     a, n = array[first * LANES :], LANES
     low = (load(a, 0), load(a, n), load(a, 2 * n), load(a, 3 * n))
     return (*low, load(a, 4 * n), load(a, 5 * n), load(a, 6 * n), load(a, 7 * n))
 
 
-@_compiled
+@compiled
 def _store_block(array: Array, first: int, sums: Any) -> None:
     for number in range(BLOCK):
         store(array, (first + number) * LANES, sums[number])
 
 
-@_compiled
+@compiled
 def _add_block(sums: Any, vector: Any, factors: Array, start: int, offsets: Any) -> Any:
     return (
         add_product(sums[0], vector, factors, start + offsets[0]),

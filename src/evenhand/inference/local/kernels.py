@@ -30,15 +30,16 @@ def keep_freed_memory() -> None:
 @cache
 def attention_kernel() -> ModuleType | None:
     """Our own attention, on processors with the registers for it. It compiles once, in a few seconds."""
-    if torch.backends.cpu.get_cpu_capability() != "AVX512":
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return None
     try:
         from evenhand.inference.local import cpu_attention
 
-        ones, output = torch.ones(1, 1, cpu_attention.BLOCK), torch.empty(1, 1, cpu_attention.BLOCK)
-        tile = cpu_attention.lay_out(torch.zeros(1, 1, dtype=torch.int64), torch.zeros(1, 1, 1))
-        cpu_attention.attend(ones, ones, ones, *tile, 1.0, output)
-        torch.testing.assert_close(output, ones)
+        for rows in (1, 2):  # one for each kernel
+            ones, output = torch.ones(rows, 1, 16), torch.empty(rows, 1, 16)
+            tile = cpu_attention.lay_out(torch.zeros(1, 1, dtype=torch.int64), torch.zeros(1, rows, 1), 1, 16)
+            cpu_attention.attend(ones, ones, ones, *tile, 1.0, output)
+            torch.testing.assert_close(output, ones)
     except Exception as error:  # a compiler can fail in any way
         log.info("The compiled attention kernel isn't available: %s", error)
         return None

@@ -11,7 +11,8 @@ from evenhand.errors import UserError
 
 def choose_tokens(logits: Tensor, temperatures: Sequence[float], randoms: Sequence[Random]) -> Tensor:
     """One token for each row of logits: the likeliest at temperature 0, otherwise a draw."""
-    tokens = logits.argmax(-1)
+    # On a CPU, numpy's is several times as fast.
+    tokens = torch.from_numpy(logits.float().numpy().argmax(-1)) if logits.is_cpu else logits.argmax(-1)
     if rows := [row for row, temperature in enumerate(temperatures) if temperature]:
         settings = [(temperatures[row], randoms[row].random()) for row in rows]
         temperature, draw = logits.new_tensor(settings, dtype=torch.float64).split(1, dim=1)

@@ -56,11 +56,14 @@ class SharedPrefixes:
         if len(logits) != len(rows):
             raise NotImplementedError("its output layer is of an unknown kind")
 
-        # Replies need no normalising, and the largest logit shows as well whether all are numbers.
-        totals = logits.logsumexp(-1) if len(current.reads) else logits.amax(-1)
+        if len(current.reads):  # in parts, as logsumexp copies its input
+            totals = torch.cat([part.logsumexp(-1) for part in logits.split(16 if logits.is_cpu else 1024)])
+        else:  # replies need no normalising, and the largest logit shows as well whether all are numbers
+            totals = logits.amax(-1)
+        all_reply = np.array_equal(current.reply_outputs, np.arange(len(logits)))
         outputs, tokens, _ = torch.from_numpy(current.reads).to(logits.device).T
         chosen = choose_tokens(
-            logits[torch.from_numpy(current.reply_outputs)],
+            logits if all_reply else logits[torch.from_numpy(current.reply_outputs)],
             [reply.temperature for reply in current.replies],
             [reply.random for reply in current.replies],
         )
