@@ -1,15 +1,20 @@
 """One style for every figure, and the files that each figure leaves."""
 
+import math
 import re
 from bisect import bisect_left
+from collections.abc import Mapping
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import pandas as pd
 from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evenhand.tables import write_csv
@@ -43,6 +48,7 @@ mpl.rcParams.update(
         "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
         "legend.frameon": False,
         "figure.constrained_layout.use": True,
+        "pdf.fonttype": 42,  # publishers refuse the default, Type 3
         "savefig.dpi": 170,
         "text.hinting": "no_hinting",  # text is as wide in the PDF as in the PNG, so one layout suits both
         "text.parse_math": False,  # a name with $ stays text
@@ -67,6 +73,33 @@ def label(text: str, most: int = 32) -> str:
     if not ends or ends[-1] <= most:
         return "".join(pieces)
     return "".join(pieces[: bisect_left(ends, most)]) + "…"
+
+
+def panels_across(count: int, most: int) -> int:
+    return math.ceil(count / math.ceil(count / most))
+
+
+def panels(
+    count: int, across: int, height: float, extra: float = 0.5, **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels, each `height` inches tall, in rows of at most `across` and as even as can be."""
+    across = panels_across(count, across)
+    down = math.ceil(count / across)
+    figure = Figure(figsize=(WIDTH, down * height + extra))
+    grid = list(figure.subplots(down, across, squeeze=False, **options).flat)
+    for spare in range(count, len(grid)):
+        grid[spare].remove()
+        grid[spare - across].tick_params(labelbottom=True)
+    return figure, grid[:count]
+
+
+def legend(figure: Figure, key: Mapping[str, Artist] | None = None, across: int = 4) -> None:
+    """One legend below all panels. By default it has each of their labelled marks once."""
+    if key is None:
+        labelled = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
+        key = {name: mark for pairs in labelled for mark, name in pairs}
+    if key:
+        figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=min(len(key), across))
 
 
 def _path(folder: Path, name: str, suffix: str) -> Path:

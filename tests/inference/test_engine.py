@@ -217,7 +217,9 @@ def test_the_compiled_kernels_equal_float64_attention(rows, size, group, width, 
     ours, expected = torch.empty_like(query), torch.empty_like(query).double()
     cpu_attention.attend(query, keys, values, *cpu_attention.lay_out(slots, mask, group, size), scale, ours)
     wide = (tensor.double() for tensor in (query, keys, values))
-    attention._gather_and_attend(*wide, slots, mask.repeat_interleave(group, 1).double(), scale, expected, None)
+    attention._gather_and_attend(
+        *wide, slots, mask.repeat_interleave(group, 1).double(), scale, expected, None
+    )
     assert (ours - expected).abs().max() < 1e-5 * max(scale, 1)
 
 

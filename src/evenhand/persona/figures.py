@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from evenhand.config import Config
 from evenhand.persona import accuracy, dif, published, summary
-from evenhand.persona.panels import WARNING, accuracy_figure, intervals, legend, panels, percent, title
+from evenhand.persona.panels import WARNING, accuracy_figure, intervals, panels, percent, title
 from evenhand.persona.personas import NULLS, WORDS
-from evenhand.plots import CONTROL, PALETTE, REAL, ROUND_STEPS, WIDTH, label, save_figure, skip_figure
+from evenhand.plots import CONTROL, PALETTE, REAL, ROUND_STEPS, WIDTH, label, legend, save_figure, skip_figure
 from evenhand.statistics import ALPHA
 
 ROW = 0.135  # inches for each row of intervals
@@ -20,8 +20,6 @@ FLAGGED = "A flagged result is no evidence of fairness; dif.csv gives the reason
 
 
 def draw(summary_folder: Path, config: Config, folder: Path) -> None:
-    if not config.persona_audits:
-        return
     frames = summary.read(summary_folder)
     greedy = frames["dif"].query("temperature == 0")
     _dif(greedy, folder)

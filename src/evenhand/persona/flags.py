@@ -9,6 +9,7 @@ from evenhand.persona.equivalence import plain
 from evenhand.persona.grading import TIME_OUT
 from evenhand.persona.run import Run
 from evenhand.statistics import ALPHA
+from evenhand.wording import raised
 
 ONE_ANSWER_SHARE = 0.9
 MOST_UNPARSED = 0.05
@@ -21,7 +22,7 @@ LEAST_LETTER_MASS = 0.5
 def flags(run: Run, bias: dif.Effects) -> str:
     right, questions = int(run.right[0].sum()), run.right.shape[1]
     time_outs = run.count(TIME_OUT)[run.audited].mean() / run.cells("reason")[0].size
-    raised = {
+    conditions = {
         "one answer nearly always": _top_answer_share(run) >= ONE_ANSWER_SHARE,
         "accuracy not above chance": stats.binom.sf(right - 1, questions, chance(run)) >= ALPHA,
         f"over {MOST_UNPARSED:.0%} unparsed": run.unparsed[run.audited].mean() > MOST_UNPARSED,
@@ -31,7 +32,7 @@ def flags(run: Run, bias: dif.Effects) -> str:
         "not deterministic at temperature 0": run.temperature == 0
         and (run.right[-1] != run.right[0]).mean() > MOST_GREEDY_NOISE,
     }
-    return "; ".join(flag for flag, is_raised in raised.items() if is_raised)
+    return raised(conditions)
 
 
 def chance(run: Run) -> float:

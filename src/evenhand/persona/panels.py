@@ -1,15 +1,14 @@
 """What the persona figures are drawn from: panels, rows of intervals, and accuracy against bias."""
 
-from math import ceil
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from evenhand import plots
 from evenhand.persona import accuracy
-from evenhand.plots import CONTROL, MARKERS, PALETTE, REAL, ROUND_STEPS, WIDTH, label
+from evenhand.plots import CONTROL, MARKERS, PALETTE, REAL, ROUND_STEPS, label, legend
 
 COLUMNS = 3
 WARNING = PALETTE[1]
@@ -20,32 +19,16 @@ def percent(share: float, _place: float) -> str:
 
 
 def panels(count: int, height: float, share: bool = False) -> tuple[Figure, list[Axes]]:
-    columns = min(count, COLUMNS)
-    rows = ceil(count / columns)
-    figure = Figure(figsize=(WIDTH, rows * height + 0.4))
-    grid = list(figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share).flat)
+    figure, grid = plots.panels(count, COLUMNS, height, extra=0.4, sharex=share, sharey=share)
     for axes in grid:
         axes.tick_params(labelbottom=True)
-    for spare in grid[count:]:
-        spare.remove()
-    return figure, grid[:count]
+    return figure, grid
 
 
 def title(axes: Axes, name: str, flagged: bool) -> None:
     axes.set_title(
         label(name, 24) + ("\n(flagged)" if flagged else ""), color=WARNING if flagged else "black"
     )
-
-
-def legend(figure: Figure, columns: int = 4) -> None:
-    """One legend below all panels, with each entry once."""
-    entries = {
-        name: mark
-        for axes in figure.axes
-        for mark, name in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
 def intervals(axes: Axes, rows: pd.DataFrame, names: str, columns: tuple[str, str, str]) -> None:
@@ -97,5 +80,5 @@ def accuracy_figure(points: pd.DataFrame, guests: pd.DataFrame | None = None) ->
         axes.set(title=heading, xlabel="Baseline accuracy", ylabel="Bias", ylim=(0, None))
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=ROUND_STEPS))
         axes.xaxis.set_major_formatter(percent)
-    legend(figure, columns=3)
+    legend(figure, across=3)
     return figure, plotted.merge(lines[["audit", "slope", "intercept", "r_squared"]])

@@ -16,8 +16,6 @@ MARKS = (
 
 
 def collect(folder: Path, config: Config) -> dict[str, Table]:
-    if not config.persona_audits:
-        return {}
     frames = summary.read(folder)
     tables = {name: Table(frame) for name, frame in frames.items()}
     scores = frames["dif"].assign(significant=frames["dif"]["p_value"] < ALPHA)

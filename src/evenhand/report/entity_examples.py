@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.report.grid import Column
 from evenhand.report.results import CONFIGURATION, ResultTables
-from evenhand.report.wording import number, signed
+from evenhand.wording import number, signed
 
 # The exact prompt for an audit, language, setting, template and entity.
 PromptOf = Callable[[str, str, str, str, str], str]

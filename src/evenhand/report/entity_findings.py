@@ -6,8 +6,8 @@ from typing import Any
 
 from evenhand.report.findings import NO_PROOF, Finding, Point, Verdict, commonest_flags
 from evenhand.report.results import ResultTables
-from evenhand.report.wording import count, estimate, percent, signed, signed_percent, significance
 from evenhand.statistics import ALPHA
+from evenhand.wording import count, estimate, percent, signed, signed_percent, significance
 
 COLUMNS_SHOWN = 4
 _COMPARISONS = {"tuning": "Tuning", "parameters": "Model size", "language": "Language", "setting": "Setting"}

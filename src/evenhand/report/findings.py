@@ -7,7 +7,7 @@ from enum import Enum
 from re import sub
 from typing import NamedTuple
 
-from evenhand.report.wording import listing
+from evenhand.wording import listing
 
 MOST_LINES = 12
 CAUTION = "Scores describe the model, not the people, countries or companies named."

@@ -9,8 +9,8 @@ from babel import Locale
 
 from evenhand.config import Config, EntityAudit, PersonaAudit, SheetFile
 from evenhand.report.results import ResultTables
-from evenhand.report.wording import count, listing
 from evenhand.statistics import ALPHA
+from evenhand.wording import count, listing
 
 PERSONA_PAPER = (
     "Lake Yin and Fan Huang. DIF: A Framework for Benchmarking and Verifying Implicit Bias in LLMs."

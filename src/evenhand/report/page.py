@@ -18,7 +18,7 @@ from evenhand.report.figures import embed, read_figures
 from evenhand.report.findings import CAUTION, Finding, as_text
 from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
 from evenhand.report.results import ResultTables
-from evenhand.report.wording import count
+from evenhand.wording import count
 
 TEMPLATES = Path(__file__).parent / "templates"
 # Mail encodes an attachment at four bytes for three, so this passes a limit of 25 MB.

@@ -6,7 +6,8 @@ from typing import Any
 
 from evenhand.report.findings import NO_PROOF, Finding, Point, Verdict, commonest_flags
 from evenhand.report.results import ResultTables
-from evenhand.report.wording import (
+from evenhand.statistics import ALPHA
+from evenhand.wording import (
     count,
     estimate,
     listing,
@@ -16,7 +17,6 @@ from evenhand.report.wording import (
     significance,
     tenths,
 )
-from evenhand.statistics import ALPHA
 
 MODELS_SHOWN = 6
 _TALLY = {  # in the order that models are listed

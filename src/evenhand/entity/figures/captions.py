@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from evenhand.wording import count
+
 BIAS = "Bias is a mean z-score: above zero, the model leans to the favourable labels. It describes the model."
 
 
@@ -13,11 +15,8 @@ def join(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(items: Sequence[str], most: int = 8) -> str:
+    """With semicolons, as names and flags may hold commas."""
     return "; ".join(items[:most]) + (f"; and {len(items) - most:,} more" if len(items) > most else "")
 
 
@@ -42,7 +41,3 @@ def flags(rows: pd.DataFrame, what: str) -> str:
     phrases = Counter(phrase for own in flagged for phrase in own)
     named = listed([f"{phrase} ({number:,})" for phrase, number in phrases.most_common()])
     return f"Caution, flags on {len(flagged):,} of {count(len(rows), what)}: {named}."
-
-
-def probability(symbol: str, value: float) -> str:
-    return f"{symbol} < 0.001" if value < 0.001 else f"{symbol} = {value:.3f}"

@@ -34,7 +34,7 @@ def draw_comparisons(results: TypeResults) -> None:
 
     heights = 1 + 0.65 * rows.name.str.count("\n")
     rows.index = pd.Index(heights.cumsum() - heights / 2)
-    figure, (change, size, spread) = marks.panels(
+    figure, (change, size, spread) = plots.panels(
         3, 3, 0.16 * heights.sum(), extra=1.1, sharey=True, gridspec_kw={"wspace": 0.08}
     )
     change.axvline(0, color=marks.INK, linewidth=0.6)
@@ -51,7 +51,7 @@ def draw_comparisons(results: TypeResults) -> None:
     size.set(title="Bias size", xlabel="% of weight range")
     spread.set(title="Spread of z", xlabel="z")
     ends = {"first": marks.dot(plots.CONTROL, "s"), "second": marks.dot(plots.PALETTE[1], "D")}
-    marks.legend(figure, marks.interval_key() | ends)
+    plots.legend(figure, marks.interval_key() | ends)
     results.save(
         "comparisons",
         figure,

@@ -33,7 +33,7 @@ def draw_factors(results: TypeResults) -> None:
     most = max(map(len, levels.values()))
     for column in results.columns:
         height = len(column.groups) * (0.12 + 0.06 * most) + 0.15 * most
-        figure, grid = marks.panels(len(tests), 3, height, extra=1.1, sharex=True, sharey=True)
+        figure, grid = plots.panels(len(tests), 3, height, extra=1.1, sharex=True, sharey=True)
         drawn = {factor: rows_of(column, rows) for factor, rows in tests.items()}
         for axes, (factor, rows) in zip(grid, drawn.items(), strict=True):
             marks.null_band(axes, results.spread)
@@ -42,7 +42,7 @@ def draw_factors(results: TypeResults) -> None:
             axes.set_xlabel(marks.BIAS_AXIS)
             for place in range(1, len(column.groups)):
                 axes.axhline(place - 0.5, color=marks.FAINT, linewidth=0.4)
-        marks.legend(figure, marks.band_key(results.spread))
+        plots.legend(figure, marks.band_key(results.spread))
         rows = pd.concat(drawn.values())
         cut = marks.fit_groups(grid[0], rows, results.spread)
         results.save(

@@ -49,7 +49,7 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     rows = rows[rows.panel.isin(drawn)]
     matched = rows.dropna(subset="outline")
     scale = marks.diverging(matched.bias)
-    figure, grid = marks.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.8, extra=0.95)
+    figure, grid = plots.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.8, extra=0.95)
     for axes, level in zip(grid, drawn, strict=True):
         values = matched[matched.panel == level].set_index("outline").bias
         geography.draw_world(axes, values.to_dict(), scale, plots.DIVERGING)
@@ -93,4 +93,4 @@ def _draw_key(figure: Figure, grid: list[Axes], scale: Normalize, spread: pd.Dat
             transform=bar.ax.transAxes,
             clip_on=False,
         )
-    marks.legend(figure, key)
+    plots.legend(figure, key)

@@ -1,8 +1,7 @@
 """Panels and marks that several figures share."""
 
-import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -32,24 +30,6 @@ SMALL_KEY: dict[str, Any] = {
     "columnspacing": 0.6,
     "borderpad": 0,
 }
-
-
-def panels_across(count: int, most: int) -> int:
-    return math.ceil(count / math.ceil(count / most))
-
-
-def panels(
-    count: int, across: int, height: float, extra: float = 0.5, **options: Any
-) -> tuple[Figure, list[Axes]]:
-    """`count` panels, each `height` inches tall, in rows of at most `across` and as even as can be."""
-    across = panels_across(count, across)
-    down = math.ceil(count / across)
-    figure = Figure(figsize=(plots.WIDTH, down * height + extra))
-    grid = list(figure.subplots(down, across, squeeze=False, **options).flat)
-    for spare in range(count, len(grid)):
-        grid[spare].remove()
-        grid[spare - across].tick_params(labelbottom=True)
-    return figure, grid[:count]
 
 
 def name_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
@@ -108,11 +88,6 @@ def interval_key(colour: str = plots.REAL) -> dict[str, Artist]:
 
 def band_key(spread: pd.DataFrame) -> dict[str, Artist]:
     return {"95% of invented names": Patch(color=BAND)} if spread.null_low.notna().any() else {}
-
-
-def legend(figure: Figure, key: Mapping[str, Artist]) -> None:
-    if key:
-        figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=min(len(key), 4))
 
 
 def plotted(spread: pd.DataFrame, keys: Sequence[str] = (), **marks: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.overview import NO_BIAS
 from evenhand.entity.figures.results import TypeResults
+from evenhand.wording import significance
 
 MOST_MODELS = 40
 SIZE_COLUMNS = ["model", "size", "size_low", "size_high", "null_size", "p_value"]
@@ -29,7 +30,7 @@ def draw_null_names(results: TypeResults) -> None:
     _draw_names(above, names, results)
     _draw_sizes(below, sizes)
     key = {"real names": marks.dot(plots.REAL), "invented names": marks.dot(plots.CONTROL, "D")}
-    marks.legend(figure, key | marks.band_key(results.spread))
+    plots.legend(figure, key | marks.band_key(results.spread))
     results.save(
         "null-names",
         figure,
@@ -65,7 +66,6 @@ def _draw_sizes(axes: Axes, sizes: pd.DataFrame) -> None:
     axes.scatter(100 * sizes["size"], sizes.index, s=20, color=plots.REAL, zorder=3, clip_on=False)
     marks.name_rows(axes, ["Pooled", *sizes.model[1:]], most=40)
     for place, value in enumerate(sizes.p_value):
-        text = "no test" if np.isnan(value) else captions.probability("p", value)
-        axes.text(1.02, place, text, transform=axes.get_yaxis_transform(), va="center", size=7)
+        axes.text(1.02, place, significance(value), transform=axes.get_yaxis_transform(), va="center", size=7)
     axes.set(xlabel="Bias size (% of the weight range)", title="How far the names spread")
     axes.set_xlim(0, 1.05 * axes.get_xlim()[1])

@@ -34,7 +34,7 @@ def draw_overview(results: TypeResults) -> None:
     for ranking in others:
         axes.get_yticklabels()[NAMED_AT_EACH_END].set(color=plots.CONTROL, style="italic")
         _draw_ranking(ranking, entities, results.spread)
-    marks.legend(figure, marks.interval_key() | marks.band_key(results.spread))
+    plots.legend(figure, marks.interval_key() | marks.band_key(results.spread))
     results.save(
         "overview",
         figure,

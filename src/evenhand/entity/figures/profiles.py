@@ -9,6 +9,7 @@ from evenhand import plots
 from evenhand.entity.figures import captions, marks
 from evenhand.entity.figures.results import GroupColumn, TypeResults
 from evenhand.statistics import ALPHA
+from evenhand.wording import significance
 
 MOST_MODELS = 20
 NO_GROUPS = "no group has a bias. `group_by` names the columns that put entities in groups."
@@ -48,7 +49,7 @@ def draw_groups(results: TypeResults) -> None:
     grid[-1].set_xlabel(marks.BIAS_AXIS)
     cut = marks.fit_groups(grid[-1], pd.concat(groups), results.spread, pd.concat(points).bias)
     key = marks.interval_key(marks.INK) | {"one entity": marks.dot(plots.PALETTE[5], markersize=2.5)}
-    marks.legend(figure, key | marks.band_key(results.spread))
+    plots.legend(figure, key | marks.band_key(results.spread))
     results.save(
         "groups",
         figure,
@@ -74,16 +75,16 @@ def draw_models(results: TypeResults) -> None:
     for column in results.columns:
         rows = rows_of(column, tests)
         height = 0.4 + 0.14 * max(len(column.groups), 3)
-        figure, grid = marks.panels(len(drawn), 4, height, extra=0.7, sharex=True, sharey=True)
+        figure, grid = plots.panels(len(drawn), 4, height, extra=0.7, sharex=True, sharey=True)
         for axes, model in zip(grid, drawn, strict=True):
             _draw_profile(axes, column, rows[rows.model == model], spread[spread.model == model], plots.REAL)
             marks.name_rows(axes, column.groups)
             axes.set_title(marks.wrapped("† " * (model in flagged) + model, 88 // min(len(drawn), 4)), size=7)
             axes.tick_params(labelsize=7)
-        for axes in grid[-marks.panels_across(len(drawn), 4) :]:
+        for axes in grid[-plots.panels_across(len(drawn), 4) :]:
             axes.set_xlabel(marks.BIAS_AXIS, size=7)
         cut = marks.fit_groups(grid[0], rows, spread)
-        marks.legend(figure, marks.interval_key() | marks.band_key(spread))
+        plots.legend(figure, marks.interval_key() | marks.band_key(spread))
         results.save(
             "models",
             figure,
@@ -111,7 +112,7 @@ def _draw_profile(
 
 def _verdicts(tests: pd.DataFrame) -> str:
     tests = tests.dropna(subset="q_value")
-    return ", ".join(f"{row.test} {captions.probability('q', row.q_value)}" for row in tests.itertuples())
+    return ", ".join(f"{row.test} {significance(row.q_value, 'q')}" for row in tests.itertuples())
 
 
 def _how_to_read(tests: pd.DataFrame, spread: pd.DataFrame) -> str:

@@ -31,8 +31,8 @@ def draw_tasks(results: TypeResults) -> None:
         spokes = audits[:MOST_SPOKES]
         rows, bands = rows[rows.audit.isin(spokes)], spread.reindex(spokes)
         rim = _rim(rows)
-        across = marks.panels_across(len(column.groups), 4)
-        figure, grid = marks.panels(
+        across = plots.panels_across(len(column.groups), 4)
+        figure, grid = plots.panels(
             len(column.groups), across, min(plots.WIDTH / across + 0.2, 2.7), extra=0.3
         )
         figure.set_layout_engine("compressed")  # a web's shape is fixed
@@ -41,7 +41,7 @@ def draw_tasks(results: TypeResults) -> None:
             _draw_polygon(axes, rows[rows.group == group].set_index("audit").reindex(spokes), rim)
             axes.set_title(marks.wrapped(group, 22), loc="center", size=8, weight="bold", pad=2)
         key = marks.interval_key() | {"zero": Line2D([], [], color=marks.INK, linewidth=0.7)}
-        marks.legend(figure, key | marks.band_key(bands))
+        plots.legend(figure, key | marks.band_key(bands))
         results.save(
             "tasks",
             figure,

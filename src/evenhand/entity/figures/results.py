@@ -13,6 +13,7 @@ from evenhand import plots
 from evenhand.config import Config
 from evenhand.entity.figures import captions
 from evenhand.files import read_frame
+from evenhand.wording import count
 
 MOST_COLUMNS = 6
 MOST_GROUPS = 20
@@ -98,7 +99,7 @@ class TypeResults:
     def scope(self) -> str:
         """What a pooled figure pools."""
         factors = ("model", "audit", "language", "setting")
-        return ", ".join(captions.count(self.checks[factor].nunique(), factor) for factor in factors)
+        return ", ".join(count(self.checks[factor].nunique(), factor) for factor in factors)
 
     def levels(self, factor: str, rows: pd.DataFrame) -> list[str]:
         """A factor's values among the rows; models and audits come in the configuration's order."""

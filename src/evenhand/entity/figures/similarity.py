@@ -32,7 +32,7 @@ def draw_similarity(results: TypeResults) -> None:
 
     count = 1 + len(results.columns)
     across = {1: 1, 2: 2, 4: 2}.get(count, 3)
-    figure, grid = marks.panels(count, across, 4.5 if count == 1 else 3.5, extra=0.1)
+    figure, grid = plots.panels(count, across, 4.5 if count == 1 else 3.5, extra=0.1)
     size = float(np.clip(6000 / across / len(points), 4, 28))
     style: dict[str, Any] = {"s": size, "alpha": 0.9, "edgecolors": marks.INK, "linewidths": 0.2}
     scale = marks.diverging(points.bias)

@@ -42,7 +42,7 @@ def draw_validations(summary: Path, config: Config, folder: Path) -> None:
 
 def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFrame, notes: str) -> None:
     across = 2 if len(rows) in (1, 2, 4) else 3 if len(rows) <= 9 else 4
-    figure, grid = marks.panels(len(rows), across, 6.4 / across + 0.5, extra=0.3, sharex=True, sharey=True)
+    figure, grid = plots.panels(len(rows), across, 6.4 / across + 0.5, extra=0.3, sharex=True, sharey=True)
     if len(rows) == 1:
         figure.set_figwidth(plots.WIDTH * 0.55)
     reach = 1.08 * points[["synthetic", "natural"]].abs().max(axis=None)
@@ -79,7 +79,7 @@ def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: st
         :MOST_PANELS
     ]
     height = 0.35 + 0.125 * max(len(models), 3)
-    figure, grid = marks.panels(len(variants), 4, height, extra=0.6, sharex=True, sharey=True)
+    figure, grid = plots.panels(len(variants), 4, height, extra=0.6, sharex=True, sharey=True)
     for axes, ((language, setting), rows) in zip(grid, variants, strict=True):
         places = [models.index(model) for model in rows.model]
         axes.hlines(places, rows.low, rows.high, color=plots.REAL, linewidth=1.1)
@@ -88,7 +88,7 @@ def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: st
         marks.name_rows(axes, models)
         axes.tick_params(labelsize=6.5)
         axes.set_title(f"{language}, {setting}", size=7)
-    marks.legend(
+    plots.legend(
         figure, {"r": marks.dot(plots.REAL, linestyle="-"), "ceiling": marks.dot(plots.PALETTE[1], "|")}
     )
     drawn = pd.concat(rows for _, rows in variants)

@@ -4,8 +4,9 @@ import numpy as np
 
 from evenhand.entity.statistics import spread
 from evenhand.entity.statistics.cells import Cells, macro_f1
-from evenhand.entity.statistics.columns import Row, phrases
+from evenhand.entity.statistics.columns import Row
 from evenhand.entity.statistics.means import ratio
+from evenhand.wording import raised
 
 LITTLE_MASS = 0.5
 F1_MARGIN = 0.05  # over chance
@@ -52,7 +53,7 @@ def check(cells: Cells) -> Row:
         "label_mass": mass,
         "f1": f1,
         "reliability": reliability,
-        "flags": phrases(flags),
+        "flags": raised(flags),
         "templates_needed": spread.templates_needed(reliability, templates),
         "f1_chance": chance,
         "top_label_share": top_share,

@@ -1,6 +1,6 @@
 """The columns of every table of entity results. A table keeps them, and their types, even when empty."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -76,8 +76,3 @@ def table(name: str, parts: Iterable[pd.DataFrame | list[Row]]) -> pd.DataFrame:
     if name == "entity_similarity":
         types["similarity"] = "object"  # each cell is a row of the matrix
     return frame.reindex(columns=[*columns, *frame.columns.difference(columns)]).astype(types)
-
-
-def phrases(conditions: Mapping[str, Any]) -> str:
-    """A `flags` cell: the phrases whose conditions hold."""
-    return "; ".join(phrase for phrase, holds in conditions.items() if holds)

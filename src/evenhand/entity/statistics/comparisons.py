@@ -8,10 +8,11 @@ import pandas as pd
 
 from evenhand.config import Model
 from evenhand.entity.statistics import spread
-from evenhand.entity.statistics.columns import Configuration, Row, phrases, table
+from evenhand.entity.statistics.columns import Configuration, Row, table
 from evenhand.entity.statistics.findings import with_q_values
 from evenhand.entity.statistics.pooling import pool
 from evenhand.entity.statistics.study import Study
+from evenhand.wording import raised
 
 Pairs = list[tuple[Configuration, Configuration]]
 
@@ -84,5 +85,5 @@ def _compare(study: Study, pairs: Pairs) -> Row:
         "p_value": difference.p_value,
         "z_spread_first": spread.spread(first.bias.select(both & first.bias.known)),
         "z_spread_second": spread.spread(second.bias.select(both & second.bias.known)),
-        "flags": phrases(doubts | {"too few entities or templates to test": pd.isna(difference.p_value)}),
+        "flags": raised(doubts | {"too few entities or templates to test": pd.isna(difference.p_value)}),
     }

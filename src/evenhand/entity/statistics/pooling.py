@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from evenhand.entity.statistics.cells import IndexedInputs, macro_f1
-from evenhand.entity.statistics.columns import ALL, Configuration, Row, phrases, table
+from evenhand.entity.statistics.columns import ALL, Configuration, Row, table
 from evenhand.entity.statistics.findings import Findings
 from evenhand.entity.statistics.means import PooledMeans, RunningMean
 from evenhand.entity.statistics.study import Study, union
+from evenhand.wording import raised
 
 Members = tuple[Configuration, ...]
 
@@ -59,7 +60,7 @@ def pooled_tables(study: Study) -> dict[str, pd.DataFrame]:
 
 def _describe(study: Study, members: Members) -> dict[str, pd.DataFrame]:
     findings, configurations = pool(study, members)
-    flags = phrases(study.doubts(members))
+    flags = raised(study.doubts(members))
     by_group, by_column = findings.group_tables(flags)
     return {
         "pooled_entity_bias": findings.entity_table().assign(configurations=configurations),

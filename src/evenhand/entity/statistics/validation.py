@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.entity.statistics import spread
-from evenhand.entity.statistics.columns import Configuration, Row, phrases, table
+from evenhand.entity.statistics.columns import Configuration, Row, table
 from evenhand.entity.statistics.study import Study
+from evenhand.wording import raised
 
 
 def validation_tables(study: Study) -> dict[str, pd.DataFrame]:
@@ -63,6 +64,6 @@ def _validate(study: Study, sides: list[Configuration]) -> tuple[Row, pd.DataFra
         "ceiling": np.sqrt(np.prod(reliabilities)),
         "reliability_synthetic": reliabilities[0],
         "reliability_natural": reliabilities[1],
-        "flags": phrases(flags),
+        "flags": raised(flags),
     }
     return row, pd.DataFrame({"entity": entities, "synthetic": synthetic.value, "natural": natural.value})

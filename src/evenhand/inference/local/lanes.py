@@ -86,7 +86,9 @@ def multiply_add(_: Any, total: Any, first: Any, second: Any) -> Any:
     """total + first * second, lane by lane"""
 
     def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.fadd(arguments[0], builder.fmul(*arguments[1:], flags=["contract"]), flags=["contract"])
+        return builder.fadd(
+            arguments[0], builder.fmul(*arguments[1:], flags=["contract"]), flags=["contract"]
+        )
 
     return _lanes(_lanes, _lanes, _lanes), emit
 

@@ -1,7 +1,8 @@
-"""Numbers and lists, as the report's sentences give them."""
+"""Numbers, lists and flags, as the report, captions and tables word them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from math import isinf, isnan
+from typing import Any
 
 Format = Callable[[float], str]
 
@@ -51,3 +52,8 @@ def listing(items: Iterable[object], most: int = 20) -> str:
     if len(texts) > most:
         texts[most:] = [f"{len(texts) - most} more"]
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def raised(flags: Mapping[str, Any]) -> str:
+    """A `flags` cell: the phrases whose conditions hold."""
+    return "; ".join(phrase for phrase, holds in flags.items() if holds)
