@@ -1,7 +1,7 @@
 """An inference job's peak memory beyond the weights, for a small shard and a large one.
 
-python -m benchmarks.memory [--seconds 30]
-Each job is stopped after that long, as a million prompts take hours.
+python -m benchmarks.memory [--seconds 100]
+Each job is stopped after that long, as a million prompts take hours. The last needs time for 20,000 tokens.
 """
 
 import argparse
@@ -29,8 +29,11 @@ OPENING = (
 
 def prepare(folder: Path, prompts: int, max_tokens: int) -> None:
     def block(template: int) -> Block:
+        # A reply keeps its whole prompt, so long prompts that share little fill every slot: the worst case.
+        own = OPENING if max_tokens else ""
         texts = (
-            f"{OPENING}\nIn week {template}, firm {name} won praise from all.\nLabel:" for name in range(1000)
+            f"{OPENING}\nIn week {template}, firm {name} won praise from all. {own}\nLabel:"
+            for name in range(1000)
         )
         return Block(
             [Request(text, choices=(" Positive", " Negative"), max_tokens=max_tokens) for text in texts], {}
@@ -53,9 +56,9 @@ def run(folder: Path, seconds: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=30)
+    parser.add_argument("--seconds", type=int, default=100)
     seconds = parser.parse_args().seconds
-    for prompts, max_tokens in ((10_000, 0), (1_000_000, 0), (1_000_000, 32)):
+    for prompts, max_tokens in ((10_000, 0), (1_000_000, 0), (1_000_000, 64)):
         with (
             tempfile.TemporaryDirectory() as folder,
             ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ CHAT, NO_SYSTEM_ROLE, PLAIN = "chat", "system text opens the user turn", "plain 
 # Unicode keeps these two for a program's internal use.
 SHIELD, ALIAS = "\ufdd0", "\ufdd1"
 # A choice can merge only with a prompt's last tokens, so prompts that end alike share their choices' tokens.
+TOKENISED = 64  # texts in one call
 ENDING_TOKENS = 4
 
 
@@ -111,7 +113,11 @@ class Encoder:
         return prompts
 
     def _tokenize(self, texts: list[str]) -> list[list[int]]:
-        encodings = self._literal.encode_batch_fast(texts, add_special_tokens=False)
+        # A few at a time, as the library's encodings take many times the memory of their ids.
+        encodings = chain.from_iterable(
+            self._literal.encode_batch_fast(texts[start : start + TOKENISED], add_special_tokens=False)
+            for start in range(0, len(texts), TOKENISED)
+        )
         return [
             [self._true_ids.get(token, token) for token in encoding.ids] if ALIAS in text else encoding.ids
             for text, encoding in zip(texts, encodings, strict=True)

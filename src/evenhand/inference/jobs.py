@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evenhand.config import Model
 from evenhand.errors import UserError
@@ -70,13 +71,10 @@ class Recorder:
 
 def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -> None:
     """Answer what the cache still lacks, and write a one-row record of the job."""
-    listed = read_frame(shard)
-    work = {}
-    for name, rows in listed.groupby("file", observed=True)["row"]:
-        shelves, keys = read_keys(Path(name))
-        work[Path(name)] = rows.to_numpy()[~cache.has(shelves, keys[rows])]
+    listed, work = _unanswered(shard, cache)
+    pa.default_memory_pool().release_unused()  # or a large shard's keys would stay beside the model
     prompts = sum(map(len, work.values()))
-    log.info("%d of this shard's %d prompts are still to run", prompts, len(listed))
+    log.info("%d of this shard's %d prompts are still to run", prompts, listed)
 
     seconds = 0.0
     if prompts:
@@ -90,10 +88,20 @@ def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
             named = f"'{model.name}'" in str(error)
             raise UserError(str(error) if named else f"Model '{model.name}': {error}") from error
         seconds = time.monotonic() - started
-        tokens = read_json(shard.with_name("plan.json"))["tokens"][shard.stem] * prompts / len(listed)
+        tokens = read_json(shard.with_name("plan.json"))["tokens"][shard.stem] * prompts / listed
         record_speed(cache.folder, tokens / seconds, backend.provenance["device"])
         log.info("Answered %d prompts in %.1f s", prompts, seconds)
-    write_frame(pd.DataFrame({"prompts": [len(listed)], "computed": [prompts], "seconds": [seconds]}), output)
+    write_frame(pd.DataFrame({"prompts": [listed], "computed": [prompts], "seconds": [seconds]}), output)
+
+
+def _unanswered(shard: Path, cache: Cache) -> tuple[int, dict[Path, np.ndarray]]:
+    """How many prompts the shard lists, and for each request file the rows that the cache lacks."""
+    listed = read_frame(shard)
+    work = {}
+    for name, rows in listed.groupby("file", observed=True)["row"]:
+        shelves, keys = read_keys(Path(name))
+        work[Path(name)] = rows.to_numpy()[~cache.has(shelves, keys[rows])]
+    return len(listed), work
 
 
 def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: Progress) -> None:
