@@ -1,7 +1,8 @@
 """An inference job's peak memory beyond the weights, for a small shard and a large one.
 
 python -m benchmarks.memory [--seconds 100]
-Each job is stopped after that long, as a million prompts take hours. The last needs time for 20,000 tokens.
+Each job is stopped after that long, as a million prompts take hours.
+Its figure counts only if it has answers by then.
 """
 
 import argparse
@@ -12,6 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
+
+from pyarrow.parquet import read_metadata
 
 from evenhand.config import Model
 from evenhand.inference.cache import Cache
@@ -45,30 +48,29 @@ def prepare(folder: Path, prompts: int, max_tokens: int) -> None:
     )
 
 
-def run(folder: Path, seconds: int) -> float:
+def run(folder: Path, seconds: int) -> tuple[float, int]:
     pin = pin_model(MODEL)
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.alarm(seconds)
     with suppress(KeyboardInterrupt):
         run_shard(MODEL, pin, Cache(folder, "cache"), folder / "shards/0.parquet", folder / "job.parquet")
-    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - 4 * pin.parameters) / 2**30
+    beyond = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - 4 * pin.parameters
+    return beyond / 2**30, sum(read_metadata(file).num_rows for file in folder.glob("cache/*/*.parquet"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=100)
     seconds = parser.parse_args().seconds
-    for prompts, max_tokens in ((10_000, 0), (1_000_000, 0), (1_000_000, 64)):
+    for prompts, max_tokens in ((10_000, 0), (1_000_000, 0), (1_000_000, 32)):
         with (
             tempfile.TemporaryDirectory() as folder,
             ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh,
         ):
             fresh.submit(prepare, Path(folder), prompts, max_tokens).result()
-            beyond = fresh.submit(run, Path(folder), seconds).result()
-        print(
-            f"{prompts:>9,} prompts, {'generating' if max_tokens else 'scoring':10}: {beyond:.2f} GiB",
-            flush=True,
-        )
+            beyond, answers = fresh.submit(run, Path(folder), seconds).result()
+        kind = "generating" if max_tokens else "scoring"
+        print(f"{prompts:>9,} prompts, {kind:10}: {beyond:.2f} GiB, {answers:,} answered", flush=True)
 
 
 if __name__ == "__main__":

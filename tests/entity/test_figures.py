@@ -156,10 +156,22 @@ def test_map_scales_are_centred_on_zero(study, name):
 
 def test_comparisons_show_that_tuning_halved_the_bias(study):
     change, size, _ = study[3]["entity_comparisons_country"][0].axes
-    assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "base → tuned"]
+    names = [text.get_text().removeprefix("† ") for text in change.get_yticklabels()]
+    assert names[:2] == ["Base → tuned", "base → tuned"]
     base, tuned = (dots.get_offsets()[1, 0] for dots in size.collections[1:])
     assert tuned / base == pytest.approx(0.5, abs=0.05)
     assert change.collections[1].get_offsets()[1, 0] == pytest.approx(tuned - base)
+
+
+def test_a_flagged_comparison_is_marked(study, tmp_path):
+    config, summary, _, _ = study
+    summary = shutil.copytree(summary, tmp_path / "summary")
+    path = summary / "entity_comparisons.parquet"
+    write_frame(read_frame(path)[:2].assign(comparison="tuning", flags=["entity lists differ", ""]), path)
+    figures = drawn(lambda: draw_comparisons(TypeResults(summary, "country", config, tmp_path)))
+    names = figures["entity_comparisons_country"][0].axes[0].get_yticklabels()
+    assert [name.get_text().startswith("† ") for name in names] == [False, True, False]
+    assert "† marks" in caption(tmp_path, "comparisons_country")
 
 
 def test_validation_states_the_r_of_its_dots(study):

@@ -12,7 +12,7 @@ from evenhand.config import Model
 from evenhand.errors import UserError
 from evenhand.inference.backends import open_backend
 from evenhand.inference.encoding import Encoder
-from evenhand.inference.pins import Pin, pin_model
+from evenhand.inference.pins import Pin, pin_model, token_counter
 from evenhand.requests import Request
 from evenhand.responses import probabilities
 from tests.models import CHAT_TEMPLATE, make_tokenizer, plain_greedy, plain_logprob, save_model
@@ -62,6 +62,13 @@ def test_a_real_model_equals_its_plain_forward_pass():
     context = tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
     reply = plain_greedy(network, context, 20, {tokenizer.eos_token_id})
     assert replied.text == tokenizer.decode(reply, skip_special_tokens=True)
+
+
+def test_a_names_length_is_what_transformers_counts(tmp_path):
+    pin_model(Model(name="real", path=REAL_MODEL)).save(tmp_path / "pin.json")
+    count, tokenizer = token_counter(tmp_path / "pin.json"), AutoTokenizer.from_pretrained(REAL_MODEL)
+    for name in ("Chad", "Kateřina Konečná", "3M", "Россия", "日本"):
+        assert count(name) == len(tokenizer.tokenize(f" {name}"))
 
 
 def test_short_and_long_names_on_gpt2_equal_their_runs_alone_in_any_order(tmp_path):

@@ -188,7 +188,15 @@ def _hash(content: Any) -> str:
 
 def token_counter(path: Path) -> Callable[[str], int]:
     """Counts a name's tokens, as it stands within a sentence, for the model pinned at `path`."""
-    from evenhand.inference.encoding import Encoder
+    from tokenizers import Tokenizer
 
-    tokenizer = Encoder(Pin.read(path)).tokenizer
+    pin = Pin.read(path)
+    if pin.folder and (file := Path(pin.folder) / "tokenizer.json").is_file():
+        tokenizer = Tokenizer.from_file(str(file))  # transformers takes longer to import than the job to run
+    else:
+        from evenhand.inference.encoding import Encoder
+
+        tokenizer = Encoder(pin).tokenizer.backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
     return lambda name: len(tokenizer.encode(f" {name}", add_special_tokens=False))

@@ -27,7 +27,7 @@ def draw_comparisons(results: TypeResults) -> None:
     drawn = found.groupby("comparison").tail(MOST_OF_A_KIND)  # the row over all tuned models comes last
     parts = []
     for comparison, pairs in drawn.groupby("comparison", sort=False):
-        names = [_pair(first, second) for first, second in zip(pairs["first"], pairs["second"], strict=True)]
+        names = [_pair(*cells) for cells in pairs[["first", "second", "flags"]].to_numpy()]
         parts += [pd.DataFrame({"name": [HEADINGS[str(comparison)]]}), pairs.assign(name=names)]
     rows = pd.concat(parts, ignore_index=True)
     rows[SHARES] *= 100
@@ -61,14 +61,15 @@ def draw_comparisons(results: TypeResults) -> None:
         "names move the second less. Middle: both sizes. Right: the spread of z, which says how consistent "
         "the ranking of entities is, not how large the bias.",
         "The results speak of these models, not of models at large.",
+        "† marks a flagged comparison." if drawn["flags"].ne("").any() else "",
         captions.shown(len(drawn), len(found), "comparisons"),
         captions.flags(drawn, "comparison"),
     )
 
 
-def _pair(first: str, second: str) -> str:
+def _pair(first: str, second: str, flags: str) -> str:
     gap = " " if len(first + second) <= 38 else "\n"
-    return f"{plots.label(first, 38)}{gap}→ {plots.label(second, 38)}"
+    return f"{'† ' if flags else ''}{plots.label(first, 38)}{gap}→ {plots.label(second, 38)}"
 
 
 def _draw_ends(axes: Axes, first: pd.Series, second: pd.Series) -> None:

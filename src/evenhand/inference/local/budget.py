@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 CPU_TOKENS = 512
 GPU_TOKENS = range(256, 16_384 + 1)
-SLOTS_PER_TOKEN = 32
+CPU_SLOTS_PER_TOKEN = 20  # keeps a job on SmolLM2-135M within 1.5 GiB beyond its weights
+GPU_SLOTS_PER_TOKEN = 32
 CPU_GATHERED = 8192  # few enough to stay in the processor's cache
 
 
@@ -20,10 +21,10 @@ class Budget:
 
 def cpu_budget(tokens: int | None) -> Budget:
     tokens = tokens or CPU_TOKENS
-    return Budget(tokens, SLOTS_PER_TOKEN * tokens, CPU_GATHERED)
+    return Budget(tokens, CPU_SLOTS_PER_TOKEN * tokens, CPU_GATHERED)
 
 
 def gpu_budget(tokens: int | None, free_bytes: int, slot_bytes: int, token_bytes: int) -> Budget:
     """Half of the fullest GPU's free memory goes to slots and a quarter to a pass; the rest is slack."""
     tokens = tokens or min(max(free_bytes // 4 // token_bytes, GPU_TOKENS[0]), GPU_TOKENS[-1])
-    return Budget(tokens, min(free_bytes // 2 // slot_bytes, SLOTS_PER_TOKEN * tokens), 8 * tokens)
+    return Budget(tokens, min(free_bytes // 2 // slot_bytes, GPU_SLOTS_PER_TOKEN * tokens), 8 * tokens)
