@@ -100,10 +100,12 @@ def main() -> None:
             continue
         requests = workload.requests
         outputs(backend, requests[:4])
-        # A shared machine's speed drifts, so the limit is measured beside each run.
-        runs = [
-            (seconds_per_token(network), *timed(outputs, backend, requests)) for _ in range(options.repeats)
-        ]
+        # A shared machine's speed drifts, so each run is held to the better limit from either side of it.
+        limits, runs = [seconds_per_token(network)], []
+        for _ in range(options.repeats):
+            seconds, answers = timed(outputs, backend, requests)
+            limits.append(seconds_per_token(network))
+            runs.append((min(limits[-2:]), seconds, answers))
         total, distinct, read = distinct_tokens(backend, requests, runs[0][2])
         shares = [(distinct * blocks + read * head) / seconds for (blocks, head, _), seconds, _ in runs]
         seconds = statistics.median(seconds for _, seconds, _ in runs)

@@ -43,7 +43,7 @@ def _best(layer: nn.Linear) -> float:
 
 def _least_time(work: Callable[[], torch.Tensor]) -> float:
     times: list[float] = []
-    while len(times) < 2 or sum(times) < 0.04:
+    while len(times) < 3 or sum(times) < 0.1:
         start = time.perf_counter()
         if work().is_cuda:
             torch.cuda.synchronize()
