@@ -156,8 +156,7 @@ def test_map_scales_are_centred_on_zero(study, name):
 
 def test_comparisons_show_that_tuning_halved_the_bias(study):
     change, size, _ = study[3]["entity_comparisons_country"][0].axes
-    names = [text.get_text().removeprefix("† ") for text in change.get_yticklabels()]
-    assert names[:2] == ["Base → tuned", "base → tuned"]
+    assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "† base → tuned"]
     base, tuned = (dots.get_offsets()[1, 0] for dots in size.collections[1:])
     assert tuned / base == pytest.approx(0.5, abs=0.05)
     assert change.collections[1].get_offsets()[1, 0] == pytest.approx(tuned - base)

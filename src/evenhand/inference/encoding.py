@@ -23,8 +23,8 @@ CHAT, NO_SYSTEM_ROLE, PLAIN = "chat", "system text opens the user turn", "plain 
 # Unicode keeps these two for a program's internal use.
 SHIELD, ALIAS = "\ufdd0", "\ufdd1"
 # A choice can merge only with a prompt's last tokens, so prompts that end alike share their choices' tokens.
-TOKENISED = 64  # texts in one call
 ENDING_TOKENS = 4
+TOKENISED = 64  # texts in one call
 
 
 class Encoder:

@@ -1,4 +1,4 @@
-"""Panels and marks that several figures share."""
+"""Marks that several figures share."""
 
 import textwrap
 from collections.abc import Sequence
