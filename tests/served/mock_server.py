@@ -59,8 +59,9 @@ class MockServer(ThreadingHTTPServer):
         refuses=(),  # keys of the request
         key=None,
         delay=0,
+        port=0,
     ):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(("127.0.0.1", port), Handler)
         self.model, self.top_k, self.echo, self.chat_shape = model or ToyModel(), top_k, echo, chat_shape
         self.system, self.refuses, self.key, self.delay = system, refuses, key, delay
         self.fault, self.edit = lambda number, body: None, lambda reply: None
