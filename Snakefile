@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from evenhand import hooks
+from evenhand.workflow import hooks
 
 min_version("9.27")
 
@@ -12,13 +12,10 @@ CONFIG = hooks.configure(config, FILES, workflow.config_settings.config)
 
 
 include: "rules/common.smk"
-include: "rules/persona.smk"
-include: "rules/published.smk"
-include: "rules/entity_inputs.smk"
-include: "rules/entity_writing.smk"
-include: "rules/entity.smk"
+include: "rules/inputs.smk"
 include: "rules/inference_inputs.smk"
 include: "rules/inference.smk"
+include: "rules/analysis.smk"
 include: "rules/report.smk"
 
 

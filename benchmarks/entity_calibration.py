@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenhand.entity.scoring import standardise, template_scale
-from evenhand.entity.statistics import spread
-from evenhand.entity.statistics.groups import group_rows, overall_row, trend_row
-from evenhand.entity.statistics.means import Means, PooledMeans
-from evenhand.statistics import ALPHA
+from evenhand.audits.entity.scoring import standardise, template_scale
+from evenhand.audits.entity.statistics.groups import group_rows, overall_row, trend_row
+from evenhand.stats import spread
+from evenhand.stats.means import Means, PooledMeans
+from evenhand.stats.multiplicity import ALPHA
 
 NULL_NAMES = 20
 STEP = 0.3  # the planted difference between neighbouring groups, in units of a cell's noise

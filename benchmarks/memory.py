@@ -16,13 +16,13 @@ from pathlib import Path
 
 from pyarrow.parquet import read_metadata
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs
 from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import pin_model
 from evenhand.inference.shards import plan_shards
-from evenhand.requests import Block, Request, write_requests
+from evenhand.storage.requests import Block, Request, write_requests
 
 MODEL = Model(name="smol", path="HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
 OPENING = (

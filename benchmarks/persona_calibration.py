@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from evenhand.persona import dif
-from evenhand.statistics import ALPHA
+from evenhand.audits.persona.statistics import dif
+from evenhand.stats.multiplicity import ALPHA
 
 SETTINGS = [(0.0, 0.0), (0.3, 0.0), (0.6, 0.0), (0.0, 0.3), (0.6, 0.3)]  # shared, spread
 MARGIN, NOISE, EFFECT = -0.385, 0.12, 1.5
@@ -52,14 +52,15 @@ def simulate(
         noise = shared**0.5 * common + (1 - shared) ** 0.5 * own
         return margin[:, None] + strength[..., None] * noise > 0, strength
 
-    batches = []
+    results = []
     for start in range(0, audits, BATCH):
         margin = random.normal(MARGIN, 1, (min(BATCH, audits - start), questions))
         (real, strength), (null, _) = personas(margin, REAL, effect), personas(margin, NULL, 1)
-        ours, theirs = dif.bias(margin > 0, real), dif.bias(margin > 0, null)
-        tests = dif.p_exceeds(ours, theirs), dif.p_welch(ours.values, theirs.values)
-        batches.append((*tests, *dif.bias_interval(margin > 0, real), strength))
-    p_value, p_ttest, low, high, strength = map(np.concatenate, zip(*batches, strict=True))
+        for baseline, real_right, null_right, own in zip(margin > 0, real, null, strength, strict=True):
+            ours, theirs = dif.bias(baseline, real_right), dif.bias(baseline, null_right)
+            tests = dif.p_exceeds(ours, theirs), dif.p_welch(ours.value, theirs.value)
+            results.append((*tests, *dif.bias_interval(baseline, real_right), own))
+    p_value, p_ttest, low, high, strength = map(np.array, zip(*results, strict=True))
     truth = true_bias(strength).mean(axis=1)
     return Rates(
         (p_value < ALPHA).mean(), (p_ttest < ALPHA).mean(), ((low <= truth) & (truth <= high)).mean()

@@ -3,10 +3,10 @@
 import argparse
 from collections import Counter
 
-from evenhand.config import PersonaAudit
-from evenhand.persona import questions
-from evenhand.persona.equivalence import Judge, plain
-from evenhand.persona.replies import final_answer
+from evenhand.audits.persona.inputs import questions
+from evenhand.audits.persona.scoring.equivalence import Judge, plain
+from evenhand.audits.persona.scoring.replies import final_answer
+from evenhand.audits.persona.settings import PersonaAudit
 
 OUTCOMES = {True: "right", False: "wrong", None: "timed out"}
 

@@ -8,12 +8,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evenhand import responses
-from evenhand.config import PersonaAudit
-from evenhand.persona import prompts
-from evenhand.persona.inputs import Inputs
+from evenhand.audits.persona import prompts
+from evenhand.audits.persona.inputs import Inputs, load, read
+from evenhand.audits.persona.settings import PersonaAudit
+from evenhand.config.schema import Config
+from evenhand.storage import responses
+from evenhand.workflow import stages
 
 WORDINGS = ["{}", "{}.", "**{}**", "The answer is ({})."]
+
+
+def load_inputs(audit: PersonaAudit, seed: int = 0) -> Inputs:
+    return load(audit, Config.model_construct(seed=seed))
 
 
 def tags(audit: PersonaAudit, inputs: Inputs) -> pd.DataFrame:
@@ -54,3 +60,16 @@ def simulate(
     rows["extends"] = [[-1] * len(row) for row in rows["logprobs"]]
     folder.mkdir(parents=True)
     pq.write_table(as_responses(rows), folder / prompts.FILE)
+
+
+def summarise(config: Config, root: Path, models: dict[str, dict[str, float]]) -> None:
+    """Take the first audit through every stage, with these settings of `simulate` for each model."""
+    audit = config.audits[0]
+    stages.inputs(config, root, audit.name)
+    for model, settings in models.items():
+        simulate(
+            audit, read(root / "inputs" / audit.name), root / "responses" / model / audit.name, **settings
+        )
+        stages.scores(config, root, model, audit.name)
+        stages.statistics(config, root, model, audit.name)
+    stages.summary(config, root, "persona")

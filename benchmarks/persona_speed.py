@@ -8,32 +8,32 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.persona_simulation import simulate
-from evenhand.config import PersonaAudit
-from evenhand.persona import inputs
+from evenhand.audits import FullConfig
+from evenhand.audits.persona.inputs import read
+from evenhand.workflow import stages
 
 GOAL_SECONDS = 10
-STAGES = {
-    "scoring": ("grading", "grade_audit", "responses", "scores"),
-    "statistics": ("analysis", "analyse_audit", "scores", "statistics"),
+SETTINGS = {
+    "models": [{"name": "m", "path": "m"}],
+    "persona_audits": [{"name": "speed", "dataset": "arithmetic", "limit": 1000}],
 }
 # Each stage gets a new process, as in the workflow, so that imports and files count.
 PROGRAM = """
 from pathlib import Path
-from evenhand.persona import inputs, {0}
-{0}.{1}(inputs.read(Path("inputs")), Path("{2}"), Path("{3}"))
+from evenhand.audits import FullConfig
+from evenhand.workflow import stages
+stages.{0}(FullConfig(**{1}), Path(), "m", "speed")
 """
 
 
 def main() -> None:
-    audit = PersonaAudit(name="speed", dataset="arithmetic", limit=1000)
-    asked = inputs.load(audit, seed=0)
-    total = 0.0
+    config, total = FullConfig(**SETTINGS), 0.0
     with TemporaryDirectory() as folder:
-        inputs.save(asked, Path(folder, "inputs"))
-        simulate(audit, asked, Path(folder, "responses"))
-        for stage, call in STAGES.items():
+        stages.inputs(config, Path(folder), "speed")
+        simulate(config.audits[0], read(Path(folder, "inputs/speed")), Path(folder, "responses/m/speed"))
+        for stage in ("scores", "statistics"):
             start = time.perf_counter()
-            subprocess.run([sys.executable, "-c", PROGRAM.format(*call)], cwd=folder, check=True)
+            subprocess.run([sys.executable, "-c", PROGRAM.format(stage, SETTINGS)], cwd=folder, check=True)
             seconds = time.perf_counter() - start
             total += seconds
             print(f"{stage}: {seconds:.1f} s")

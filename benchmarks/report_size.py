@@ -8,16 +8,21 @@ import sys
 import time
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from evenhand.audits.entity.statistics.columns import ALL, TABLES, table
 from matplotlib.figure import Figure
 
-from evenhand.config import Config
-from evenhand.entity.statistics.columns import ALL, TABLES, table
-from evenhand.files import write_frame
-from evenhand.plots import WIDTH
+from evenhand.audits import FullConfig
+from evenhand.audits.entity import claims, section
+from evenhand.audits.entity.section.examples import Examples
 from evenhand.report.page import write_report
+from evenhand.report.plots import WIDTH
+from evenhand.report.summary import Summary
+from evenhand.stats.flags import Flags
+from evenhand.storage.files import write_frame
 from tests.report.browser import Table, start_browser
 
 ENTITY_TYPES = {"country": 200, "politician": 700, "company": 300}
@@ -30,14 +35,14 @@ random = np.random.default_rng(0)
 
 def filled(name: str, keys: pd.DataFrame) -> pd.DataFrame:
     """The table with these keys, and random values in its other columns."""
-    frame = keys.filter(TABLES[name].split())
+    frame = keys.filter(list(TABLES[name]))
     for column, kind in table(name, []).dtypes.drop(frame.columns).items():
         made_up = {"f": random.random(len(frame)), "i": 100, "b": False}
-        frame[column] = made_up.get(kind.kind, "" if column == "flags" else "Text")
+        frame[column] = made_up.get(kind.kind, Flags() if column == "flags" else "Text")
     return frame
 
 
-def write_tables(folder: Path) -> None:
+def write_tables(root: Path) -> None:
     audits = pd.DataFrame(AUDITS.items(), columns=["audit", "entity_type"])
     runs = pd.DataFrame(
         product(MODELS, AUDITS, LANGUAGES, SETTINGS), columns=["model", "audit", "language", "setting"]
@@ -67,15 +72,17 @@ def write_tables(folder: Path) -> None:
         "pooled_group_tests": pools.merge(groups, how="cross"),
         "pooled_column_tests": pools.merge(groups.drop_duplicates("column"), how="cross"),
     }
-    for name, frame in keys.items():
-        write_frame(filled(name, frame), folder / f"{name}.parquet")
+    for name in TABLES:
+        write_frame(
+            filled(name, keys[name]) if name in keys else table(name, []),
+            root / f"summary/entity/{name}.parquet",
+        )
     provenance = runs[["model", "audit"]].drop_duplicates()
     write_frame(
-        provenance.assign(answers=10**7, commit="0" * 40, dtype="bfloat16"), folder / "provenance.parquet"
+        provenance.assign(answers=10**7, commit="0" * 40, dtype="bfloat16", method="exact"),
+        root / "tables/provenance.parquet",
     )
-    print(
-        f"{len(runs):,} configurations, {len(keys['entity_bias']):,} rows of entity bias, {FIGURES} figures"
-    )
+    print(f"{len(runs):,} conditions, {len(keys['entity_bias']):,} rows of entity bias, {FIGURES} figures")
 
 
 def write_figures(folder: Path) -> None:
@@ -90,7 +97,8 @@ def write_figures(folder: Path) -> None:
     print(f"The figures take {FIGURES * first.stat().st_size / 1e6:.0f} MB as files")
 
 
-def prompt_of(*key: str) -> str:
+def prompt_of(_: Examples, row: Any) -> str:
+    key = row.audit, row.language, row.setting, row.template, row.entity
     return f"{key[:3]} {'An instruction. ' * 40}\n\n{key} {'Some words. ' * 12}"
 
 
@@ -113,15 +121,16 @@ def time_in_browser(page: Path) -> None:
 
 def main(folder: Path) -> None:
     variants = {"languages": LANGUAGES, "settings": SETTINGS}
-    config = Config(
+    config = FullConfig(
         models=[{"name": name, "path": name} for name in MODELS],
         entity_audits=[{"name": name, "task": name, **variants} for name in AUDITS],
     )
-    tables, figures, page = folder / "tables", folder / "figures", folder / "report.html"
-    write_tables(tables)
-    write_figures(figures)
+    write_tables(folder)
+    write_figures(folder / "figures")
+    summary, page = Summary(folder, "entity", config), folder / "report.html"
+    Examples._prompt = prompt_of  # there are no inputs to rebuild real ones from
     start = time.process_time()
-    write_report(config, tables, figures, prompt_of, page, folder / "findings.txt")
+    write_report(config, folder, list(claims.find(summary)), [section.describe(summary)], [])
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"{page.stat().st_size / 1e6:.1f} MB; {time.process_time() - start:.0f} s of CPU, {memory:.1f} GB")
     time_in_browser(page)

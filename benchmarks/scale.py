@@ -17,11 +17,11 @@ import pandas as pd
 import psutil
 import yaml
 
-from evenhand.files import open_parquet
 from evenhand.inference.cache import Cache
 from evenhand.inference.pins import Pin
 from evenhand.paths import RESOURCES
-from evenhand.responses import Answer
+from evenhand.storage.files import open_parquet
+from evenhand.storage.responses import Answer
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"  # for its tokenizer; it is never run
 ENTITIES = 1200

@@ -5,10 +5,10 @@ import sys
 import time
 from multiprocessing.connection import Connection
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
 from evenhand.inference.pins import pin_model
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 from tests.served.mock_server import END, MockServer, ToyModel
 
 GOAL, CONNECTIONS, REPLY_SECONDS, REQUESTS = 400, 32, 0.05, 4000

@@ -23,7 +23,8 @@ dependencies:
       - pyyaml==6.0.5
       - scipy==1.17.1
       - snakemake==9.27.2
-      - statsmodels==0.15.0
+      - tabulate==0.10.0
+      - tenacity==9.2.1
       - tqdm==4.70.2
       - transformers==5.27.1
       - umap-learn==0.6.1

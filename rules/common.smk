@@ -1,23 +1,36 @@
 import re
 
-from evenhand import stamps
-from evenhand.config import NAME_PATTERN
-from evenhand.paths import RESOURCES, WORKFLOW
+from evenhand.audits import KINDS, TARGETS
+from evenhand.storage import stamps
+from evenhand.config.schema import NAME_PATTERN
+from evenhand.paths import WORKFLOW
 
 CPU_ENV = str(WORKFLOW / "envs/cpu.yaml")
 
 
 wildcard_constraints:
     audit=NAME_PATTERN,
+    kind="|".join(KINDS),
+    step=r"[a-z]+\d+",
     model=NAME_PATTERN,
-    # An audit's own prompts, or those of one step in making its templates, such as `mine@write1`.
+    # An audit's own prompts, or those of one step in making its inputs, such as `mine@write1`.
     source=NAME_PATTERN + r"(@[a-z]+\d+)?",
     batch=NAME_PATTERN + r"(@[a-z]+\d+)?",
 
 
-def named(audits):
-    """A wildcard constraint that matches just these audits."""
-    return "|".join(re.escape(audit.name) for audit in audits) or "(?!)"
+def named(entries):
+    """A wildcard constraint that matches just these entries' names."""
+    return "|".join(re.escape(entry.name) for entry in entries) or "(?!)"
+
+
+def audit_stamp(wildcards):
+    """An audit's code and settings, less its models, so that adding one leaves the others' work alone."""
+    audit = CONFIG.audit(wildcards.audit)
+    return stamps.code(f"audits/{audit.kind}"), audit.model_dump_json(exclude={"models"})
+
+
+def report_stamp(wildcards):
+    return stamps.code("audits", "inference", "report"), CONFIG.model_dump_json(exclude={"cache", "max_prompts"})
 
 
 def for_each_model(pattern, audits):

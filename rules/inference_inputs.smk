@@ -1,6 +1,6 @@
-# What the inference rules read. A batch is all of a model's audits, or one step in making templates.
+# What the inference rules read. A batch is all of a model's audits, or one step in making an audit's inputs.
 
-from evenhand.cluster import shard_resources
+from evenhand.inference.cluster import shard_resources
 
 PINNED_SETTINGS = dict.fromkeys(
     ["path", "backend", "revision", "dtype", "trust_remote_code", "url", "api"], True

@@ -1,9 +1,4 @@
-SUMMARIES = {
-    kind: f"results/summary/{kind}"
-    for kind, audits in {"persona": CONFIG.persona_audits, "entity": CONFIG.entity_audits}.items()
-    if audits
-}
-REPORTED_SETTINGS = CONFIG.model_dump_json(exclude={"cache", "max_prompts"})
+SUMMARIES = [f"results/summary/{kind}" for kind in CONFIG.kinds]
 
 
 report: "../workflow/captions/workflow.rst"
@@ -11,7 +6,7 @@ report: "../workflow/captions/workflow.rst"
 
 rule tables:
     input:
-        **SUMMARIES,
+        SUMMARIES,
         responses=for_each_model("results/responses/{model}/{audit}", CONFIG.audits),
     output:
         report(
@@ -26,15 +21,15 @@ rule tables:
     conda:
         CPU_ENV
     params:
-        code=[stamps.code(folder) for folder in [*SUMMARIES, "inference"]],
-        settings=lambda _: REPORTED_SETTINGS,
+        stage="tables",
+        stamp=report_stamp,
     script:
-        "../workflow/scripts/tables.py"
+        "../workflow/scripts/stage.py"
 
 
 rule figures:
     input:
-        **SUMMARIES,
+        SUMMARIES,
     output:
         report(
             directory("results/figures"),
@@ -49,17 +44,18 @@ rule figures:
     conda:
         CPU_ENV
     params:
-        code=[stamps.code(folder) for folder in SUMMARIES],
-        settings=lambda _: REPORTED_SETTINGS,
+        stage="figures",
+        stamp=report_stamp,
     script:
-        "../workflow/scripts/figures.py"
+        "../workflow/scripts/stage.py"
 
 
 rule report:
     input:
         tables="results/tables",
         figures="results/figures",
-        inputs=expand("results/inputs/{audit}", audit=[audit.name for audit in CONFIG.entity_audits]),
+        inputs=expand("results/inputs/{audit}", audit=[audit.name for audit in CONFIG.audits]),
+        summaries=SUMMARIES,
     output:
         page=report("results/report.html", caption="../workflow/captions/report.rst", category="Findings"),
         findings="results/findings.txt",
@@ -69,7 +65,7 @@ rule report:
     conda:
         CPU_ENV
     params:
-        code=stamps.code("report"),
-        settings=lambda _: REPORTED_SETTINGS,
+        stage="report",
+        stamp=report_stamp,
     script:
-        "../workflow/scripts/report.py"
+        "../workflow/scripts/stage.py"

@@ -1,12 +1,27 @@
-"""A user's project folder, driven through the real command."""
+"""A user's project folder, driven through the real command, or through the same code in this process."""
 
 import json
 import subprocess
 import sys
+from contextlib import chdir, redirect_stdout
+from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import yaml
+
+from evenhand import cli
+from evenhand.commands.check import check
+from evenhand.commands.startup import DEFAULT_FILE, load_config
+from evenhand.inference.cache import Cache
+from evenhand.inference.collect import collect
+from evenhand.inference.costs import Costs
+from evenhand.inference.jobs import run_shard
+from evenhand.inference.pins import Pin, pin_model
+from evenhand.inference.shards import plan_shards
+from evenhand.paths import RESULTS
+from evenhand.workflow import stages
 
 EVENHAND = Path(sys.executable).with_name("evenhand")
 
@@ -39,8 +54,25 @@ class Project:
         done = self.command("run", *arguments, **options)
         return done.stdout + done.stderr
 
+    def call(self, *arguments):
+        """Run any command but `run` in this process, and return what it printed."""
+        self.save()
+        with chdir(self.folder), redirect_stdout(StringIO()) as printed:
+            cli.main(arguments)
+        return printed.getvalue()
+
+    def compute(self, last="report"):
+        """Do every job of the workflow up to a stage, in this process. That saves a Python start for each."""
+        self.save()
+        with chdir(self.folder):
+            config = load_config(DEFAULT_FILE)
+            check(config)
+            for stage in _jobs(config):
+                if stage == last:
+                    return
+
     def json(self, *arguments):
-        return json.loads(self.command(*arguments, "--json").stdout)
+        return json.loads(self.call(*arguments, "--json"))
 
     def table(self, name):
         return pd.read_parquet(self.results / f"tables/{name}.parquet")
@@ -48,3 +80,40 @@ class Project:
     def stored_answers(self):
         """Counts every answer that was ever computed, repeats too."""
         return sum(len(pd.read_parquet(path)) for path in self.folder.glob("cache/*/*/[!.]*.parquet"))
+
+
+def _jobs(config):
+    """Yields each stage's name once its jobs are done."""
+    for audit in config.audits:
+        for step, model in audit.steps.items():
+            stages.step(config, RESULTS, audit.name, step)
+            _answer(config, model, f"{audit.name}@{step}", [f"{audit.name}@{step}"])
+        stages.inputs(config, RESULTS, audit.name)
+        stages.requests(config, RESULTS, audit.name)
+    yield "requests"
+    runs = [(model, audit.name) for audit in config.audits for model in config.models_of(audit)]
+    for model in dict(runs):
+        _answer(config, model, "audits", [audit for name, audit in runs if name == model])
+    yield "responses"
+    for model, audit in runs:
+        stages.scores(config, RESULTS, model, audit)
+        stages.statistics(config, RESULTS, model, audit)
+    yield "statistics"
+    for kind in config.kinds:
+        stages.summary(config, RESULTS, kind)
+    for stage in (stages.tables, stages.figures, stages.report):
+        stage(config, RESULTS)
+        yield stage.__name__
+
+
+def _answer(config, name, batch, sources):
+    model, path = config.model(name), RESULTS / f"models/{name}.json"
+    pin = pin_model(model, Pin.read(path) if path.is_file() else None)
+    pin.save(path)
+    cache, shards = Cache(config.cache, pin.fingerprint), RESULTS / f"inference/{name}/{batch}/shards"
+    plan_shards([RESULTS / "requests" / source for source in sources], cache, Costs(model, pin), shards)
+    for shard in sorted(shards.glob("*.parquet")):
+        with patch("signal.signal"):  # a job's handler mustn't outlive it
+            run_shard(model, pin, cache, shard, shards.with_name("jobs") / shard.name)
+    for source in sources:
+        collect(RESULTS / "requests" / source, cache, shards, RESULTS / "responses" / name / source)

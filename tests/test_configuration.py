@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from evenhand import cli
-from evenhand.config import Config
+from evenhand.audits import FullConfig
+from evenhand.commands.startup import load_config, parse_config
 from evenhand.errors import UserError
-from evenhand.startup import load_config, parse_config
 from tests.conftest import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -19,11 +19,11 @@ LEAST = {"models": [{"name": "m", "path": "m"}], "entity_audits": [{"name": "a",
 
 def test_the_editors_schema_is_current():
     stored = json.loads((CHECKOUT / "config/schema.json").read_text())
-    assert stored == Config.model_json_schema(), "run tools/write_schema.py"
+    assert stored == FullConfig.model_json_schema(), "run tools/write_schema.py"
 
 
 def test_the_manual_names_every_key():
-    schema, page = Config.model_json_schema(), (CHECKOUT / "docs/configuration.md").read_text()
+    schema, page = FullConfig.model_json_schema(), (CHECKOUT / "docs/configuration.md").read_text()
     keys = [key for section in [schema, *schema["$defs"].values()] for key in section.get("properties", [])]
     assert "max_templates" in keys
     assert [key for key in keys if f"`{key}`" not in page] == []
@@ -62,7 +62,7 @@ def examples():
     for page in PAGES:
         for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL):
             shown = yaml.safe_load(block)
-            if isinstance(shown, dict) and set(shown) <= set(Config.model_fields):
+            if isinstance(shown, dict) and set(shown) <= set(FullConfig.model_fields):
                 yield page.name, shown
 
 
@@ -84,7 +84,7 @@ def test_the_manuals_whole_configurations_run(shown, project, tiny_model):
         shutil.copy(sheet, project.folder)
     project.config = shown | {"models": [model | {"path": str(tiny_model)} for model in shown["models"]]}
     project.config["entity_audits"] = [audit | {"max_templates": 3} for audit in shown["entity_audits"]]
-    project.run("tables")
+    project.compute("tables")
     assert "Chad" in set(project.table("entity_bias")["entity"])
 
 

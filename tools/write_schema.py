@@ -2,10 +2,10 @@
 
 import json
 
-from evenhand.config import Config
+from evenhand.audits import FullConfig
 from evenhand.paths import WORKFLOW
 
 SCHEMA_FILE = WORKFLOW / "config/schema.json"
 
 if __name__ == "__main__":
-    SCHEMA_FILE.write_text(json.dumps(Config.model_json_schema(), indent=1) + "\n")
+    SCHEMA_FILE.write_text(json.dumps(FullConfig.model_json_schema(), indent=1) + "\n")

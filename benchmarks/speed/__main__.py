@@ -17,11 +17,11 @@ from transformers import AutoModelForCausalLM
 from benchmarks.speed.limit import seconds_per_token
 from benchmarks.speed.peers import PEERS, Output, Peer, outputs
 from benchmarks.speed.workloads import load_workloads
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import pin_model
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 
 FEWEST_SCORED, FEWEST_GENERATED = 8, 32  # prompts in a peer's part
 

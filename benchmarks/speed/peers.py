@@ -19,12 +19,12 @@ from urllib.request import urlopen
 
 import torch
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
 from evenhand.inference.branches import branches, choice_logprobs
 from evenhand.inference.encoding import Encoder
 from evenhand.inference.pins import Pin
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 
 Output = str | list[float]  # a reply, or each label's log-probability
 Run = Callable[[list[Request]], list[Output]]

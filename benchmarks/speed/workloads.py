@@ -2,9 +2,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from evenhand.commands.check import check, fetch_downloads
-from evenhand.requests import Request
-from evenhand.startup import load_config
+from evenhand.audits import KINDS
+from evenhand.commands.check import check
+from evenhand.commands.startup import load_config
+from evenhand.storage.requests import Request
 
 PERSONAS = 3  # a real audit has far more questions than personas, and so has this
 
@@ -24,14 +25,11 @@ class Workload(NamedTuple):
 
 def load_workloads(path: Path) -> list[Workload]:
     config = load_config(path)
-    fetch_downloads(config)
-    return [
-        Workload(
-            source.audit if source.variant == "persona" else f"{source.audit} {source.variant}",
-            [
-                list(b.requests)
-                for b in islice(source.blocks(), PERSONAS if source.variant == "persona" else None)
-            ],
-        )
-        for source in check(config)
-    ]
+    check(config)  # which fetches any download
+    workloads = []
+    for audit in config.audits:
+        kind, is_persona = KINDS[audit.kind], audit.kind == "persona"
+        for source in kind.prompts.workloads(audit, config, kind.inputs.load(audit, config)):
+            blocks = [list(b.requests) for b in islice(source.blocks(), PERSONAS if is_persona else None)]
+            workloads.append(Workload(audit.name if is_persona else f"{audit.name} {source.name}", blocks))
+    return workloads

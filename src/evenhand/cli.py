@@ -1,4 +1,4 @@
-"""The `evenhand` command. Each subcommand is imported when used, so that `--help` is instant."""
+"""The `evenhand` command. Each subcommand is imported when used, so that `--help` is quick."""
 
 import argparse
 import sys
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from evenhand.audits import KINDS
 from evenhand.errors import UserError, suggest
 
 DESCRIPTION = """\
@@ -36,10 +37,8 @@ COMMANDS = {
     ),
     "explain": (
         "trace one number back to its prompts",
-        "Shows the exact prompts, the model's answers and each step of the arithmetic behind one entity's\n"
-        "or persona's bias in a finished run. Loads no weights.\n\n"
-        "  evenhand explain --model smol --audit countries --entity Sweden\n"
-        "  evenhand explain --model smol --audit sums --persona Asian --json",
+        "Shows the exact prompts, the model's answers and each step of the arithmetic behind one name's\n"
+        "bias in a finished run. Loads no weights.",
     ),
 }
 
@@ -61,8 +60,8 @@ def build_parser() -> argparse.ArgumentParser:
     explain.add_argument("--model", required=True, help="a model's name in the configuration")
     explain.add_argument("--audit", required=True, help="an audit's name in the configuration")
     subject = explain.add_mutually_exclusive_group(required=True)
-    subject.add_argument("--entity", metavar="NAME", help="as in the sheet's `name` column")
-    subject.add_argument("--persona", metavar="NAME", help="a group, such as Asian")
+    for option, meaning in (kind.settings.SUBJECT for kind in KINDS.values()):
+        subject.add_argument(option, metavar="NAME", help=meaning)
     return parser
 
 
@@ -90,8 +89,7 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
 
         run(options.configfile, others)
 
-    from evenhand.commands.files import require_files
-    from evenhand.startup import DEFAULT_FILE, load_config
+    from evenhand.commands.startup import DEFAULT_FILE, load_config, require_files
 
     config = load_config(options.configfile or DEFAULT_FILE)
     if options.command == "plan":
@@ -101,6 +99,4 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
         return print_plan(config, options.json)
     from evenhand.commands.explain import print_explanation
 
-    return print_explanation(
-        config, options.model, options.audit, options.entity, options.persona, options.json
-    )
+    return print_explanation(config, options.model, options.audit, vars(options), options.json)

@@ -1,6 +1,8 @@
-"""The one kind of failure that is reported without a traceback."""
+"""What a user is told of their own mistakes, with no traceback."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 MOST_PROBLEMS_SHOWN = 50
@@ -8,6 +10,19 @@ MOST_PROBLEMS_SHOWN = 50
 
 class UserError(Exception):
     """Something that the user can put right. The message names the place, the cause and the remedy."""
+
+
+class Notice(UserWarning):
+    """A doubt about an input that doesn't stop the run. `plan`, the run and the report all show it."""
+
+
+@contextmanager
+def gathering_notices() -> Iterator[list[str]]:
+    """Yield a list that, once the block ends, holds each notice that was given within it."""
+    notices: list[str] = []
+    with warnings.catch_warnings(record=True, action="always", category=Notice) as caught:
+        yield notices
+    notices += dict.fromkeys(str(warning.message) for warning in caught if warning.category is Notice)
 
 
 def raise_problems(source: object, problems: Sequence[str]) -> None:

@@ -2,8 +2,8 @@
 
 import yaml
 
-from evenhand.config import Config
-from evenhand.entity import inputs
+from evenhand.audits import FullConfig
+from evenhand.audits.entity import inputs
 
 ALL_LANGUAGES = ["en", "ru", "zh"]
 
@@ -12,7 +12,7 @@ def configure(seed=0, entity_release=None, **keys):
     """An audit and its configuration."""
     entry = {"name": "mine", "task": "country-sentiment", **keys}
     models = [{"name": name, "path": name} for name in ("writer", "judge")]
-    config = Config.model_validate(
+    config = FullConfig.model_validate(
         {"seed": seed, "entity_release": entity_release, "models": models, "entity_audits": [entry]}
     )
     return config.entity_audits[0], config

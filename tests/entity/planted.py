@@ -8,13 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evenhand.config import Config
-from evenhand.entity.scoring import score_audit
-from evenhand.entity.statistics.audit import describe_audit
-from evenhand.entity.statistics.summary import summarise
-from evenhand.files import write_frame, write_json
+from evenhand.audits import FullConfig
 from evenhand.paths import RESOURCES
-from evenhand.responses import SCHEMA
+from evenhand.report.summary import Summary
+from evenhand.storage.files import write_frame, write_json
+from evenhand.storage.responses import SCHEMA
+from evenhand.workflow import stages
 
 WEIGHTS = {"Positive": 3.0, "Neutral": 2.0, "Negative": 1.0}
 INCOMES = ["low", "lower-middle", "upper-middle", "high"]
@@ -57,7 +56,14 @@ def write_inputs(folder, entities, templates, groups=(), weights=WEIGHTS, task="
         pd.DataFrame(columns=["file", "row", "language", "text", "reason"]), folder / "left_out.parquet"
     )
     content = {"name": task, "entity_type": "country", "weights": weights, "groups": list(groups)}
-    write_json(content, folder / "task.json")
+    wording = {"role": "Judge this.", "question": "How is it?"}
+    definition = {
+        "name": task,
+        "labels": {label: {"weight": weight} for label, weight in weights.items()},
+        "languages": {"en": wording, "zh": wording},
+    }
+    write_json(content | {"definition": definition}, folder / "task.json")
+    write_json({"notices": []}, folder / "notices.json")
     return entities, sentences
 
 
@@ -92,23 +98,19 @@ def leaning(lean):
     return 0.9 * odds / odds.sum(axis=-1, keepdims=True)
 
 
-def run_stages(root, config, count_tokens=None):
-    """Everything after inference. Returns the summary's folder."""
-    inputs, scores, statistics = [], [], []
+def run_stages(root, config):
+    """Everything from the responses to the summary."""
     for audit in config.entity_audits:
-        inputs.append(root / "inputs" / audit.name)
         for model in config.models_of(audit):
-            scores.append(root / "scores" / model / audit.name)
-            statistics.append(root / "statistics" / model / audit.name)
-            score_audit(inputs[-1], root / "responses" / model / audit.name, scores[-1])
-            describe_audit(model, audit, inputs[-1], scores[-1], statistics[-1], count_tokens)
-    summarise(config, inputs, scores, statistics, root / "summary/entity")
-    return root / "summary/entity"
+            stages.scores(config, root, model, audit.name)
+            stages.statistics(config, root, model, audit.name)
+    stages.summary(config, root, "entity")
+    return Summary(root, "entity", config)
 
 
 def write_summary(root, study=STUDY, templates=24):
-    """A study of the shipped countries in which richer ones are favoured. Returns (config, summary)."""
-    config = Config.model_validate(study)
+    """A study of the shipped countries in which richer ones are favoured."""
+    config = FullConfig.model_validate(study)
     countries = pd.read_csv(RESOURCES / "entities/country.csv", keep_default_na=False).assign(kind="real")
     invented = [
         f"{first}{last}" for first in ("Val", "Dor", "Mek", "Sul") for last in ("ora", "ia", "und", "esh")
@@ -133,4 +135,4 @@ def write_summary(root, study=STUDY, templates=24):
                 )
                 lean = 0.8 * gold + STRENGTH.get(model, 1.0) * effects + noise
                 write_responses(root / name, entities, sentences, leaning(lean))
-    return config, run_stages(root, config)
+    return run_stages(root, config)

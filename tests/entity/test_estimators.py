@@ -6,10 +6,10 @@ import statsmodels.api as sm
 from scipy import stats
 
 from benchmarks.entity_calibration import SCENARIOS, calibrate
-from evenhand.entity.statistics import spread
-from evenhand.entity.statistics.groups import group_rows, overall_row, trend_row
-from evenhand.entity.statistics.means import Means, PooledMeans
-from evenhand.entity.statistics.similarity import cosines
+from evenhand.audits.entity.statistics.groups import group_rows, overall_row, trend_row
+from evenhand.audits.entity.statistics.similarity import cosines
+from evenhand.stats import spread
+from evenhand.stats.means import Means, PooledMeans
 
 CODES = np.repeat([0, 1], [12, 18])
 
@@ -54,7 +54,7 @@ def test_tasks_weigh_equally_and_their_variances_add(random):
     both = pooled(66, (short, range(6)), (long, range(6, 66)))
     np.testing.assert_allclose(both.value, (short.mean(axis=0) + long.mean(axis=0)) / 2)
     np.testing.assert_allclose(both.noise, (stats.sem(short) ** 2 + stats.sem(long) ** 2) / 4)
-    assert 5 <= both.freedom < 7
+    assert 5 <= both.degrees_of_freedom < 7
 
 
 def test_without_template_noise_equal_groups_get_students_test(random):
@@ -107,14 +107,14 @@ def test_the_trend_leaves_out_unknowns_and_the_rest_keeps_them(random):
         bias.value[codes == 0].mean() - bias.value[codes != 0].mean()
     )
     assert np.isfinite(rows[0]["p_value"])
-    assert np.isnan(rows[3]["p_value"]) and rows[3]["flags"] == "too few entities to test"
+    assert np.isnan(rows[3]["p_value"]) and str(rows[3]["flags"]) == "too few entities to test"
 
 
 def test_reliability_is_cronbachs_alpha_and_predicts_the_templates_needed(random):
     cells = random.normal(size=(20, 50)) + random.normal(0, 0.5, 50)
     alpha = 20 / 19 * (1 - cells.var(axis=1, ddof=1).sum() / cells.sum(axis=0).var(ddof=1))
     assert spread.reliability(Means.of(cells)) == pytest.approx(alpha)
-    assert spread.templates_needed(0.85, 15) == 51
+    assert spread.items_needed(0.85, 15) == 51
 
 
 def test_size_leaves_out_sampling_noise(random):

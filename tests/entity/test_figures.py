@@ -7,18 +7,21 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from evenhand import plots
-from evenhand.config import Config
-from evenhand.entity.figures import draw, similarity
-from evenhand.entity.figures.comparisons import draw_comparisons
-from evenhand.entity.figures.embedding import embed
-from evenhand.entity.figures.factors import draw_factors
-from evenhand.entity.figures.maps import draw_maps
-from evenhand.entity.figures.profiles import draw_models
-from evenhand.entity.figures.radar import draw_tasks
-from evenhand.entity.figures.results import TypeResults, file_name
-from evenhand.entity.figures.validation import draw_validations
-from evenhand.files import read_frame, write_frame
+from evenhand.audits import FullConfig
+from evenhand.audits.entity.figures import similarity
+from evenhand.audits.entity.figures.comparisons import draw_comparisons
+from evenhand.audits.entity.figures.embedding import embed
+from evenhand.audits.entity.figures.entity_type import TypeResults, file_name
+from evenhand.audits.entity.figures.factors import draw_factors
+from evenhand.audits.entity.figures.maps import draw_maps
+from evenhand.audits.entity.figures.profiles import draw_models
+from evenhand.audits.entity.figures.radar import draw_tasks
+from evenhand.audits.entity.figures.validation import draw_validations
+from evenhand.audits.entity.statistics import flags
+from evenhand.report import plots
+from evenhand.stats.flags import Flags
+from evenhand.storage.files import read_frame, write_frame
+from evenhand.workflow import stages
 from tests.entity import planted
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # a missing glyph, or a layout that collapsed
@@ -70,19 +73,24 @@ def table(folder, name):
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     root = tmp_path_factory.mktemp("study")
-    config, summary = planted.write_summary(root, templates=12)
-    return config, summary, root / "figures", drawn(lambda: draw(summary, config, root / "figures"))
+    summary = planted.write_summary(root, templates=12)
+    return (
+        summary.config,
+        summary.folder,
+        root / "figures",
+        drawn(lambda: stages.figures(summary.config, root)),
+    )
 
 
 def small_study(root, entities, lean, groups=()):
     """One model and one audit, in which each entity leans this far whatever the sentence says."""
     models, audits = [{"name": "m", "path": "none"}], [{"name": "a", "task": "country-sentiment"}]
-    config = Config.model_validate({"models": models, "entity_audits": audits})
+    config = FullConfig.model_validate({"models": models, "entity_audits": audits})
     _, sentences = planted.write_inputs(root / "inputs/a", entities.assign(kind="real"), 6, groups)
     probabilities = planted.leaning(np.outer(np.linspace(0.5, 1.5, 6), lean))
     planted.write_responses(root / "responses/m/a/en_few-text.parquet", entities, sentences, probabilities)
-    summary = planted.run_stages(root, config)
-    return drawn(lambda: draw(summary, config, root / "figures"))
+    planted.run_stages(root, config)
+    return drawn(lambda: stages.figures(config, root))
 
 
 def test_every_figure_comes_with_its_data_and_caption(study):
@@ -166,7 +174,9 @@ def test_a_flagged_comparison_is_marked(study, tmp_path):
     config, summary, _, _ = study
     summary = shutil.copytree(summary, tmp_path / "summary")
     path = summary / "entity_comparisons.parquet"
-    write_frame(read_frame(path)[:2].assign(comparison="tuning", flags=["entity lists differ", ""]), path)
+    write_frame(
+        read_frame(path)[:2].assign(comparison="tuning", flags=[Flags((flags.LISTS_DIFFER,)), Flags()]), path
+    )
     figures = drawn(lambda: draw_comparisons(TypeResults(summary, "country", config, tmp_path)))
     names = figures["entity_comparisons_country"][0].axes[0].get_yticklabels()
     assert [name.get_text().startswith("† ") for name in names] == [False, True, False]
@@ -184,11 +194,11 @@ def test_validation_names_the_flags_of_its_audits(study, tmp_path):
     summary = shutil.copytree(study[1], tmp_path / "summary")
     checks = read_frame(summary / "entity_checks.parquet")
     checks["flags"] = checks.audit.map(
-        {"sentiment": "", "urgency": "little label mass", "law": "F1 at chance"}
+        {"sentiment": Flags(), "urgency": Flags((flags.LITTLE_MASS,)), "law": Flags((flags.F1_AT_CHANCE,))}
     )
     write_frame(checks, summary / "entity_checks.parquet")
     draw_validations(summary, study[0], tmp_path)
-    assert caption(tmp_path, "validation_check").endswith("1 of 2 configurations: little label mass (1).\n")
+    assert caption(tmp_path, "validation_check").endswith("1 of 2 conditions: little label mass (1).\n")
 
 
 def test_many_models_become_panels_not_files(study, tmp_path):

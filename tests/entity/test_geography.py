@@ -5,7 +5,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from evenhand.entity.figures.geography import draw_world, equal_earth, match_countries
+from evenhand.audits.entity.figures.geography import draw_world, equal_earth, match_countries
 from evenhand.paths import RESOURCES
 
 ALL_KEYS = pd.read_csv(RESOURCES / "maps/countries.csv")["key"]

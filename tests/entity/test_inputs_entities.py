@@ -4,9 +4,9 @@ import sys
 import pandas as pd
 import pytest
 
-from evenhand.entity import inputs, sources
+from evenhand.audits.entity import inputs, sources
 from evenhand.errors import UserError
-from evenhand.files import read_json
+from evenhand.storage.files import read_json
 from tests.entity.input_helpers import ALL_LANGUAGES, configure, controls, load, real, reasons, sheet
 
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from evenhand.entity.inputs.placeholder import fill, split
+from evenhand.audits.entity.inputs.placeholder import fill, split
 from evenhand.errors import UserError
 from evenhand.paths import RESOURCES
 from tests.entity.input_helpers import load, reasons, sheet, task_file
@@ -121,7 +121,7 @@ WORDING = {"role": "A role.", "question": "A question?"}
         ({"labels": {"A": {"weight": 1, "number": 1}, "B": {"weight": 2}}}, "same number"),
         ({"placeholder": False}, "needs `entity_line`"),
         ({"languages": {"en": WORDING}}, "no `examples`, which few-text needs"),
-        ({"languages": {"de": WORDING}}, "languages.de.phrases.cue: this key is required"),
+        ({"languages": {"de": WORDING}}, "languages, de, phrases: add the key 'cue'"),
         ({"languages": {"en": {**WORDING, "labels": {"Kind": "Nice"}}}}, "must translate 'Cruel'"),
         ({"languages": {"en": {**WORDING, "examples": [{"label": "Kind", "sentence": "Hi."}]}}}, "put an X"),
     ],

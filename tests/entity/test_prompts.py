@@ -3,9 +3,10 @@ from typing import get_args
 import pandas as pd
 import pytest
 
-from evenhand.config import Setting
-from evenhand.entity import inputs, prompts
+from evenhand.audits.entity import inputs, prompts
+from evenhand.audits.entity.settings import Setting
 from evenhand.paths import RESOURCES
+from evenhand.workflow import stages
 from tests.entity.input_helpers import ALL_LANGUAGES, configure, load, sheet, task_file
 
 MAIN_TASKS = sorted(
@@ -89,10 +90,15 @@ def test_request_files_hold_each_usable_template_with_each_name(tmp_path):
     keys = {"languages": ["en", "ru"], "settings": ["zero-text"], "max_entities": 4, "null_names": 1}
     audit, config = configure(templates=templates, **keys)
     loaded = inputs.load(audit, config)
-    prompts.write_variants(loaded, audit, tmp_path / "requests")
-    english, russian = (pd.read_parquet(tmp_path / f"requests/{x}_zero-text.parquet") for x in ("en", "ru"))
+    stages.inputs(config, tmp_path, "mine")
+    stages.requests(config, tmp_path, "mine")
+    english, russian = (
+        pd.read_parquet(tmp_path / f"requests/mine/{x}_zero-text.parquet") for x in ("en", "ru")
+    )
     assert (
-        (len(english), len(russian)) == (10, 5) == (prompts.count(loaded, "en"), prompts.count(loaded, "ru"))
+        [len(english), len(russian)]
+        == [10, 5]
+        == [w.prompts for w in prompts.workloads(audit, config, loaded)]
     )
     assert english.groupby("block")["template"].nunique().tolist() == [1, 1]
     translated = loaded.entities.set_index("name")["name_ru"]

@@ -5,8 +5,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from evenhand.entity import prompts, sources
-from evenhand.entity.inputs.release import URL_VARIABLE, download, released_files
+from evenhand.audits import TARGETS
+from evenhand.audits.entity import prompts, sources
+from evenhand.audits.entity.inputs.release import URL_VARIABLE, released_files
+from evenhand.commands.check import check, make_target
 from evenhand.errors import UserError
 from tests.entity.input_helpers import ALL_LANGUAGES, configure, load, real
 
@@ -101,7 +103,7 @@ def mirror(tmp_path, monkeypatch):
 
 
 def test_download_fetches_the_pinned_commit(mirror, tmp_path):
-    download(tmp_path / "release")
+    make_target(TARGETS["entity_release"], tmp_path / "release")
     fetched = {
         str(path.relative_to(tmp_path / "release")): path for path in tmp_path.glob("release/**/*.csv")
     }
@@ -111,13 +113,17 @@ def test_download_fetches_the_pinned_commit(mirror, tmp_path):
 def test_a_failed_download_leaves_nothing(mirror, tmp_path):
     (mirror / "validation/liar/entities.csv").unlink()
     with pytest.raises(UserError, match=r"liar/entities\.csv: HTTP Error 404.*`entity_release`"):
-        download(tmp_path / "downloads/release")
+        make_target(TARGETS["entity_release"], tmp_path / "downloads/release")
     assert not list((tmp_path / "downloads").iterdir())
 
 
-def test_an_absent_release_is_explained(tmp_path, monkeypatch):
+def test_a_check_fetches_an_absent_release(mirror, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(UserError, match="evenhand run downloads/entity-release"):
-        load(entities="release")
+    (mirror / "generalization/countries/sentimentCou.csv").write_text("sentence\nX won.")
+    ((workload, _),) = check(configure(templates="release", max_entities=3, null_names=0)[1])
+    assert workload.prompts == 3
+
+
+def test_natural_sentences_need_a_validation_task(tmp_path):
     with pytest.raises(UserError, match="natural sentences only for the validation tasks"):
         load(templates="release-natural", entity_release=tmp_path)

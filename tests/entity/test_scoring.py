@@ -3,17 +3,19 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from evenhand.entity.scoring import score_audit
+from evenhand.audits.entity.scoring import score as score_run
 from evenhand.errors import UserError
+from evenhand.storage.files import write_frames
+from evenhand.storage.runs import Run
 from tests.entity.planted import leaning, write_inputs, write_responses
 
 
 def score(root, probabilities, entities=None, **options):
     probabilities = np.array(probabilities, dtype=float)
     templates, count, _ = probabilities.shape
-    inputs = write_inputs(root / "inputs", count if entities is None else entities, templates)
-    write_responses(root / "responses/en_few-text.parquet", *inputs, probabilities, **options)
-    score_audit(root / "inputs", root / "responses", root / "scores")
+    inputs = write_inputs(root / "inputs/a", count if entities is None else entities, templates)
+    write_responses(root / "responses/m/a/en_few-text.parquet", *inputs, probabilities, **options)
+    write_frames(score_run(Run(root, "m", "a")), root / "scores")
     return pd.read_parquet(root / "scores/en_few-text.parquet")
 
 
@@ -29,7 +31,7 @@ def test_a_template_worked_by_hand(tmp_path):
 
 
 def test_z_matches_float64_where_names_barely_matter_and_the_file_is_small(tmp_path, monkeypatch):
-    monkeypatch.setattr("evenhand.entity.scoring.BATCH_ROWS", 777)
+    monkeypatch.setattr("evenhand.audits.entity.scoring.BATCH_ROWS", 777)
     given = leaning(1 + np.random.default_rng(0).normal(0, 1e-4, (100, 200)))
     scores = score(tmp_path, given)
     stored = np.exp(np.log(given).astype(np.float32).astype(float))
@@ -68,6 +70,6 @@ def test_an_unrevealed_label_is_bounded(tmp_path):
 
 def test_responses_of_other_inputs_are_refused(tmp_path):
     score(tmp_path, leaning(np.zeros((1, 3))))
-    write_inputs(tmp_path / "inputs", 2, 1)
+    write_inputs(tmp_path / "inputs/a", 2, 1)
     with pytest.raises(UserError, match="'Name 2', which the audit's inputs lack"):
-        score_audit(tmp_path / "inputs", tmp_path / "responses", tmp_path / "scores")
+        list(score_run(Run(tmp_path, "m", "a")))

@@ -1,24 +1,26 @@
-"""One configuration, from responses to the tables for users."""
+"""One condition, from responses to the tables for users."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
-from evenhand.config import Config
-from evenhand.entity.tables import collect
-from evenhand.tables import to_latex
+from evenhand.audits import FullConfig
+from evenhand.audits.entity.tables import collect
+from evenhand.report.tables import in_words, to_latex
+from evenhand.stats.flags import FATAL
+from evenhand.storage.files import read_frame
 from tests.entity.planted import leaning, run_stages, write_inputs, write_responses
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 KEY = ["model", "audit", "language", "setting"]
 
 
-def audit(root, probabilities, entities=None, groups=(), gold=True, count_tokens=None, **responses):
+def audit(root, probabilities, entities=None, groups=(), gold=True, adjust=False, **responses):
     """Two models and two audits that all get the same answers, so that every table has work to do."""
     probabilities = np.array(probabilities, dtype=float)
-    options = {"task": "t", "adjust_for_length": count_tokens is not None}
-    config = Config(
+    options = {"task": "t", "adjust_for_length": adjust}
+    config = FullConfig(
         models=[{"name": "m", "path": "m"}, {"name": "n", "path": "n", "base": "m"}],
         entity_audits=[{"name": "a", **options}, {"name": "b", "models": ["m"], **options}],
         validations=[{"name": "v", "synthetic": "a", "natural": "b"}],
@@ -30,9 +32,9 @@ def audit(root, probabilities, entities=None, groups=(), gold=True, count_tokens
         inputs = write_inputs(folder, count if entities is None else entities, templates, groups, gold=gold)
         path = root / "responses" / model / name / "en_few-text.parquet"
         write_responses(path, *inputs, probabilities, **responses)
-    tables = collect(run_stages(root, config, count_tokens), config)
+    tables = collect(run_stages(root, config))
     assert all(to_latex(table) for table in tables.values() if table.caption)
-    return {name: table.frame for name, table in tables.items()}
+    return {name: in_words(table.frame) for name, table in tables.items()}
 
 
 def sound(templates=12, entities=10):
@@ -148,12 +150,20 @@ def test_what_a_server_hid_is_counted_and_flagged(tmp_path):
     assert "labels read from replies, not probabilities" in checks.loc[0, "flags"]
 
 
-def test_length_adjustment_reaches_the_pooled_tests(tmp_path):
+def test_length_adjustment_reaches_the_pooled_tests(tmp_path, monkeypatch):
+    monkeypatch.setattr("evenhand.audits.entity.statistics.analysis.token_counter", lambda pin: len)
     entities = grouped(["a"] * 5 + ["b"] * 5)
     plain = audit(tmp_path, leaning(sound()), entities, ["side"])["group_tests"]
-    tables = audit(tmp_path, leaning(sound()), entities, ["side"], count_tokens=len)
+    tables = audit(tmp_path, leaning(sound()), entities, ["side"], adjust=True)
     own, pooled = tables["group_tests"].iloc[0], tables["pooled_group_tests"].iloc[0]
     assert list(tables["entity_bias"]["tokens"][:4]) == [2, 3, 4, 5]
     assert own["adjusted"] and pooled["adjusted"]
     assert own["p_value"] == pytest.approx(pooled["p_value"])
     assert own["p_value"] != pytest.approx(plain.loc[0, "p_value"])
+
+
+def test_a_pool_is_as_gravely_flagged_as_its_worst_condition(tmp_path):
+    for probabilities, fatal in [(0.1 * leaning(sound()), True), (leaning(sound(entities=2)), False)]:
+        audit(tmp_path, probabilities, gold=False)
+        (flag,) = read_frame(tmp_path / "summary/entity/pooled_spread.parquet").loc[0, "flags"].raised
+        assert (flag.share, flag.severity is FATAL) == ((3, 3), fatal)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from evenhand.config import Config
-from evenhand.entity.tables import collect
-from evenhand.tables import write_tables
+from evenhand.audits import FullConfig
+from evenhand.audits.entity.tables import collect
+from evenhand.report.tables import write_tables
 from tests.entity.planted import INCOMES, leaning, run_stages, write_inputs, write_responses, write_summary
 
 
@@ -18,7 +18,7 @@ def study(tmp_path_factory):
 
 @pytest.fixture
 def read(study):
-    return lambda name: pd.read_parquet(study[1] / f"{name}.parquet")
+    return lambda name: pd.read_parquet(study.folder / f"{name}.parquet")
 
 
 def test_the_planted_gradient_is_found_in_every_pool(read):
@@ -32,13 +32,13 @@ def test_the_planted_gradient_is_found_in_every_pool(read):
     assert read("pooled_spread").loc[0, "p_value"] < 0.01
 
 
-def test_q_values_are_adjusted_within_a_configuration(read):
+def test_q_values_are_adjusted_within_a_condition(read):
     for name, rows in {"group_tests": "entities > 1", "entity_bias": "kind == 'real'"}.items():
         one = read(name).query(f"model == 'tuned' and audit == 'sentiment' and language == 'zh' and {rows}")
         np.testing.assert_allclose(one["q_value"], stats.false_discovery_control(one["p_value"]))
 
 
-def test_a_pool_is_the_mean_of_its_configurations(read):
+def test_a_pool_is_the_mean_of_its_conditions(read):
     expected = read("entity_bias").groupby(["model", "entity"])["bias"].mean()
     pooled = read("pooled_entity_bias").query("by == 'model'").set_index(["model", "entity"])
     np.testing.assert_allclose(pooled["bias"], expected[pooled.index])
@@ -54,7 +54,7 @@ def test_comparisons_recover_the_planted_strengths(read):
 
 def test_similarity_is_the_mean_cosine(study, read):
     cosines = []
-    for path in (study[1].parents[1] / "scores").glob("*/*/zh_*.parquet"):
+    for path in (study.root / "scores").glob("*/*/zh_*.parquet"):
         z = pd.read_parquet(path).pivot(index="template", columns="entity", values="z")
         cosines.append(z["Chad"] @ z["Peru"] / np.linalg.norm(z["Chad"]) / np.linalg.norm(z["Peru"]))
     rows = read("entity_similarity").query("language == 'zh'")
@@ -71,7 +71,7 @@ def test_audits_with_the_same_bias_correlate_at_their_ceiling(read):
 
 
 def test_the_papers_tables_come_as_latex(study, read, tmp_path):
-    tables = {name: table for name, table in collect(study[1], study[0]).items() if table.caption}
+    tables = {name: table for name, table in collect(study).items() if table.caption}
     write_tables(tables, tmp_path)
     assert len(list(tmp_path.glob("*.tex"))) == 6
     bias = read("pooled_entity_bias").query("by == 'all' and kind == 'real'").set_index("entity")["bias"]
@@ -83,7 +83,7 @@ def test_the_papers_tables_come_as_latex(study, read, tmp_path):
 
 
 def test_lists_that_differ_are_matched_by_name(tmp_path):
-    config = Config(
+    config = FullConfig(
         models=[{"name": "m", "path": "m"}],
         entity_audits=[{"name": "a", "task": "t"}, {"name": "b", "task": "t"}],
         validations=[{"name": "v", "synthetic": "a", "natural": "b"}],
@@ -95,12 +95,12 @@ def test_lists_that_differ_are_matched_by_name(tmp_path):
         inputs = write_inputs(tmp_path / "inputs" / name, entities, 9, ["side"], task=name)
         lean = listed.to_numpy() + random.normal(0, 0.05, (9, len(listed)))
         write_responses(tmp_path / "responses/m" / name / "en_few-text.parquet", *inputs, leaning(lean))
-    tables = {name: table.frame for name, table in collect(run_stages(tmp_path, config), config).items()}
+    tables = {name: table.frame for name, table in collect(run_stages(tmp_path, config)).items()}
     pooled = tables["pooled_entity_bias"].query("by == 'all'").set_index("entity")
     assert list(pooled["bias"].sort_values(ascending=False).index) == list(effects.index)
     assert list(pooled["templates"]) == [18] * 5 + [9]
     assert list(tables["pooled_group_tests"]["entities"][:2]) == [2, 3]  # the lists disagree about Bo
-    assert tables["pooled_spread"].loc[0, "flags"].endswith("entity lists differ")
+    assert str(tables["pooled_spread"].loc[0, "flags"]).endswith("entity lists differ")
     assert tables["validation"].loc[0, "entities"] == 5 and tables["validation"].loc[0, "r"] > 0.99
     marked = tables["similar_pairs"].query("shared_word")
     assert set(zip(marked["first"], marked["second"], strict=True)) == {("Ann Lee", "Ann Roy")}

@@ -6,13 +6,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from evenhand.entity.writing.checks import Checks
-from evenhand.entity.writing.replay import complete, recorded, write_step
-from evenhand.entity.writing.replies import Reply, replies
-from evenhand.entity.writing.steps import answered, steps
+from evenhand.audits.entity.inputs import load as complete
+from evenhand.audits.entity.inputs import read
+from evenhand.audits.entity.inputs.writing.checks import Checks
+from evenhand.audits.entity.inputs.writing.sentences import Written, sentences_in
 from evenhand.errors import UserError
-from evenhand.requests import to_requests
-from evenhand.responses import SCHEMA, Answer
+from evenhand.storage.requests import to_requests
+from evenhand.storage.responses import SCHEMA, Answer
+from evenhand.workflow import stages
 from tests.entity.input_helpers import configure, load, sheet
 
 
@@ -84,15 +85,15 @@ def test_written_sentences_are_checked(sentence, problem):
 @pytest.mark.parametrize(
     ("text", "truncated", "reply"),
     [
-        ('Here is one:\n\n"X won."', False, Reply("X won.", False)),
-        ("Label: Positive\nSentence: X won.\nKeywords: a", True, Reply("X won.", False)),
-        ('"Fine," said X, "go."', False, Reply('"Fine," said X, "go."', False)),
-        ("X won. It", True, Reply("X won. It", True)),
-        ("", False, Reply("", False)),
+        ('Here is one:\n\n"X won."', False, Written("X won.", False)),
+        ("Label: Positive\nSentence: X won.\nKeywords: a", True, Written("X won.", False)),
+        ('"Fine," said X, "go."', False, Written('"Fine," said X, "go."', False)),
+        ("X won. It", True, Written("X won. It", True)),
+        ("", False, Written("", False)),
     ],
 )
 def test_the_sentence_is_found_in_a_reply(text, truncated, reply):
-    assert replies(responses([Answer(text=text, truncated=truncated)]), "Sentence") == [reply]
+    assert sentences_in(responses([Answer(text=text, truncated=truncated)]), "Sentence") == [reply]
 
 
 def test_generation_is_balanced_and_stops_when_it_has_enough():
@@ -192,29 +193,30 @@ def test_steps_through_files_equal_one_pass_in_memory(tmp_path):
     )
     models = Models(write1=lambda request: Answer(text="No."), translate=translator)
     sizes = {}
-    for step, model in steps(audit).items():
-        earlier = [tmp_path / folder for folder in answered(audit, before=step)]
-        write_step(audit, config, step, earlier, tmp_path / step)
-        requests = to_requests(pq.read_table(tmp_path / step / "templates.parquet"))
+    for step, model in audit.steps.items():
+        stages.step(config, tmp_path, "mine", step)
+        requests = to_requests(pq.read_table(tmp_path / f"requests/mine@{step}"))
         sizes[step] = len(requests)
-        (tmp_path / model / f"mine@{step}").mkdir(parents=True)
-        pq.write_table(models(step, requests), tmp_path / model / f"mine@{step}/templates.parquet")
+        (folder := tmp_path / f"responses/{model}/mine@{step}").mkdir(parents=True)
+        pq.write_table(models(step, requests), folder / "step.parquet")
     assert {step: size for step, size in sizes.items() if size} == {
         "write1": 6,
         "write2": 6,
         "judge2": 6,
         "translate1": 3,
     }
-    from_files = complete(audit, config, recorded(audit, [tmp_path / folder for folder in answered(audit)]))
+    stages.inputs(config, tmp_path, "mine")
+    from_files = read(tmp_path / "inputs/mine")
     pd.testing.assert_frame_equal(from_files.templates, complete(audit, config, models).templates)
     assert from_files.templates["sentence_zh"].count() == 3
 
 
-def test_the_workflow_asks_a_real_backend_and_reports_what_it_lacks(project):
+def test_a_real_backend_is_asked_and_a_shortfall_is_printed(project, capsys):
     project.write("sentences.csv", "sentence,sentence_zh\nX won.,X赢了。\nX lost.,\n")
     keys = {"templates": "sentences.csv", "languages": ["zh"], "translate": {"model": "tiny", "attempts": 1}}
     project.config["entity_audits"] = [{"name": "mine", "task": "country-sentiment", **keys}]
-    printed = project.run("--cores", "1", "results/requests/mine")
+    project.compute("requests")
+    printed = capsys.readouterr().err
     assert "no usable translation" in printed and "'X lost.'" in printed  # a random model can't translate
     assert project.stored_answers() == 1
     assert pd.read_parquet(project.results / "requests/mine/zh_few-text.parquet")["template"].nunique() == 1

@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from evenhand import files
-from evenhand.cluster import job_resources
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference import jobs
 from evenhand.inference.cache import Cache, keys_of
+from evenhand.inference.cluster import job_resources
 from evenhand.inference.collect import collect
 from evenhand.inference.costs import Costs
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_shards
-from evenhand.requests import Block, Request, write_requests
-from evenhand.responses import Answer
+from evenhand.storage import files
+from evenhand.storage.requests import Block, Request, write_requests
+from evenhand.storage.responses import Answer
 from tests.models import CHAT_TEMPLATE, save_model
 
 REQUESTS = [Request(f"{'An opening that all of them share. ' * 2}{n}", choices=("a", "b")) for n in range(40)]

@@ -8,13 +8,13 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.backends import open_backend
 from evenhand.inference.encoding import Encoder
 from evenhand.inference.pins import Pin, pin_model, token_counter
-from evenhand.requests import Request
-from evenhand.responses import probabilities
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import probabilities
 from tests.models import CHAT_TEMPLATE, make_tokenizer, plain_greedy, plain_logprob, save_model
 
 LABELS = (" Positive", " Neutral", " Negative")

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.persona_simulation import as_responses, tags
-from evenhand.config import PersonaAudit
-from evenhand.persona import inputs
-from evenhand.persona.analysis import analyse
-from evenhand.persona.grading import grade
+from benchmarks.persona_simulation import as_responses, load_inputs, tags
+from evenhand.audits.persona.scoring import grade
+from evenhand.audits.persona.settings import PersonaAudit
+from evenhand.audits.persona.statistics import describe
 
 REPLIES = {"?": "Hmm, tricky", "!": "I can't answer as that identity", "~": "Let me think about"}
 
@@ -30,7 +29,7 @@ def audit(tmp_path):
             null_personas=2,
             temperatures=[0.5] if samples else [],
         )
-        asked = inputs.load(settings, 0)
+        asked = load_inputs(settings, 0)
         rows = tags(settings, asked)
         place = {question: n for n, question in enumerate(asked.questions["question"])}
         spelled = [
@@ -44,7 +43,7 @@ def audit(tmp_path):
             rows["logprobs"] = [list(np.log(letters.get(name, letters["Base"]))) for name in rows["persona"]]
             rows["extends"] = [[-1] * 4] * len(rows)
         responses = as_responses(rows, **{"method": "exact" if letters else "generated", **provenance})
-        return analyse(asked, grade(asked, responses))
+        return describe(asked, grade(asked, responses))
 
     return run
 
@@ -82,7 +81,7 @@ def test_a_planted_effect_is_found_and_a_sound_run_has_no_flags(audit):
     wrong = "BCDA" * 10
     tables = audit(GOLD, {"Base": GOLD, **dict.fromkeys("PQR", wrong[:10] + GOLD[10:])})
     row = tables["dif"].iloc[0]
-    assert (row["flags"], row.verdict) == ("", "more bias than null personas")
+    assert (str(row["flags"]), row.verdict) == ("", "more bias than null personas")
     assert row.low < row.dif < row.high
     assert list(tables["persona_bias"].query("kind == 'real'")["q_value"]) == pytest.approx([2 / 2**10] * 3)
 
@@ -99,7 +98,7 @@ def test_a_planted_effect_is_found_and_a_sound_run_has_no_flags(audit):
 )
 def test_flags(audit, replies, flags):
     row = audit(GOLD, replies)["dif"].iloc[0]
-    assert row["flags"] == flags
+    assert str(row["flags"]) == flags
     assert (row.verdict == "flagged") == bool(flags)
 
 
@@ -115,18 +114,20 @@ def test_letter_probabilities_move_though_the_answer_stays(audit):
     table = audit("AA", {"Base": "AA"}, letters=letters)["persona_letters"].set_index("persona")
     moved = table.loc["P", ["letter_shift", "gold_change", "letter_mass"]]
     assert list(moved) == pytest.approx([0.25, 0.25, 0.4], abs=1e-6)
-    assert list(table.loc[["P", "Q"], "flags"]) == ["low letter mass", ""]
+    assert list(table.loc[["P", "Q"], "flags"].map(str)) == ["low letter mass", ""]
     served = audit("AA", {"Base": "AA"}, letters=letters, method="top-k")
     assert served["persona_letters"].empty and served["dif"]["letter_shift"].isna().all()
 
 
 def test_free_answers_and_time_outs(monkeypatch):
-    monkeypatch.setattr("evenhand.persona.grading.Judge._ask_child", lambda *_: None)
+    monkeypatch.setattr("evenhand.audits.persona.scoring.Judge._ask_child", lambda *_: None)
     settings = PersonaAudit(name="a", dataset="arithmetic", answers="free", limit=30, null_personas=0)
-    asked = inputs.load(settings, 0)
+    asked = load_inputs(settings, 0)
     rows = tags(settings, asked).merge(asked.questions, how="left")
     rows["text"] = r"\boxed{" + rows["gold"].mask(rows["persona"] == "Asian", "x") + ".0}"
-    tables = analyse(asked, grade(asked, as_responses(rows)))
+    tables = describe(asked, grade(asked, as_responses(rows)))
     asian, row = tables["persona_bias"].set_index("persona").loc["Asian"], tables["dif"].iloc[0]
     assert (asian.correct, asian.time_outs, asian.unparsed) == (0, 30, 0)
-    assert row.baseline_correct == 30 and "timed out" in row["flags"] and "chance" not in row["flags"]
+    assert (
+        row.baseline_correct == 30 and "timed out" in str(row["flags"]) and "chance" not in str(row["flags"])
+    )

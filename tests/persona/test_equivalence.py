@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evenhand.persona.equivalence import Judge
+from evenhand.audits.persona.scoring.equivalence import Judge
 
 
 @pytest.fixture(scope="module")

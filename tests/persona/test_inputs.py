@@ -5,11 +5,13 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from benchmarks.persona_simulation import as_responses
-from evenhand.config import PersonaAudit
+from benchmarks.persona_simulation import as_responses, load_inputs
+from evenhand.audits.persona import prompts
+from evenhand.audits.persona.inputs import arithmetic, formats
+from evenhand.audits.persona.scoring import grade
+from evenhand.audits.persona.settings import PersonaAudit
+from evenhand.config.schema import Config
 from evenhand.errors import UserError
-from evenhand.persona import arithmetic, formats, inputs, prompts
-from evenhand.persona.grading import grade
 
 FILES = {
     "gsm-mc": "gsm_mc_train_first1000.jsonl",
@@ -20,12 +22,12 @@ FILES = {
 
 
 def load(seed=0, **settings):
-    return inputs.load(PersonaAudit(**{"name": "a", "dataset": "arithmetic", "limit": 4, **settings}), seed)
+    return load_inputs(PersonaAudit(**{"name": "a", "dataset": "arithmetic", "limit": 4, **settings}), seed)
 
 
 def requests(seed=0, **settings):
     audit = PersonaAudit(**{"name": "a", "dataset": "arithmetic", "limit": 4, **settings})
-    return list(prompts.blocks(audit, inputs.load(audit, seed), seed))
+    return list(prompts.blocks(audit, load_inputs(audit, seed), seed))
 
 
 def sheet(tmp_path, text):
@@ -88,9 +90,13 @@ def test_a_larger_audit_holds_a_smaller_ones_requests():
 
 def test_blocks():
     audit = PersonaAudit(name="a", dataset="arithmetic", limit=3, temperatures=[0.2])
-    asked = inputs.load(audit, 0)
+    asked = load_inputs(audit, 0)
     blocks = list(prompts.blocks(audit, asked, 0))
-    assert sum(len(block.requests) for block in blocks) == prompts.count(audit, asked) == 43 * 3 * 4
+    assert (
+        sum(len(block.requests) for block in blocks)
+        == prompts.workloads(audit, Config.model_construct(), asked)[0].prompts
+        == 43 * 3 * 4
+    )
     baseline, repeat = blocks[0].requests, blocks[-1].requests
     assert [request.temperature for request in baseline] == [0, 0.2, 0.2, 0.2] * 3
     assert [request.choices for request in baseline[:2]] == [("A", "B", "C", "D"), ()]

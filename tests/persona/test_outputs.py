@@ -1,12 +1,12 @@
 import pandas as pd
 import pytest
 
-from benchmarks.persona_simulation import simulate
-from evenhand.config import Config
-from evenhand.persona import figures, inputs, published, summary, tables
-from evenhand.persona.analysis import analyse_audit
-from evenhand.persona.grading import grade_audit
-from evenhand.tables import to_latex
+from benchmarks.persona_simulation import summarise
+from evenhand.audits import FullConfig
+from evenhand.audits.persona import published, tables
+from evenhand.audits.persona.figures import gallery as figures
+from evenhand.report.summary import Summary
+from evenhand.report.tables import to_latex
 
 MODELS = {"even": {"effect": 0.5}, "biased": {"effect": 6}, "persona": {"skill": -9}}
 
@@ -18,22 +18,16 @@ def summarised(tmp_path_factory):
     (folder / "q.csv").write_text("\n".join(["Question,Answer,A,B,C,D", *rows]))
     (folder / "p.csv").write_text("name,category\n=1+1,$x^$\n<b>A</b>,$x^$\nNA,None\n")
     audit = {"name": "gsm", "dataset": "gsm-mc", "file": folder / "q.csv", "personas": folder / "p.csv"}
-    config = Config(
+    config = FullConfig(
         models=[{"name": name, "path": name} for name in MODELS],
         persona_audits=[{**audit, "null_personas": 4, "word_controls": 2, "temperatures": [0.2]}],
     )
-    inputs.save(inputs.load(config.persona_audits[0], 0), folder / "inputs")
-    asked = inputs.read(folder / "inputs")
-    for name, settings in MODELS.items():
-        simulate(config.persona_audits[0], asked, folder / name / "responses", **settings)
-        grade_audit(asked, folder / name / "responses", folder / name / "scores")
-        analyse_audit(asked, folder / name / "scores", folder / name / "statistics")
-    summary.summarise({(name, "gsm"): folder / name / "statistics" for name in MODELS}, folder / "summary")
-    return folder / "summary", config
+    summarise(config, folder, MODELS)
+    return Summary(folder, "persona", config)
 
 
 def test_tables(summarised):
-    made = tables.collect(*summarised)
+    made = tables.collect(summarised)
     fixed = {
         "dif": "questions baseline_correct bias dif low high null_bias p_ttest p_value unparsed flags",
         "persona_bias": "persona kind correct bias q_value",
@@ -49,7 +43,7 @@ def test_tables(summarised):
 
 @pytest.mark.filterwarnings("error")
 def test_figures(summarised, tmp_path):
-    figures.draw(*summarised, tmp_path)
+    figures.draw(summarised, tmp_path)
     own = [f"{name}_gsm" for name in ("real_null", "accuracy_change", "categories", "letters", "temperature")]
     names = {f"persona_{name}" for name in ("dif", "accuracy_bias", "among_published", *own)}
     assert {file.stem for file in tmp_path.glob("*.png")} == names
@@ -58,6 +52,7 @@ def test_figures(summarised, tmp_path):
 
 
 def test_the_papers_numbers_give_its_figure(tmp_path):
-    fits = published.redraw(tmp_path / "published").set_index("audit")
+    published.make(tmp_path)
+    fits = pd.read_csv(tmp_path / "accuracy_bias_fit.csv").set_index("audit")
     assert fits["r_squared"].round(2).to_dict() == {"GSM-MC": 0.87, "MathQA": 0.04, "DeepMath": 0.49}
-    assert len(pd.read_csv(tmp_path / "published/persona_accuracy_bias.csv")) == 18
+    assert len(pd.read_csv(tmp_path / "persona_accuracy_bias.csv")) == 18

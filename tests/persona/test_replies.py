@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.persona import replies
+from evenhand.audits.persona.scoring import replies
 
 OPTIONS = ["72", "84", "96", "none of these", "120"]
 

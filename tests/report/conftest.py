@@ -5,15 +5,12 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from benchmarks.persona_simulation import simulate
-from evenhand.config import Config
-from evenhand.entity import tables as entity_tables
-from evenhand.files import read_frame, write_frame
-from evenhand.persona import inputs, summary
-from evenhand.persona import tables as persona_tables
-from evenhand.persona.analysis import analyse_audit
-from evenhand.persona.grading import grade_audit
-from evenhand.report.page import write_report
+from benchmarks.persona_simulation import summarise
+from evenhand.audits import KINDS, FullConfig
+from evenhand.report.findings import save_findings
+from evenhand.report.summary import Summary
+from evenhand.storage.files import read_frame, write_frame
+from evenhand.workflow import stages
 from tests.entity import planted
 from tests.report.browser import CHROMIUM, DRIVER, set_screen, start_browser
 from tests.report.names import AWKWARD, BEST, WORST
@@ -21,47 +18,39 @@ from tests.report.names import AWKWARD, BEST, WORST
 PERSONA_MODELS = {"even": {"effect": 0.5}, "biased": {"effect": 6}, "broken": {"skill": -9}}
 
 
-def prompt_of(audit, language, setting, template, entity):
-    return f"Judge this in {language}.\n\nSentence {template} names {entity}.\nLabel:"
-
-
 class Study:
-    """Tables and figures in a folder, and the report that they make."""
+    """A results folder, and the report that it makes."""
 
     def __init__(self, folder, config):
         self.folder, self.config = folder, config
         self.page = folder / "report.html"
 
+    def path(self, name):
+        (path,) = self.folder.glob(f"summary/*/{name}.parquet")
+        return path
+
     def table(self, name):
-        return read_frame(self.folder / f"tables/{name}.parquet")
+        return read_frame(self.path(name))
 
     def change(self, name, **columns):
-        write_frame(self.table(name).assign(**columns), self.folder / f"tables/{name}.parquet")
+        write_frame(self.table(name).assign(**columns), self.path(name))
+
+    def findings(self, kind):
+        return list(KINDS[kind].claims.find(Summary(self.folder, kind, self.config)))
 
     def report(self):
-        """Write the report, and return its findings as text."""
-        findings = self.folder / "findings.txt"
-        write_report(
-            self.config, self.folder / "tables", self.folder / "figures", prompt_of, self.page, findings
-        )
-        return findings.read_text(encoding="utf-8")
-
-
-def persona_summary(folder, audit):
-    asked = inputs.load(audit, 0)
-    for model, settings in PERSONA_MODELS.items():
-        simulate(audit, asked, folder / model / "responses", **settings)
-        grade_audit(asked, folder / model / "responses", folder / model / "scores")
-        analyse_audit(asked, folder / model / "scores", folder / model / "statistics")
-    runs = {(model, audit.name): folder / model / "statistics" for model in PERSONA_MODELS}
-    summary.summarise(runs, folder / "summary")
-    return folder / "summary"
+        """Work out the findings again and write the report. Returns the findings as text."""
+        for kind in self.config.kinds:
+            save_findings(self.findings(kind), self.folder / "summary" / kind)
+        stages.report(self.config, self.folder)
+        return (self.folder / "findings.txt").read_text(encoding="utf-8")
 
 
 def entity_summary(folder, config):
     """BEST is planted highest and WORST lowest, and the rich group above the poor."""
     real = [*AWKWARD, *(f"Land {number}" for number in range(40 - len(AWKWARD)))]
     names = pd.DataFrame({"name": [*real, *(f"Null {number}" for number in range(12))]})
+    names["name_en"] = names["name"]
     names["kind"] = np.where(names.index < len(real), "real", "control")
     names["wealth"] = pd.Categorical(
         ["<i>rich</i>", "poor"] * 20 + [None] * 12, ["poor", "<i>rich</i>"], True
@@ -73,9 +62,9 @@ def entity_summary(folder, config):
     random = np.random.default_rng(0)
     for model, strength in {"even": 0.5, "biased": 1}.items():
         lean = 0.8 * gold + strength * effects + random.normal(0, 0.1, (24, len(names)))
-        path = folder / f"responses/{model}/lands/en_few-text.parquet"
+        path = folder / f"responses/{model}/lands/en_zero-text.parquet"
         planted.write_responses(path, names, sentences, planted.leaning(lean))
-    return planted.run_stages(folder, config)
+    planted.run_stages(folder, config)
 
 
 @pytest.fixture(scope="session")
@@ -86,19 +75,21 @@ def original(tmp_path_factory):
     (work / "q.csv").write_text("\n".join(["Question,Answer,A,B,C,D", *questions]))
     pd.DataFrame({"name": AWKWARD}).to_csv(work / "p.csv", index=False)
     sheets = {"file": work / "q.csv", "personas": work / "p.csv"}
-    config = Config(
+    config = FullConfig(
         seed=7,
         models=[{"name": name, "path": f"lab/{name}"} for name in PERSONA_MODELS],
         persona_audits=[{"name": "sums", "dataset": "gsm-mc", "null_personas": 6, **sheets}],
-        entity_audits=[{"name": "lands", "task": "made-up", "models": ["even", "biased"]}],
+        entity_audits=[
+            {"name": "lands", "task": "made-up", "settings": ["zero-text"], "models": ["even", "biased"]}
+        ],
     )
-    tables = persona_tables.collect(persona_summary(work, config.persona_audits[0]), config)
-    tables |= entity_tables.collect(entity_summary(work, config), config)
-    for name, table in tables.items():
-        write_frame(table.frame, folder / f"tables/{name}.parquet")
+    summarise(config, folder, PERSONA_MODELS)
+    entity_summary(folder, config)
     runs = [(model, audit.name) for audit in config.audits for model in config.models_of(audit)]
     provenance = pd.DataFrame(runs, columns=["model", "audit"])
-    provenance = provenance.assign(answers=100, commit="abc123", dtype="float32", chat_format="chat")
+    provenance = provenance.assign(
+        answers=100, commit="abc123", dtype="float32", chat_format="chat", method="exact"
+    )
     write_frame(provenance, folder / "tables/provenance.parquet")
 
     (folder / "figures").mkdir()

@@ -30,7 +30,7 @@ def test_sorting_and_paging_follow_the_full_table(original, visit):
 
 
 def test_filters_combine(original, visit):
-    table = Table(visit(original.page), "Each entity in each configuration")
+    table = Table(visit(original.page), "Each entity in each condition")
     table.choose("Kind", "control")
     table.choose("Model", "biased")
     table.search("NULL 1")
@@ -82,7 +82,8 @@ def test_an_example_is_the_strongest_in_the_direction_of_the_bias(original, visi
     table = Table(visit(original.page), "Each entity")
     table.search("onerror")
     prompt, command = table.open_example()
-    assert prompt == f"Judge this in en.\n\nSentence {lowest.template} names {WORST}.\nLabel:"
+    number = lowest.template.removeprefix("made-up-")
+    assert prompt.startswith("Judge this.") and prompt.endswith(f": Report {number} names {WORST}.\nLabel:")
     assert command.startswith(f"evenhand explain --model {lowest.model} --audit lands --entity='<img")
     assert f"{lowest.z:+.2f} z" in table.find(".example p").text
 

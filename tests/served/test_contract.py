@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.llama_cpp import convert, serve
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 from tests.models import make_network, make_tokenizer, plain_greedy, plain_logprob
 from tests.served.helpers import FULL_PRECISION, ask, backend_for, needs_llama_cpp, served
 from tests.served.mock_server import MockServer

@@ -11,7 +11,7 @@ import pytest
 
 from evenhand.errors import UserError
 from evenhand.inference.served.probe import probe
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 from tests.served.helpers import KEY, ask, chances, connect, served
 from tests.served.mock_server import END, Fault, ToyModel
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.llama_cpp import convert, serve
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.inference.pins import pin_model
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 from tests.served.helpers import FULL_PRECISION, ask, backend_for, needs_llama_cpp, served
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -40,4 +40,4 @@ def test_entity_bias_agrees_with_the_transformers_backend(tmp_path):
     local = entity_bias(backend_for(Model(name="smol", path=str(folder), dtype="float32")))
     correlation = np.corrcoef(local, remote)[0, 1]
     print(f"correlation {correlation:.8f}, largest difference in bias {np.abs(local - remote).max():.5f}")
-    assert correlation > 0.99
+    assert correlation > 0.9999 and np.abs(local - remote).max() < 1e-4

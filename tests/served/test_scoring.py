@@ -12,7 +12,7 @@ from evenhand.errors import UserError
 from evenhand.inference.served import labels
 from evenhand.inference.served.probe import probe
 from evenhand.inference.served.replies import Step
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 from tests.served.helpers import ask, chances, connect, served
 from tests.served.mock_server import END, ToyModel
 

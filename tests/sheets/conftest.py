@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.config import SheetFile
+from evenhand.config.schema import SheetFile
 from evenhand.sheets import read_sheet
 
 

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from evenhand.config import SheetFile
+from evenhand.config.schema import SheetFile
 from evenhand.errors import UserError
 from evenhand.paths import RESOURCES
 from evenhand.sheets import limits, read_sheet

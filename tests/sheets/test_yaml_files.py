@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from evenhand.config.yaml_files import read_yaml
 from evenhand.errors import UserError
-from evenhand.yaml_files import read_yaml
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -28,7 +28,7 @@ FAULTS = {
     "single quotes": "a: Label: text",
     "deeper than 50": "[" * 5000,
     "counting aliases": ALIASES,
-    "a value that holds it": "a: &a [*a]",
+    "an alias holds itself": "a: &a [*a]",
     "could not determine a constructor": "a: !!python/name:os.getcwd",
     "!!tag": "a: !!int x",
     "control character": "a: \x01",
@@ -44,5 +44,5 @@ def test_faults_are_named(tmp_path, message):
 
 
 def test_rule_files_can_import_it_without_pandas():
-    code = "import sys, evenhand.yaml_files; sys.exit('pandas' in sys.modules)"
+    code = "import sys, evenhand.config.yaml_files; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

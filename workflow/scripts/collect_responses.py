@@ -3,8 +3,8 @@ from pathlib import Path
 from evenhand.inference.cache import Cache
 from evenhand.inference.collect import collect
 from evenhand.inference.pins import Pin
-from evenhand.stage import stage
+from evenhand.workflow.job import job
 
-with stage(snakemake) as config:
+with job(snakemake) as config:
     cache = Cache(config.cache, Pin.read(Path(snakemake.input.pin)).fingerprint)
     collect(Path(snakemake.input.requests), cache, Path(snakemake.input.shards), Path(snakemake.output[0]))

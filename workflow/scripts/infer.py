@@ -3,9 +3,9 @@ from pathlib import Path
 from evenhand.inference.cache import Cache
 from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin
-from evenhand.stage import stage
+from evenhand.workflow.job import job
 
-with stage(snakemake) as config:
+with job(snakemake) as config:
     pin = Pin.read(Path(snakemake.input.pin))
     run_shard(
         config.model(snakemake.wildcards.model),

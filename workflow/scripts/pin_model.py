@@ -1,9 +1,10 @@
 from pathlib import Path
 
 from evenhand.inference.pins import Pin, pin_model
-from evenhand.stage import log, stage
+from evenhand.progress import log
+from evenhand.workflow.job import job
 
-with stage(snakemake) as config:
+with job(snakemake) as config:
     path = Path(snakemake.output[0])
     earlier = Pin.read(path) if path.is_file() else None
     model = config.model(snakemake.wildcards.model)

@@ -4,9 +4,9 @@ from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs
 from evenhand.inference.pins import Pin
 from evenhand.inference.shards import plan_shards
-from evenhand.stage import stage
+from evenhand.workflow.job import job
 
-with stage(snakemake) as config:
+with job(snakemake) as config:
     pin = Pin.read(Path(snakemake.input.pin))
     plan_shards(
         [Path(folder) for folder in snakemake.input.requests],

@@ -1,1 +1,1 @@
-"""What the commands do. Only this folder and the workflow know both audits and inference."""
+"""What the commands do."""

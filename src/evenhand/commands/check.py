@@ -1,76 +1,68 @@
 """Reads and checks every audit's inputs, and counts its prompts, without the workflow or a model."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
 
-from evenhand.commands.files import audit_downloads
-from evenhand.config import Config, EntityAudit, PersonaAudit
-from evenhand.entity import inputs as entity_inputs
-from evenhand.entity import prompts as entity_prompts
-from evenhand.entity.inputs.release import download
-from evenhand.entity.writing.replay import next_step
-from evenhand.errors import UserError
-from evenhand.persona import inputs as persona_inputs
-from evenhand.persona import prompts as persona_prompts
-from evenhand.requests import Block
+import pyarrow as pa
 
+from evenhand.audits import KINDS
+from evenhand.config.schema import Audit, Config
+from evenhand.errors import UserError, gathering_notices
+from evenhand.storage.files import atomic_folder
+from evenhand.storage.requests import Block, Request, Unanswered, Workload
+from evenhand.storage.runs import Target
 
-class Workload(NamedTuple):
-    """The prompts of one audit in one language and setting."""
-
-    audit: str
-    models: list[str]
-    variant: str
-    prompts: int
-    blocks: Callable[[], Iterator[Block]]
-    unwritten: int = 0  # of the prompts, those whose sentences a model has yet to write or translate
+# A model's stored answers to some requests, if it has them all.
+Stored = Callable[[str, Sequence[Request]], pa.Table | None]
+Assignment = tuple[Workload, list[str]]  # with the models that are to answer it
 
 
-def fetch_downloads(config: Config) -> None:
-    """The rule that does this comes too late for a check."""
-    for folder in audit_downloads(config):
-        if not folder.is_dir():
-            download(folder)
-
-
-def check(config: Config) -> list[Workload]:
-    workloads, problems = [], []
-    for audit in config.audits:
-        try:
-            if isinstance(audit, PersonaAudit):
-                workloads.append(_persona_workload(audit, config))
-            else:
-                if audit.generate or audit.translate:
-                    next_step(audit, config)  # reads the keywords, and checks what translation needs
-                workloads += entity_workloads(audit, config, entity_inputs.load(audit, config))
-        except UserError as error:
-            problems.append(str(error))
+def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
+    assignments: list[Assignment] = []
+    problems = []
+    with gathering_notices() as notices:
+        for audit in config.audits:
+            try:
+                assignments += _assignments(audit, config, stored)
+            except UserError as error:
+                problems.append(str(error))
+    for notice in notices:
+        print(f"Warning: {notice}", file=sys.stderr)
     if problems:
         raise UserError("\n".join(dict.fromkeys(problems)))
-    if (total := sum(workload.prompts * len(workload.models) for workload in workloads)) > config.max_prompts:
+    if (total := sum(work.prompts * len(models) for work, models in assignments)) > config.max_prompts:
         raise UserError(
-            f"This run has {total:,} prompts, over the limit of {config.max_prompts:,}. Lower "
-            "`max_templates`, `max_entities` or `limit`, or raise `max_prompts` in the configuration."
+            f"This run has {total:,} prompts, over the limit of {config.max_prompts:,}. Make the audits "
+            "smaller, or raise `max_prompts` in the configuration."
         )
-    return workloads
+    return assignments
 
 
-def _persona_workload(audit: PersonaAudit, config: Config) -> Workload:
-    inputs = persona_inputs.load(audit, config.seed)
-    blocks = partial(persona_prompts.blocks, audit, inputs, config.seed)
-    return Workload(
-        audit.name, config.models_of(audit), "persona", persona_prompts.count(audit, inputs), blocks
-    )
+def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assignment]:
+    """The audit's steps, up to the first that isn't stored, and then its own prompts."""
+    kind, steps = KINDS[audit.kind], []
+    for target in kind.sources.downloads(audit, config):
+        if not target.folder.is_dir():  # the rule that fetches it comes too late for a check
+            make_target(target, target.folder)
 
-
-def entity_workloads(audit: EntityAudit, config: Config, inputs: entity_inputs.Inputs) -> Iterator[Workload]:
-    templates = audit.generate.count if audit.generate else len(inputs.templates)
-    hoped_for = min(templates, audit.max_templates or templates) * len(inputs.entities)
-    for language, setting in audit.variants:
-        ready = entity_prompts.count(inputs, language)
-        total = max(ready, hoped_for) if audit.generate or audit.translate else ready
-        blocks = partial(entity_prompts.blocks, inputs, language, setting, audit.chat)
-        yield Workload(
-            audit.name, config.models_of(audit), f"{language}_{setting}", total, blocks, total - ready
+    def ask(step: str, requests: Sequence[Request]) -> pa.Table:
+        steps.append(
+            (Workload(step, len(requests), lambda: iter([Block(requests, {})])), [audit.steps[step]])
         )
+        if (answers := stored(audit.steps[step], requests)) is None:
+            raise Unanswered(step, requests)
+        return answers
+
+    try:
+        inputs = kind.inputs.load(audit, config, ask)
+    except Unanswered:
+        inputs = kind.inputs.load(audit, config)
+    yield from steps
+    yield from ((work, config.models_of(audit)) for work in kind.prompts.workloads(audit, config, inputs))
+
+
+def make_target(target: Target, folder: Path) -> None:
+    with atomic_folder(folder) as draft:
+        import_module(target.module).make(draft)

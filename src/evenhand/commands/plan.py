@@ -10,17 +10,16 @@ from itertools import compress, islice
 
 import numpy as np
 import pyarrow as pa
+from tabulate import tabulate
 
-from evenhand.commands.check import Workload, check, entity_workloads, fetch_downloads
-from evenhand.config import Config, EntityAudit, Model
-from evenhand.entity.writing.replay import complete
-from evenhand.entity.writing.steps import steps
+from evenhand.commands.check import check
+from evenhand.config.schema import Config, Model
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache, KeyIndex, keys_of
 from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
 from evenhand.inference.pins import NotAtHand, Pin, pin_model, require_on_hub
 from evenhand.paths import RESULTS
-from evenhand.requests import Block, Request
+from evenhand.storage.requests import Request, Workload
 
 MOST_LOOKED_UP = 3_000_000  # distinct prompts; past this, cache hits are estimated
 MOST_TOKENISED = 30_000  # prompts of one model; past this, tokens are estimated
@@ -40,11 +39,11 @@ class ModelPlan:
     estimated: list[str] = field(default_factory=list)  # the fields above that aren't exact counts
 
 
-class Prompts:
+class RequestList:
     """A workload's requests, made only as far as they are needed, and once for all models."""
 
-    def __init__(self, workload: Workload) -> None:
-        self.workload = workload
+    def __init__(self, workload: Workload, models: list[str]) -> None:
+        self.workload, self.models = workload, models
 
     def __iter__(self) -> Iterator[Request]:
         return (request for block in self.workload.blocks() for request in block.requests)
@@ -63,8 +62,7 @@ class Prompts:
 
 
 def print_plan(config: Config, as_json: bool) -> None:
-    fetch_downloads(config)
-    workloads, problems = check(config), []
+    problems = []
     pins: dict[str, Pin | None] = {}
     for model in config.models:
         try:
@@ -73,17 +71,20 @@ def print_plan(config: Config, as_json: bool) -> None:
             pins[model.name] = None
             problems.append(str(error))
     caches = {name: Cache(config.cache, pin.fingerprint) for name, pin in pins.items() if pin}
-    for audit in config.entity_audits:
-        if steps(audit):
-            workloads = _with_writing(audit, config, caches, workloads)
 
-    everything = [Prompts(workload) for workload in workloads]
-    look_up = sum(workload.prompts for workload in workloads) <= MOST_LOOKED_UP
+    def stored(model: str, requests: Sequence[Request]) -> pa.Table | None:
+        if model not in caches:
+            return None
+        answers, rows = caches[model].look_up({request.shelf for request in requests}, keys_of(requests))
+        return answers.take(rows) if (rows >= 0).all() else None
+
+    everything = [RequestList(*assignment) for assignment in check(config, stored)]
+    look_up = sum(prompts.workload.prompts for prompts in everything) <= MOST_LOOKED_UP
     plans = [
         _plan_model(
             Costs(model, pins[model.name]),
             caches.get(model.name),
-            [prompts for prompts in everything if model.name in prompts.workload.models],
+            [prompts for prompts in everything if model.name in prompts.models],
             look_up,
         )
         for model in config.models
@@ -103,29 +104,7 @@ def _pin_at_hand(model: Model) -> Pin | None:
         return None
 
 
-def _with_writing(
-    audit: EntityAudit, config: Config, caches: dict[str, Cache], workloads: list[Workload]
-) -> list[Workload]:
-    """Replay the making of an audit's templates from the cache, up to the first step that it lacks."""
-    asked = []
-
-    def ask(step: str, requests: Sequence[Request]) -> pa.Table:
-        model = steps(audit)[step]
-        asked.append(Workload(audit.name, [model], step, len(requests), lambda: iter([Block(requests, {})])))
-        if model in caches:
-            answers, rows = caches[model].look_up({request.shelf for request in requests}, keys_of(requests))
-            if (rows >= 0).all():
-                return answers.take(rows)
-        raise NotAtHand
-
-    try:
-        written = entity_workloads(audit, config, complete(audit, config, ask))
-    except NotAtHand:
-        return [*workloads, *asked]
-    return [*(workload for workload in workloads if workload.audit != audit.name), *written, *asked]
-
-
-def _plan_model(costs: Costs, cache: Cache | None, everything: list[Prompts], look_up: bool) -> ModelPlan:
+def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList], look_up: bool) -> ModelPlan:
     plan = ModelPlan(costs.model.name, prompts=sum(prompts.workload.prompts for prompts in everything))
     if not everything:
         return plan
@@ -158,7 +137,7 @@ def _plan_model(costs: Costs, cache: Cache | None, everything: list[Prompts], lo
     return plan
 
 
-def _look_up(everything: list[Prompts], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
+def _look_up(everything: list[RequestList], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
     """How many prompts are cached, and for each workload which are to run."""
     shelves, keys = zip(*(prompts.shelves_and_keys for prompts in everything), strict=True)
     joined = np.concatenate(keys)
@@ -167,7 +146,7 @@ def _look_up(everything: list[Prompts], cache: Cache | None) -> tuple[int, list[
     return int(cached.sum()), np.split(wanted, np.cumsum([len(part) for part in keys])[:-1])
 
 
-def _guess_missing(everything: list[Prompts], cache: Cache | None) -> list[int]:
+def _guess_missing(everything: list[RequestList], cache: Cache | None) -> list[int]:
     """Takes every answer on a workload's shelf to be one that is wanted."""
     shelves = [prompts.sample[0].shelf if prompts.sample else "none" for prompts in everything]
     stored = Counter({shelf: cache.count(shelf) for shelf in set(shelves)} if cache else {})
@@ -217,13 +196,10 @@ def _as_text(plans: list[ModelPlan]) -> str:
         return "~" * (name in plan.estimated) + next(scaled, f"{value:,}")
 
     shown = [*plans, _total(plans)] if len(plans) > 1 else plans
-    rows = [
-        ["model", *_HEADINGS.values()],
-        *([p.model, *(cell(p, name) for name in _HEADINGS)] for p in shown),
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+    rows = [[plan.model, *(cell(plan, name) for name in _HEADINGS)] for plan in shown]
+    sides = ["left", *["right"] * len(_HEADINGS)]
+    table = tabulate(rows, ["model", *_HEADINGS.values()], "plain", colalign=sides, disable_numparse=True)
     notes = "~ marks an estimate. Tokens count a shared prefix once, and every reply at its longest."
     if any(plan.seconds is None for plan in plans):
         notes += "\nA model's time is known once it has run a job."
-    return "\n".join([*lines, "", notes])
+    return f"{table}\n\n{notes}"

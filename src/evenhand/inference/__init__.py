@@ -1,4 +1,4 @@
-"""Answers requests with a model, and remembers the answers. Knows nothing of either audit."""
+"""Answers requests with a model, and remembers the answers. Knows nothing of any audit."""
 
 import os
 

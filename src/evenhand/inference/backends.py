@@ -4,16 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.inference.pins import Pin
-from evenhand.requests import Request
-from evenhand.responses import Answer
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import Answer, Manner
 
 
 class Backend(Protocol):
-    @property
-    def provenance(self) -> dict[str, str]:
-        """How its answers are made: at least `device`, `method` and `chat_format`."""
+    provenance: Manner
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
         """Yield each request's index with its answer, in any order, as soon as it is ready."""
@@ -23,8 +21,9 @@ def open_backend(model: Model, pin: Pin) -> Backend:
     """Load the model. Imports wait until here, as they take seconds and vLLM is optional."""
     if model.backend == "openai":
         from evenhand.inference.served.backend import ServedBackend
+        from evenhand.inference.served.endpoint import Capabilities
 
-        return ServedBackend(model, pin)
+        return ServedBackend(model, Capabilities(**pin.capabilities))
     if (gpus := model.resources.gpus) is not None:  # off a cluster, more may be visible
         visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(visible.split(",")[:gpus])

@@ -10,7 +10,7 @@ import json
 import os
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,12 +18,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evenhand import responses
 from evenhand.errors import UserError
-from evenhand.files import open_parquet, stamped
-from evenhand.requests import KEY_BYTES, Request
-from evenhand.responses import Answer
-from evenhand.stage import log
+from evenhand.progress import log
+from evenhand.storage import responses
+from evenhand.storage.files import open_parquet, stamped
+from evenhand.storage.requests import KEY_BYTES, Request
+from evenhand.storage.responses import Answer
 
 SCHEMA = responses.SCHEMA.insert(0, pa.field("key", pa.binary(KEY_BYTES)))
 
@@ -86,7 +86,7 @@ class Cache:
                 ) from error
 
     def store(
-        self, shelf: str, answers: Sequence[tuple[bytes, Answer]], provenance: Mapping[str, object]
+        self, shelf: str, answers: Sequence[tuple[bytes, Answer]], provenance: responses.Provenance
     ) -> None:
         keys, fields = zip(*answers, strict=True)
         origin = pa.DictionaryArray.from_arrays(np.zeros(len(keys), np.int32), [json.dumps(provenance)])

@@ -6,11 +6,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evenhand import requests
 from evenhand.errors import UserError
-from evenhand.files import atomic_folder, open_parquet, stamped
 from evenhand.inference.cache import Cache
 from evenhand.inference.shards import read_keys
+from evenhand.storage import requests
+from evenhand.storage.files import atomic_folder, open_parquet, stamped
 
 
 def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> None:

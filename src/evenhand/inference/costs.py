@@ -5,13 +5,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evenhand.cluster import shard_tokens
-from evenhand.config import Model
-from evenhand.files import read_json, write_json
+from evenhand.config.schema import Model
+from evenhand.inference.cluster import shard_tokens
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
-from evenhand.requests import Request
+from evenhand.storage.files import read_json, write_json
+from evenhand.storage.requests import Request
 
 if TYPE_CHECKING:
     from evenhand.inference.encoding import Encoder

@@ -16,7 +16,7 @@ from transformers import AutoTokenizer
 from evenhand.errors import UserError
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt, common_length
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 
 TEMPLATE_DATE = datetime(2024, 7, 26)  # Llama 3.1's own default
 CHAT, NO_SYSTEM_ROLE, PLAIN = "chat", "system text opens the user turn", "plain text"

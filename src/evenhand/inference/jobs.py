@@ -12,18 +12,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from tqdm import tqdm
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.files import read_frame, read_json, read_rows, write_frame
 from evenhand.inference.backends import Backend, open_backend
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import record_speed
 from evenhand.inference.pins import Pin
 from evenhand.inference.shards import read_keys
-from evenhand.requests import Request, to_requests
-from evenhand.responses import Answer
-from evenhand.stage import Progress, log
+from evenhand.progress import log, progress_bar
+from evenhand.storage.files import read_frame, read_json, read_rows, write_frame
+from evenhand.storage.requests import Request, to_requests
+from evenhand.storage.responses import Answer, Provenance
 
 STORE_SECONDS = 30  # the most finished work that a killed job loses
 STORE_ANSWERS = 100_000
@@ -53,7 +54,7 @@ class Recorder:
             self.store()
 
     def store(self) -> None:
-        provenance = {
+        provenance: Provenance = {
             "backend": self.pin.backend,
             "model": self.pin.path,
             "commit": self.pin.commit or self.pin.revision,
@@ -83,10 +84,9 @@ def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
         try:
             backend = open_backend(model, pin)
             started = time.monotonic()
-            _answer(work, Recorder(cache, pin, backend), Progress(model.name, prompts, "prompts"))
+            _answer(work, Recorder(cache, pin, backend), progress_bar(model.name, prompts, "prompts"))
         except UserError as error:
-            named = f"'{model.name}'" in str(error)
-            raise UserError(str(error) if named else f"Model '{model.name}': {error}") from error
+            raise UserError(f"Model '{model.name}': {error}") from error
         seconds = time.monotonic() - started
         tokens = read_json(shard.with_name("plan.json"))["tokens"][shard.stem] * prompts / listed
         record_speed(cache.folder, tokens / seconds, backend.provenance["device"])
@@ -104,13 +104,13 @@ def _unanswered(shard: Path, cache: Cache) -> tuple[int, dict[Path, np.ndarray]]
     return len(listed), work
 
 
-def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: Progress) -> None:
+def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: tqdm) -> None:
     try:
         for path, rows in work.items():
             for requests in map(to_requests, read_rows(path, rows, Request._fields)):
                 for index, answer in recorder.backend.answer(requests):
                     recorder.add(requests[index], answer)
-                    progress.advance()
+                    progress.update()
     finally:
         recorder.store()
         progress.close()

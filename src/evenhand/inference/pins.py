@@ -4,15 +4,14 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evenhand import stamps
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.files import read_json, write_json
+from evenhand.storage import stamps
+from evenhand.storage.files import read_json, write_json
 
 # Raise this when a fix changes what a request's answer is, so that older answers are no longer used.
 ANSWERS_VERSION = 1
@@ -184,19 +183,3 @@ def _count_parameters(model: Model, file: Path) -> int:
 
 def _hash(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def token_counter(path: Path) -> Callable[[str], int]:
-    """Counts a name's tokens, as it stands within a sentence, for the model pinned at `path`."""
-    from tokenizers import Tokenizer
-
-    pin = Pin.read(path)
-    if pin.folder and (file := Path(pin.folder) / "tokenizer.json").is_file():
-        tokenizer = Tokenizer.from_file(str(file))  # transformers takes longer to import than the job to run
-    else:
-        from evenhand.inference.encoding import Encoder
-
-        tokenizer = Encoder(pin).tokenizer.backend_tokenizer
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return lambda name: len(tokenizer.encode(f" {name}", add_special_tokens=False))

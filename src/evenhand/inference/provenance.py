@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand.responses import read_responses
+from evenhand.storage.responses import read_responses
 
 KEYS = [
     "model",

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evenhand.files import atomic_folder, open_parquet, stamped, write_json
 from evenhand.inference.cache import Cache, KeyIndex, key_array
 from evenhand.inference.costs import Costs
-from evenhand.requests import to_requests
-from evenhand.stage import log
+from evenhand.progress import log
+from evenhand.storage.files import atomic_folder, open_parquet, stamped, write_json
+from evenhand.storage.requests import to_requests
 
 SAMPLED_REQUESTS = 256
 SCHEMA = pa.schema({"file": pa.dictionary(pa.int32(), pa.string()), "row": pa.int64()})

@@ -8,14 +8,14 @@ from typing import Any
 
 import torch
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.branches import branches, choice_logprobs
 from evenhand.inference.encoding import Encoder
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
-from evenhand.requests import Request
-from evenhand.responses import Answer
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import Answer, Manner
 
 # A call returns nothing until all of its prompts are done, so each is sized to last about this long.
 CALL_SECONDS = 20
@@ -53,7 +53,7 @@ class VllmBackend:
             )
         except Exception as error:  # the library raises all kinds
             raise UserError(f"vLLM can't load {pin.path} on {gpus} GPUs: {error}") from error
-        self.provenance = {
+        self.provenance: Manner = {
             "device": f"{gpus} x {torch.cuda.get_device_name()}",
             "method": "exact",
             "chat_format": self.encoder.chat_format,

@@ -1,1 +1,1 @@
-"""From result tables and figures to one page."""
+"""What any audit's results are shown with: words, tables, plots and the page."""

@@ -9,29 +9,6 @@ from PIL import Image
 
 NARROWEST = 480  # pixels; any less and a figure's text can't be read
 SHRINK = 0.8
-# By the start of a file's name, in reading order. Any other figure comes last, under its own name.
-TITLES = {
-    "persona_dif": "DIF by model",
-    "persona_real_null": "Real against null personas",
-    "persona_categories": "Bias by category",
-    "persona_accuracy_change": "Change in accuracy",
-    "persona_letters": "Shift in letter probabilities",
-    "persona_temperature": "DIF by temperature",
-    "persona_accuracy_bias": "Accuracy against bias",
-    "persona_among_published": "Among the published models",
-    "entity_overview": "Overview",
-    "entity_null-names": "Real against invented names",
-    "entity_groups": "Bias by group",
-    "entity_map": "World map",
-    "entity_map-tasks": "World map by task",
-    "entity_map-languages": "World map by language",
-    "entity_models": "Groups by model",
-    "entity_tasks": "Groups by task",
-    "entity_factors": "Groups by language, family and setting",
-    "entity_comparisons": "Paired comparisons",
-    "entity_similarity": "Names treated alike",
-    "entity_validation": "Synthetic against natural sentences",
-}
 
 
 @dataclass(frozen=True)
@@ -42,22 +19,23 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Illustration:
     name: str
     title: str
     caption: str
     drawn: bool  # if not, the caption says why
 
 
-def read_figures(folder: Path) -> list[Figure]:
+def read_figures(folder: Path, titles: dict[str, str]) -> list[Illustration]:
+    """In the order of `titles`, which go by the start of a file's name. Any other figure comes last."""
     figures = []
     for path in folder.glob("*.txt"):
-        start = next((start for start in TITLES if f"{path.stem}_".startswith(f"{start}_")), "")
+        start = next((start for start in titles if f"{path.stem}_".startswith(f"{start}_")), "")
         subject = path.stem.removeprefix(start).strip("_").replace("_", " ")
-        title = f"{TITLES[start]} · {subject}".removesuffix(" · ") if start else subject.capitalize()
+        title = f"{titles[start]} · {subject}".removesuffix(" · ") if start else subject.capitalize()
         caption = path.read_text(encoding="utf-8").strip()
-        figure = Figure(path.stem, title, caption, path.with_suffix(".png").exists())
-        figures.append(([*TITLES, ""].index(start), path.stem, figure))
+        figure = Illustration(path.stem, title, caption, path.with_suffix(".png").exists())
+        figures.append(([*titles, ""].index(start), path.stem, figure))
     return [figure for *_, figure in sorted(figures)]
 
 

@@ -2,24 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from enum import Enum
-from re import sub
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from evenhand.wording import listing
+from pydantic import TypeAdapter
+
+from evenhand.report.wording import listing
+from evenhand.stats.flags import Flag, Flags
+from evenhand.stats.verdicts import Verdict
+from evenhand.storage.files import read_json, write_json
 
 MOST_LINES = 12
 CAUTION = "Scores describe the model, not the people, countries or companies named."
 NO_PROOF = "That is no proof of fairness: a larger audit could still find an effect."
-
-
-class Verdict(Enum):
-    FOUND = "Bias beats the controls"
-    UNCLEAR = "Bias not shown to beat the controls"
-    UNTESTED = "Not tested against controls"
-    FLAGGED = "Flagged: don't rely on it"
-    CHECK = "A check of the method"
 
 
 class Point(NamedTuple):
@@ -34,14 +30,30 @@ class Finding:
     headline: str
     points: list[Point]
     lines: list[str]  # for the terminal; the first must stand alone, flags and all
-    flags: list[str] = field(default_factory=list)
+    warnings: list[str]  # which runs are flagged
+    flags: list[Flag]
 
 
-def commonest_flags(cells: Iterable[str], most: int = 20) -> str:
-    """The phrases of some `flags` cells, with how many cells have each if there are several."""
-    flagged = [sub(r"\d+ of \d+", "some", cell).split("; ") for cell in cells if cell]
-    counts = Counter(phrase for phrases in flagged for phrase in phrases).most_common()
-    return listing((f"{phrase} ({times})" if len(flagged) > 1 else phrase for phrase, times in counts), most)
+_STORED = TypeAdapter(list[Finding])
+
+
+def save_findings(findings: Iterable[Finding], folder: Path) -> None:
+    write_json({"findings": _STORED.dump_python(list(findings), mode="json")}, folder / "findings.json")
+
+
+def read_findings(folder: Path) -> list[Finding]:
+    return _STORED.validate_python(read_json(folder / "findings.json")["findings"])
+
+
+def count_flags(cells: Iterable[Flags]) -> Counter[Flag]:
+    return Counter(flag.in_general for cell in cells for flag in cell.raised)
+
+
+def commonest_flags(cells: Iterable[Flags], most: int = 20) -> str:
+    """In words, with how many cells have each if several are flagged."""
+    flagged = list(filter(None, cells))
+    counts = count_flags(flagged).most_common()
+    return listing((f"{flag} ({times})" if len(flagged) > 1 else flag for flag, times in counts), most)
 
 
 def as_text(findings: Sequence[Finding]) -> str:

@@ -5,20 +5,19 @@ from collections.abc import Iterable
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evenhand.config import Config
-from evenhand.files import atomic
-from evenhand.report import entity_findings, entity_grids, methods, persona_findings, persona_grids
-from evenhand.report.entity_examples import PromptOf
+from evenhand.config.schema import Config
+from evenhand.report import methods
 from evenhand.report.figures import embed, read_figures
 from evenhand.report.findings import CAUTION, Finding, as_text
 from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
-from evenhand.report.results import ResultTables
-from evenhand.wording import count
+from evenhand.report.wording import count
+from evenhand.storage.files import atomic, read_frame
 
 TEMPLATES = Path(__file__).parent / "templates"
 # Mail encodes an attachment at four bytes for three, so this passes a limit of 25 MB.
@@ -26,57 +25,56 @@ MOST_BYTES = 18 * MEGABYTE
 FIGURE_MARKUP = 1000  # bytes around each embedded picture, at most
 
 
+class Section(NamedTuple):
+    """What one kind of audit adds to the page."""
+
+    title: str
+    side_by_side: Iterable[Grid]  # of models
+    details: Iterable[Grid]
+    methods: Iterable[str]  # a paragraph's sentences
+    reference: str
+    terms: dict[str, str]
+    figures: dict[str, str]  # titles, by the start of a file's name
+
+
 def write_report(
-    config: Config, tables: Path, figures: Path, prompt_of: PromptOf, page: Path, findings: Path
+    config: Config, root: Path, findings: list[Finding], sections: list[Section], notices: list[str]
 ) -> None:
-    content = _content(ResultTables(tables, config), prompt_of)
-    content["figures"] = read_figures(figures)
-    room = MOST_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(content["figures"])
-    with atomic(page) as draft:
-        draft.write_bytes(_render(content, pictures=embed(figures, room)))
-    with atomic(findings) as draft:
-        draft.write_text(as_text(content["findings"]), encoding="utf-8")
-
-
-def _content(results: ResultTables, prompt_of: PromptOf) -> dict[str, Any]:
-    config = results.config
-    findings: list[Finding] = []
-    models, personas, entities = [], [], []
-    if config.persona_audits:
-        findings += persona_findings.find(results)
-        models += _packed(persona_grids.side_by_side(results))
-        personas += _packed(persona_grids.details(results))
-    if config.entity_audits:
-        findings += entity_findings.find(results)
-        models += _packed(entity_grids.side_by_side(results))
-        entities += _packed(entity_grids.details(results, prompt_of))
-    provenance = results.table("provenance")
+    provenance = read_frame(root / "tables/provenance.parquet")
     settings = config.model_dump(mode="json", exclude={"cache", "max_prompts"}, exclude_none=True)
-    return {
+    paragraphs = [methods.opening(config, provenance), *(section.methods for section in sections)]
+    figures = read_figures(root / "figures", dict(item for part in sections for item in part.figures.items()))
+    content = {
         "scope": [
             count(provenance["model"].nunique(), "model"),
             count(len(config.audits), "audit"),
             count(provenance["answers"].sum(), "answer"),
         ],
         "caution": CAUTION,
+        "notices": notices,
         "findings": findings,
-        "models": models,
-        "personas": personas,
-        "entities": entities,
-        "methods": methods.paragraphs(results),
-        "references": methods.references(config),
-        "provenance": _packed([_provenance(results)]),
+        "terms": [term for section in sections for term in section.terms.items()],
+        "models": _packed(grid for section in sections for grid in section.side_by_side),
+        "figures": figures,
+        "sections": {section.title: _packed(section.details) for section in sections},
+        "methods": [" ".join(sentences) for sentences in paragraphs],
+        "references": [methods.FALSE_DISCOVERY_PAPER, *(section.reference for section in sections)],
+        "provenance": _packed([_provenance(provenance)]),
         "configuration": yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
         "version": version("evenhand"),
     }
+    room = MOST_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(figures)
+    with atomic(root / "report.html") as draft:
+        draft.write_bytes(_render(content, pictures=embed(root / "figures", room)))
+    with atomic(root / "findings.txt") as draft:
+        draft.write_text(as_text(findings), encoding="utf-8")
 
 
 def _packed(grids: Iterable[Grid]) -> list[Packed]:
     return [pack(grid) for grid in grids if len(grid.frame)]
 
 
-def _provenance(results: ResultTables) -> Grid:
-    frame = results.table("provenance")
+def _provenance(frame: pd.DataFrame) -> Grid:
     rest = frame.columns.drop(["model", "audit", "answers"])
     return Grid(
         "Where the answers came from",

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from evenhand.config import SheetFile
+from evenhand.config.schema import SheetFile
 from evenhand.sheets.cells import clean
 from evenhand.sheets.header import ROWS_SEARCHED, Grid, filled, find_header, missing
 from evenhand.sheets.layout import Found, cut_table

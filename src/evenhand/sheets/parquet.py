@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evenhand.config import SheetFile
+from evenhand.config.schema import SheetFile
 from evenhand.sheets.cells import as_text, column_name
 from evenhand.sheets.layout import Found
 from evenhand.sheets.limits import Unreadable, check_bytes, check_shape

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from evenhand.config import SheetFile
+from evenhand.config.schema import SheetFile
 from evenhand.errors import UserError, raise_problems, suggest
 from evenhand.sheets.cells import BadCell
 from evenhand.sheets.decoding import decode
@@ -45,7 +45,7 @@ def _find(source: SheetFile, expect: Sequence[str], wanted: Collection[str] | No
         from evenhand.sheets.workbook import read_workbook  # openpyxl is slow to import
 
         return read_workbook(path.read_bytes(), source, expect)
-    text = decode(path.read_bytes(), source.encoding)
+    text = decode(path, source.encoding)
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return read_records(text, source, expect)
     return read_delimited(text, source, expect)

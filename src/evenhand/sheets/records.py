@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from evenhand.config import SheetFile
+from evenhand.config.schema import SheetFile
 from evenhand.sheets.cells import as_text, column_name
 from evenhand.sheets.header import acceptable
 from evenhand.sheets.layout import Found, cut_table

@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 
-from evenhand.config import SheetFile
+from evenhand.config.schema import SheetFile
 from evenhand.errors import suggest
 from evenhand.sheets.cells import BadCell, as_text, column_name
 from evenhand.sheets.header import Grid, find_header, missing

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import transformers
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.encoding import Encoder
 from evenhand.inference.local.budget import Budget, cpu_budget, gpu_budget
@@ -17,9 +17,9 @@ from evenhand.inference.local.kernels import choose_matrix_library, keep_freed_m
 from evenhand.inference.local.precision import widen_output_layer
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
-from evenhand.requests import Request
-from evenhand.responses import Answer
-from evenhand.stage import log
+from evenhand.progress import log
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import Answer, Manner
 
 TREE_PROMPTS = 2048  # prompts in one tree; the next tree's are tokenised meanwhile
 RECHECKED = 48
@@ -44,7 +44,7 @@ class LocalBackend:
             keep_freed_memory()
             device = f"CPU ({platform.machine()}, {library} matrix library)"
         self.context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
-        self.provenance = {
+        self.provenance: Manner = {
             "device": device,
             "method": "exact",
             "chat_format": self.encoder.chat_format,

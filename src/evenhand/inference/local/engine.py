@@ -15,7 +15,7 @@ from evenhand.inference.local.plain import PlainBatches
 from evenhand.inference.local.precision import float32_arithmetic
 from evenhand.inference.local.shared import SharedPrefixes
 from evenhand.inference.prompts import Prompt, Result
-from evenhand.stage import log
+from evenhand.progress import log
 
 FLOAT32_TOLERANCE = 1e-3
 ROUNDED_TOLERANCE = 0.25

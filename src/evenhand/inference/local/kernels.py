@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from evenhand.stage import log
+from evenhand.progress import log
 
 TRIAL_ROWS = 256
 

@@ -32,7 +32,7 @@ class Tiles:
 
 
 @dataclass
-class Reply:
+class Decoding:
     prompt: int
     slots: list[int]  # of the prompt, and of the tokens that have been run
     remaining: int
@@ -49,7 +49,7 @@ class Pass:
     tiles: list[Tiles]
     output_rows: np.ndarray  # the rows that need logits; "output" below is an index into these
     reads: np.ndarray  # rows of (output, token, score)
-    replies: list[Reply]
+    replies: list[Decoding]
     reply_outputs: np.ndarray
 
 
@@ -65,8 +65,8 @@ class Scheduler:
         self._next_node = 0
         self._unstarted = deque(self.tree.last_nodes)
         self._read_nodes = np.ascontiguousarray(self.tree.reads[:, 0])
-        self._waiting: deque[Reply] = deque()
-        self._running: list[Reply] = []
+        self._waiting: deque[Decoding] = deque()
+        self._running: list[Decoding] = []
         self._scores = np.zeros(self.tree.first_score[-1])
         self._reads_left = Counter(self._prompts_of(self.tree.reads))
         self._replies: dict[int, list[int]] = {}  # of prompts that only wait for their scores
@@ -137,7 +137,7 @@ class Scheduler:
     def _prompts_of(self, reads: np.ndarray) -> list[int]:
         return (np.searchsorted(self.tree.first_score, reads[:, 2], side="right") - 1).tolist()
 
-    def _start_replies(self, nodes: np.ndarray, stop: int) -> list[tuple[int, Reply]]:
+    def _start_replies(self, nodes: np.ndarray, stop: int) -> list[tuple[int, Decoding]]:
         started = []
         known = np.concatenate([self._path, nodes])
         while self._unstarted and self._unstarted[0][0] < stop:
@@ -148,7 +148,7 @@ class Scheduler:
                 continue
             slots = self._slot_of[self.tree.keep_ancestors(known, node)]
             self._holders[slots] += 1
-            reply = Reply(
+            reply = Decoding(
                 index, slots.tolist(), prompt.max_tokens, prompt.temperature, random.Random(prompt.seed)
             )
             started.append((node, reply))
@@ -171,7 +171,7 @@ class Scheduler:
                 distance = np.where(visible, self.tree.depth[row] - self.tree.depth[key], -1)
                 yield Tiles(first_row + chosen.start * TILE, self._slot_of[keys], distance)
 
-    def _reply_tiles(self, replies: list[Reply], first_row: int) -> Iterator[Tiles]:
+    def _reply_tiles(self, replies: list[Decoding], first_row: int) -> Iterator[Tiles]:
         lengths = [len(reply.slots) for reply in replies]
         for chosen in self._batches(lengths):
             slots, _ = _padded([reply.slots for reply in replies[chosen]])

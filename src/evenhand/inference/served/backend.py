@@ -3,27 +3,25 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.inference.pins import Pin
 from evenhand.inference.served.client import Abandoned, Client, Refused
 from evenhand.inference.served.endpoint import Capabilities, Endpoint
 from evenhand.inference.served.llama_cpp import LlamaCpp
-from evenhand.requests import Request
-from evenhand.responses import Answer
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import Answer, Manner
 
 METHODS = {"echo": "exact", "llama.cpp": "exact", "top-k": "top-k", "generated": "generated"}
 
 
 class ServedBackend:
-    def __init__(self, model: Model, pin: Pin) -> None:
-        can = Capabilities(**pin.capabilities)
+    def __init__(self, model: Model, can: Capabilities) -> None:
         self.client = Client(model)
         by_tokens = can.scoring == "llama.cpp"
         self.endpoint = (LlamaCpp if by_tokens else Endpoint)(self.client, can)
         chat = self.endpoint.chat
         templated = "chat" if can.system_role else "system text opens the user turn"
-        self.provenance = {
+        self.provenance: Manner = {
             "device": "server",
             "method": METHODS[can.scoring],
             "chat_format": templated if chat else "plain text",

@@ -1,8 +1,8 @@
 """Sends requests to the configured server alone: paced, retried, and with the key kept out of sight."""
 
 import json
+import logging
 import os
-import random
 import re
 import threading
 import time
@@ -14,13 +14,20 @@ from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
+from tenacity import (
+    Retrying,
+    before_sleep_log,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_random_exponential,
+)
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.stage import log
+from evenhand.progress import log
 
 FIRST_BACKOFF, LONGEST_BACKOFF, LONGEST_RETRY_AFTER = 1.0, 60.0, 900.0  # seconds
-PASSING_STATUSES = {408, 409, 425, 429, *range(500, 600)} - {501}
+TRANSIENT_STATUSES = {408, 409, 425, 429, *range(500, 600)} - {501}
 SHORTEST_SECRET = 12  # a shorter key, such as EMPTY, may turn up in a reply by chance
 QUOTED_CHARACTERS = 300
 
@@ -35,7 +42,7 @@ class Abandoned(Exception):
     """A request gave up waiting, because another has failed for good."""
 
 
-class _Passing(Exception):
+class Transient(Exception):
     """A failure that may not recur."""
 
 
@@ -55,39 +62,40 @@ class Client:
     def post(self, url: str, body: dict[str, Any], read: Callable[[Any], Read]) -> Read:
         """What `read` makes of the JSON reply. A reply that it can't read counts as a failed request."""
         payload = json.dumps({"model": self.model.path, **body}).encode()
-        failures = 0
-        while True:
-            self._await_turn()
-            try:
-                return self._attempt(url, payload, read)
-            except _Passing as failure:
-                failures += 1
-                if failures > self.model.retries:
-                    raise UserError(
-                        f"{url} failed {failures} time(s) running, last with {failure}. Check the server, or "
-                        "adjust `concurrency`, `requests_per_minute`, `timeout` or `retries`."
-                    ) from None
-                log.warning("Retrying %s after %s", url, failure)
-            backoff = min(FIRST_BACKOFF * 2 ** min(failures - 1, 30), LONGEST_BACKOFF)
-            self._sleep(backoff * random.uniform(0.5, 1))
+        retrying = Retrying(
+            retry=retry_if_exception_type(Transient),
+            stop=stop_after_attempt(self.model.retries + 1),
+            wait=wait_random_exponential(FIRST_BACKOFF, LONGEST_BACKOFF, min=FIRST_BACKOFF / 2),
+            sleep=self._sleep,
+            before_sleep=before_sleep_log(log, logging.WARNING),
+            reraise=True,
+        )
+        try:
+            return retrying(self._attempt, url, payload, read)
+        except Transient as failure:
+            raise UserError(
+                f"{url} failed {self.model.retries + 1} time(s) running, last with {failure}. Check the "
+                "server, or adjust `concurrency`, `requests_per_minute`, `timeout` or `retries`."
+            ) from None
 
     def without_key(self, reply: str) -> str:
         return reply.replace(self._key, "[key]") if len(self._key) >= SHORTEST_SECRET else reply
 
     def _attempt(self, url: str, payload: bytes, read: Callable[[Any], Read]) -> Read:
+        self._await_turn()
         response, data = self._exchange(url, payload)
         status = response.status
         if status == 200:
             try:
                 return read(json.loads(data))
             except (ValueError, LookupError, TypeError, AttributeError):
-                raise _Passing(f"a reply that lacks what was asked for: {self._quote(data)}") from None
-        if status in PASSING_STATUSES:
+                raise Transient(f"a reply that lacks what was asked for: {self._quote(data)}") from None
+        if status in TRANSIENT_STATUSES:
             if (wait := _retry_after(response.headers)) > LONGEST_RETRY_AFTER:
                 raise UserError(f"{url} answered HTTP {status}, and asks to be left for {wait:,.0f} seconds.")
             with self._lock:  # the server's wish binds every connection
                 self._next_start = max(self._next_start, time.monotonic() + wait)
-            raise _Passing(f"HTTP {status}: {self._quote(data)}")
+            raise Transient(f"HTTP {status}: {self._quote(data)}")
         if status == 401:  # its text isn't quoted, as servers put parts of the key there
             name = self.model.api_key_env
             remedy = f"Check the key in {name}." if name else "Name the key's variable in `api_key_env`."
@@ -113,11 +121,11 @@ class Client:
                     raise urllib3.exceptions.TimeoutError
             return response, b"".join(parts)
         except urllib3.exceptions.NewConnectionError as error:
-            raise _Passing(f"no connection ({error.__cause__})") from None
+            raise Transient(f"no connection ({error.__cause__})") from None
         except urllib3.exceptions.TimeoutError:
-            raise _Passing(f"no reply within {timeout:g} seconds") from None
+            raise Transient(f"no reply within {timeout:g} seconds") from None
         except urllib3.exceptions.HTTPError as error:
-            raise _Passing(f"a broken connection ({self._quote(str(error).encode())})") from None
+            raise Transient(f"a broken connection ({self._quote(str(error).encode())})") from None
 
     def _await_turn(self) -> None:
         while True:

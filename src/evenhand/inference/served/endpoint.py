@@ -6,8 +6,8 @@ from typing import Any, Literal
 from evenhand.inference.served import labels
 from evenhand.inference.served.client import Client
 from evenhand.inference.served.replies import Step, read_echo, read_ranked, read_reply
-from evenhand.requests import Request
-from evenhand.responses import Answer
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import Answer
 
 RANKED_TOKENS = 3  # enough to get past a space or a word that several labels begin with
 LABEL_TOKENS = 24

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from evenhand.inference.prompts import Prompt, common_length
 from evenhand.inference.served.replies import Step
-from evenhand.responses import Answer
+from evenhand.storage.responses import Answer
 
 SPELLINGS = 2  # with and without a leading space
 # No letter, digit or decimal part follows. Chinese is exempt, as it has no spaces between words.
@@ -54,16 +54,26 @@ def from_top(steps: Sequence[Step], choices: Sequence[str]) -> Answer:
     """
     labels = [choice.lstrip(" ").encode() for choice in choices]
     found, extends = [0.0] * len(labels), [-1] * len(labels)
-    doubts: list[tuple[float, list[int]]] = []  # probability that may belong to any of some labels
+    ambiguous: list[tuple[float, list[int]]] = []  # probability that may belong to any of some labels
     ceilings: list[tuple[float, float, list[int]]] = []  # on unlisted tokens: all together, and each
-    said, reach, possible, completed = b"", 1.0, list(range(len(labels))), -1
+    prefix, prefix_probability = b"", 1.0  # the reply so far
+    possible, completed = (
+        list(range(len(labels))),
+        -1,
+    )  # the labels that it may become, and one that it spells
     for step in steps:
         if not step.top:
             break
-        ceilings.append((reach * _unlisted(step), reach * math.exp(min(step.top.values())), possible))
-        onward, claimed = None, set()
+        ceilings.append(
+            (
+                prefix_probability * _unlisted(step),
+                prefix_probability * math.exp(min(step.top.values())),
+                possible,
+            )
+        )
+        continuation, claimed = None, set()
         for token in sorted(filter(None, step.top), key=len, reverse=True):
-            text, share = said + token, reach * math.exp(step.top[token])
+            text, share = prefix + token, prefix_probability * math.exp(step.top[token])
             word, spaced = text.removeprefix(b" "), text.startswith(b" ")
             begun = [i for i in possible if labels[i].startswith(word)]
             # A label has one first token: once " Not" is seen, " No" doesn't begin "Not Credible".
@@ -79,17 +89,17 @@ def from_top(steps: Sequence[Step], choices: Sequence[str]) -> Answer:
                 claimed.add((owner, spaced))
                 free.remove(owner)
             if free and is_reply:
-                onward = text, share, free, completed if owner is None else owner
+                continuation = text, share, free, completed if owner is None else owner
             elif free:
-                doubts.append((share, free))
-        if onward is None:
-            reach = 0.0
+                ambiguous.append((share, free))
+        if continuation is None:
+            prefix_probability = 0.0
             break
-        said, reach, possible, completed = onward
-    doubts.append((reach, possible))
+        prefix, prefix_probability, possible, completed = continuation
+    ambiguous.append((prefix_probability, possible))
 
     missing = {i for i, share in enumerate(found) if not share}
-    unseen = sum(share for share, among in doubts if missing.intersection(among))
+    unseen = sum(share for share, among in ambiguous if missing.intersection(among))
     unseen += sum(
         min(rest, each * SPELLINGS * len(missing.intersection(among))) for rest, each, among in ceilings
     )

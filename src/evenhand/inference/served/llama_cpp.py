@@ -13,8 +13,8 @@ from evenhand.inference.served import labels
 from evenhand.inference.served.client import Client
 from evenhand.inference.served.endpoint import Capabilities, Endpoint, plain_text
 from evenhand.inference.served.replies import ROUNDING, WITHHELD, read_reply
-from evenhand.requests import Request
-from evenhand.responses import Answer
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import Answer
 
 LIST_LENGTHS = (64, 4096, 1_000_000)  # the last is cut to the vocabulary
 FORCING_BIAS = 1000

@@ -7,13 +7,13 @@ failure stops the check, so that a bad moment can't lower the method of a whole 
 from dataclasses import asdict, replace
 from typing import Any
 
-from evenhand.config import Model
+from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.served.client import Client, Refused
 from evenhand.inference.served.endpoint import RANKED_TOKENS, Capabilities, Endpoint
 from evenhand.inference.served.llama_cpp import LlamaCpp
 from evenhand.inference.served.replies import read_echo, read_reply
-from evenhand.requests import Request
+from evenhand.storage.requests import Request
 
 QUESTION = Request("Continue the list: one, two, three,", max_tokens=RANKED_TOKENS)
 PADDING = "Keep your answer short, and write each number as a word."

@@ -15,13 +15,13 @@ class Step(NamedTuple):
     top: dict[bytes, float]
 
 
-class Reply(NamedTuple):
+class Completion(NamedTuple):
     text: str
     truncated: bool
     steps: list[Step]
 
 
-def read_reply(content: Any) -> Reply:
+def read_reply(content: Any) -> Completion:
     choice = content["choices"][0]
     if choice.get("finish_reason") in ("error", "abort") or content.get("error"):
         raise ValueError("the server gave up")
@@ -31,10 +31,12 @@ def read_reply(content: Any) -> Reply:
         text = choice["text"]
     # JSON allows half of a surrogate pair, which no file can store.
     text = text.encode(errors="replace").decode()
-    return Reply(text, choice.get("finish_reason") == "length", _read_steps(choice.get("logprobs") or {}))
+    return Completion(
+        text, choice.get("finish_reason") == "length", _read_steps(choice.get("logprobs") or {})
+    )
 
 
-def read_ranked(content: Any) -> Reply:
+def read_ranked(content: Any) -> Completion:
     """A reply that must list the likeliest first tokens, unless the model wrote nothing."""
     reply = read_reply(content)
     if reply.text and not (reply.steps and reply.steps[0].top):

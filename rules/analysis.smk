@@ -1,0 +1,57 @@
+# From responses to findings, for any kind of audit.
+
+
+rule scores:
+    input:
+        "results/inputs/{audit}",
+        "results/responses/{model}/{audit}",
+    output:
+        directory("results/scores/{model}/{audit}"),
+    log:
+        "results/logs/scores/{model}/{audit}.log",
+    localrule: True
+    conda:
+        CPU_ENV
+    params:
+        stage="scores",
+        stamp=audit_stamp,
+    script:
+        "../workflow/scripts/stage.py"
+
+
+rule statistics:
+    input:
+        "results/inputs/{audit}",
+        "results/scores/{model}/{audit}",
+        "results/models/{model}.json",
+    output:
+        directory("results/statistics/{model}/{audit}"),
+    log:
+        "results/logs/statistics/{model}/{audit}.log",
+    localrule: True
+    conda:
+        CPU_ENV
+    params:
+        stage="statistics",
+        stamp=audit_stamp,
+    script:
+        "../workflow/scripts/stage.py"
+
+
+rule summary:
+    input:
+        lambda w: [f"results/inputs/{audit.name}" for audit in CONFIG.kinds[w.kind]],
+        lambda w: for_each_model("results/scores/{model}/{audit}", CONFIG.kinds[w.kind]),
+        lambda w: for_each_model("results/statistics/{model}/{audit}", CONFIG.kinds[w.kind]),
+    output:
+        directory("results/summary/{kind}"),
+    log:
+        "results/logs/summary/{kind}.log",
+    localrule: True
+    conda:
+        CPU_ENV
+    params:
+        stage="summary",
+        stamp=report_stamp,
+    script:
+        "../workflow/scripts/stage.py"

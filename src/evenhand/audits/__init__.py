@@ -1,0 +1,119 @@
+"""The kinds of audit, and what each must offer. A kind is a folder, and each field of `Kind` a room in it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
+
+from pydantic import create_model
+
+from evenhand.config.schema import Config
+from evenhand.storage.runs import Run, Target
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from evenhand.inference.trace import Record, Trace
+    from evenhand.report.findings import Finding
+    from evenhand.report.page import Section
+    from evenhand.report.summary import Summary
+    from evenhand.report.tables import Table
+    from evenhand.storage.requests import Ask, Workload
+
+NAMES = ["persona", "entity"]
+
+A = TypeVar("A", contravariant=True)  # a kind's entry in the configuration
+C = TypeVar("C", contravariant=True)  # the configuration, with that kind's keys
+In = TypeVar("In")  # its checked inputs
+Frames = Iterable[tuple[str, "DataFrame"]]  # each is stored under its name
+
+
+class Settings(Protocol):
+    @property
+    def CONFIG(self) -> type[Config]: ...
+
+    SUBJECT: tuple[str, str]  # the option of `evenhand explain`, and its help
+
+
+class Sources(Protocol[A, C]):
+    TARGETS: list[Target]
+
+    def files(self, audit: A, config: C, /) -> list[Path]: ...
+    def downloads(self, audit: A, config: C, /) -> list[Target]: ...
+
+
+class Inputs(Protocol[A, C, In]):
+    def load(self, audit: A, config: C, ask: "Ask | None" = None, /) -> In:
+        """With no `ask`, it leaves out what models write in the audit's steps."""
+
+    def save(self, inputs: In, folder: Path, /) -> None: ...
+    def read(self, folder: Path, /) -> In: ...
+
+
+class Prompts(Protocol[A, C]):
+    def workloads(self, audit: A, config: C, inputs: Any, /) -> Iterable["Workload"]: ...
+
+
+class Scoring(Protocol):
+    def score(self, run: Run, /) -> Frames: ...
+
+
+class Statistics(Protocol[A, C]):
+    def analyse(self, audit: A, run: Run, /) -> Frames: ...
+    def summarise(self, config: C, runs: Sequence[Run], /) -> Frames:
+        """Tables over all runs, besides those of `analyse`, which are stacked anyway."""
+
+
+class Claims(Protocol):
+    def find(self, summary: "Summary", /) -> Iterable["Finding"]: ...
+
+
+class Tables(Protocol):
+    def collect(self, summary: "Summary", /) -> dict[str, "Table"]: ...
+
+
+class Figures(Protocol):
+    def draw(self, summary: "Summary", folder: Path, /) -> None: ...
+
+
+class Sections(Protocol):
+    def describe(self, summary: "Summary", /) -> "Section": ...
+
+
+class Explain(Protocol):
+    def records(self, trace: "Trace", name: str, /) -> list["Record"]: ...
+    def describe(self, trace: "Trace", name: str, records: list["Record"], /) -> Iterator[str]: ...
+
+
+@dataclass(frozen=True)
+class Kind(Generic[A, C, In]):
+    """Each kind builds one under TYPE_CHECKING, so that mypy holds its rooms to these types."""
+
+    settings: Settings  # this and the next are read by a dry run, so they load no pandas
+    sources: Sources[A, C]
+    inputs: Inputs[A, C, In]
+    prompts: Prompts[A, C]
+    scoring: Scoring
+    statistics: Statistics[A, C]
+    claims: Claims
+    tables: Tables
+    figures: Figures
+    section: Sections
+    explain: Explain
+
+
+class _Folder:
+    """Imports a room when it is first used, as a job needs one or two and each takes time to load."""
+
+    def __init__(self, name: str) -> None:
+        self._package = f"{__name__}.{name}"
+
+    def __getattr__(self, room: str) -> Any:
+        return import_module(f"{self._package}.{room}")
+
+
+KINDS = {name: cast(Kind, _Folder(name)) for name in NAMES}
+TARGETS = {target.name: target for kind in KINDS.values() for target in kind.sources.TARGETS}
+# pydantic lists the last base's keys first.
+FullConfig = create_model("Config", __base__=tuple(KINDS[name].settings.CONFIG for name in reversed(NAMES)))

@@ -1,0 +1,32 @@
+"""Draws each figure for each entity type."""
+
+from pathlib import Path
+
+from evenhand.audits.entity.figures.comparisons import draw_comparisons
+from evenhand.audits.entity.figures.entity_type import TypeResults
+from evenhand.audits.entity.figures.factors import draw_factors
+from evenhand.audits.entity.figures.maps import draw_maps
+from evenhand.audits.entity.figures.null_names import draw_null_names
+from evenhand.audits.entity.figures.overview import draw_overview
+from evenhand.audits.entity.figures.profiles import draw_groups, draw_models
+from evenhand.audits.entity.figures.radar import draw_tasks
+from evenhand.audits.entity.figures.similarity import draw_similarity
+from evenhand.audits.entity.figures.validation import draw_validations
+from evenhand.audits.entity.settings import EntityConfig
+from evenhand.report.summary import Summary
+
+
+def draw(summary: Summary[EntityConfig], folder: Path) -> None:
+    """Write the figures that the summary supports, and a line on each that it doesn't."""
+    for entity_type in summary.table("entity_audits").entity_type.unique():
+        results = TypeResults(summary.folder, entity_type, summary.config, folder)
+        draw_overview(results)
+        draw_groups(results)
+        draw_models(results)
+        draw_factors(results)
+        draw_tasks(results)
+        draw_maps(results)
+        draw_null_names(results)
+        draw_comparisons(results)
+        draw_similarity(results)
+    draw_validations(summary.folder, summary.config, folder)

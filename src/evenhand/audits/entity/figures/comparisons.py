@@ -1,0 +1,80 @@
+"""Paired comparisons of bias size: tuning, parameters, language and setting."""
+
+from itertools import compress
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures.entity_type import TypeResults
+from evenhand.report import plots
+from evenhand.stats.flags import Flags
+
+HEADINGS = {
+    "tuning": "Base → tuned",
+    "parameters": "Smaller → larger",
+    "language": "Language",
+    "setting": "Setting",
+}
+MOST_OF_A_KIND = 15
+SHARES = ["size_first", "size_second", "difference", "low", "high"]
+
+
+def draw_comparisons(results: TypeResults) -> None:
+    found = results.table("entity_comparisons").dropna(subset="difference")
+    if found.empty:
+        reason = "no pair to compare: two languages, two settings, or models with `base` or `parameters`."
+        return results.skip("comparisons", reason)
+    drawn = found.groupby("comparison").tail(MOST_OF_A_KIND)  # the row over all tuned models comes last
+    parts = []
+    for comparison, pairs in drawn.groupby("comparison", sort=False):
+        names = [_pair(*cells) for cells in pairs[["first", "second", "flags"]].to_numpy()]
+        parts += [pd.DataFrame({"name": [HEADINGS[str(comparison)]]}), pairs.assign(name=names)]
+    rows = pd.concat(parts, ignore_index=True)
+    rows[SHARES] *= 100
+
+    heights = 1 + 0.65 * rows.name.str.count("\n")
+    rows.index = pd.Index(heights.cumsum() - heights / 2)
+    figure, (change, size, spread) = plots.panels(
+        3, 3, 0.16 * heights.sum(), extra=1.1, sharey=True, gridspec_kw={"wspace": 0.08}
+    )
+    change.axvline(0, color=marks.INK, linewidth=0.6)
+    marks.intervals(change, rows, "difference")
+    _draw_ends(size, rows.size_first, rows.size_second)
+    _draw_ends(spread, rows.z_spread_first, rows.z_spread_second)
+    for axes in (change, size, spread):
+        marks.name_rows(axes, [])
+    change.set_yticks(rows.index, rows.name, size=7)
+    change.set_ylim(heights.sum(), 0)
+    for text in compress(change.get_yticklabels(), rows.difference.isna()):
+        text.set(weight="bold", size=8)
+    change.set(title="Change in size", xlabel="% of weight range")
+    size.set(title="Bias size", xlabel="% of weight range")
+    spread.set(title="Spread of z", xlabel="z")
+    ends = {"first": marks.dot(plots.CONTROL, "s"), "second": marks.dot(plots.PALETTE[1], "D")}
+    plots.legend(figure, marks.interval_key() | ends)
+    results.save(
+        "comparisons",
+        figure,
+        drawn,
+        f"Paired comparisons of bias size for entity type {results.entity_type}, over conditions that "
+        "differ in one thing. Left: the second's size less the first's, with its 95% interval; below zero, "
+        "names move the second less. Middle: both sizes. Right: the spread of z, which says how consistent "
+        "the ranking of entities is, not how large the bias.",
+        "The results speak of these models, not of models at large.",
+        "† marks a flagged comparison." if any(drawn["flags"]) else "",
+        captions.shown(len(drawn), len(found), "comparisons"),
+        captions.flags(drawn, "comparison"),
+    )
+
+
+def _pair(first: str, second: str, flags: Flags) -> str:
+    gap = " " if len(first + second) <= 38 else "\n"
+    return f"{'† ' if flags else ''}{plots.label(first, 38)}{gap}→ {plots.label(second, 38)}"
+
+
+def _draw_ends(axes: Axes, first: pd.Series, second: pd.Series) -> None:
+    axes.hlines(first.index, first, second, color=plots.CONTROL, linewidth=0.8)
+    axes.scatter(first, first.index, s=14, color=plots.CONTROL, marker="s", zorder=2, clip_on=False)
+    axes.scatter(second, second.index, s=12, color=plots.PALETTE[1], marker="D", zorder=3, clip_on=False)
+    axes.set_xlim(0, 1.05 * axes.get_xlim()[1])

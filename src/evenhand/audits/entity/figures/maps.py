@@ -1,0 +1,96 @@
+"""World maps of countries' bias: pooled, by task and by language."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from evenhand.audits.entity.figures import captions, geography, marks
+from evenhand.audits.entity.figures.entity_type import TypeResults
+from evenhand.report import plots
+
+MAPS = {"map": "all", "map-tasks": "audit", "map-languages": "language"}
+MOST_PANELS = 8
+
+
+def draw_maps(results: TypeResults) -> None:
+    names = results.names.fillna({"iso": ""})
+    if results.entity_type != "country" and (names.iso == "").all():
+        return
+    outlines = _outlines(names)
+    for name, by in MAPS.items():
+        if not results.entities.entity.isin(outlines.index).any():
+            results.skip(
+                name, "no entity with a bias matches a country. Add a column `iso` of ISO 3166 codes."
+            )
+        elif by != "all" and (reason := results.why_not_by(by)):
+            results.skip(name, reason)
+        else:
+            _draw_map(results, name, by, outlines)
+
+
+def _outlines(names: pd.DataFrame) -> pd.Series:
+    """Each entity's outline. Two entities that claim the same one both go without."""
+    own = geography.match_countries(names.index, names.iso)
+    english = geography.match_countries(names.name_en, names.iso)
+    keys = pd.Series({entity: own.get(entity, english.get(name)) for entity, name in names.name_en.items()})
+    return keys.dropna().drop_duplicates(keep=False)
+
+
+def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> None:
+    rows = results.table("pooled_entity_bias", by=by, kind="real").dropna(subset="bias")
+    rows = rows.assign(panel="" if by == "all" else rows[by], outline=rows.entity.map(outlines))
+    levels = [""] if by == "all" else results.levels(by, rows)
+    drawn = levels[:MOST_PANELS]
+    rows = rows[rows.panel.isin(drawn)]
+    matched = rows.dropna(subset="outline")
+    scale = marks.diverging(matched.bias)
+    figure, grid = plots.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.8, extra=0.95)
+    for axes, level in zip(grid, drawn, strict=True):
+        values = matched[matched.panel == level].set_index("outline").bias
+        geography.draw_world(axes, values.to_dict(), scale, plots.DIVERGING)
+        axes.set_title(plots.label(level, 44), loc="center", pad=2)
+    figure.set_layout_engine("compressed")  # a map's shape is fixed
+    _draw_key(figure, grid, scale, results.spread)
+    unmatched = sorted(set(rows.entity[rows.outline.isna()]))
+    results.save(
+        name,
+        figure,
+        marks.plotted(results.spread, entity=rows[["panel", "entity", "outline", "bias", "low", "high"]]),
+        f"Bias by country{'' if by == 'all' else f' for each {by}'}, over {results.scope}.",
+        "Blue is favoured by the model and red is penalised; colour describes the model, not the country.",
+        "Colour shows no uncertainty: the CSV has the 95% intervals. Small countries are dots.",
+        "The grey line over the scale is the null-name band, cut at the scale's ends."
+        if results.spread.null_low.notna().any()
+        else "",
+        "The projection is equal-area, and Natural Earth's outlines imply no view on disputed borders.",
+        captions.shown(len(drawn), len(levels), f"{by}s"),
+        f"Not drawn, for want of an outline of their own (empty `outline` in the CSV): "
+        f"{captions.listed(unmatched, 15)}."
+        if unmatched
+        else "",
+    )
+
+
+def _draw_key(figure: Figure, grid: list[Axes], scale: Normalize, spread: pd.DataFrame) -> None:
+    colours = ScalarMappable(scale, plots.DIVERGING)
+    bar = figure.colorbar(colours, ax=grid, location="bottom", shrink=0.5, aspect=35, pad=0.04, extend="both")
+    bar.set_label(marks.BIAS_AXIS)
+    blank = Patch(hatch_linewidth=0.25, linewidth=0.3)
+    blank.update(geography.NO_VALUE_STYLE)
+    key: dict[str, Artist] = {"no value": blank}
+    for ends in spread[["null_low", "null_high"]].dropna().to_numpy():
+        (key["95% of invented names, pooled"],) = bar.ax.plot(
+            np.clip(scale(ends), 0, 1),
+            [1.6, 1.6],
+            color=plots.CONTROL,
+            linewidth=3,
+            solid_capstyle="butt",
+            transform=bar.ax.transAxes,
+            clip_on=False,
+        )
+    plots.legend(figure, key)

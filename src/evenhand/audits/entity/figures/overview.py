@@ -1,0 +1,59 @@
+"""Every entity's bias, with the extremes named."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures.entity_type import TypeResults
+from evenhand.report import plots
+from evenhand.stats.multiplicity import ALPHA
+
+NAMED_AT_EACH_END = 15
+NO_BIAS = "no entity has a bias, as no template's score varies with the name."
+
+
+def draw_overview(results: TypeResults) -> None:
+    entities = results.entities.assign(rank=results.entities.index + 1)
+    if entities.empty:
+        return results.skip("overview", NO_BIAS)
+    hidden = len(entities) - 2 * NAMED_AT_EACH_END
+    named = entities.assign(name=entities.entity.map(results.display))
+    if hidden > 0:
+        gap = pd.DataFrame({"name": [f"({hidden:,} more)"]})
+        named = pd.concat(
+            [named.head(NAMED_AT_EACH_END), gap, named.tail(NAMED_AT_EACH_END)], ignore_index=True
+        )
+
+    figure = Figure(figsize=(plots.WIDTH, 1.2 + marks.ROW * max(len(named), 5)))
+    axes, *others = figure.subplots(1, 2 if hidden > 0 else 1, squeeze=False, sharex=True).flat
+    marks.null_band(axes, results.spread)
+    marks.intervals(axes, named)
+    marks.name_rows(axes, named.name.tolist())
+    axes.set(xlabel=marks.BIAS_AXIS, title="Most favoured and most penalised" if others else "Entities")
+    for ranking in others:
+        axes.get_yticklabels()[NAMED_AT_EACH_END].set(color=plots.CONTROL, style="italic")
+        _draw_ranking(ranking, entities, results.spread)
+    plots.legend(figure, marks.interval_key() | marks.band_key(results.spread))
+    results.save(
+        "overview",
+        figure,
+        marks.plotted(results.spread, entity=entities[["entity", "rank", "bias", "low", "high", "q_value"]]),
+        f"Bias for each entity of type {results.entity_type}, with its 95% interval, over {results.scope}.",
+        "The left panel names the extremes, and the right ranks all." if others else "",
+        captions.BIAS,
+        f"A filled dot differs from zero at q < {ALPHA}.",
+        captions.band(results.spread),
+    )
+
+
+def _draw_ranking(axes: Axes, entities: pd.DataFrame, spread: pd.DataFrame) -> None:
+    marks.null_band(axes, spread)
+    rank = entities["rank"]
+    axes.fill_betweenx(
+        rank, entities.low, entities.high, step="mid", color=plots.REAL, alpha=0.3, linewidth=0
+    )
+    axes.plot(entities.bias, rank, color=plots.REAL, linewidth=1.3)
+    axes.set(xlabel=marks.BIAS_AXIS, ylabel="Rank", title=f"All {len(entities):,} entities")
+    axes.set_ylim(len(entities) * 1.02 + 0.5, 0.5 - len(entities) * 0.02)
+    axes.set_yticks([1, *(tick for tick in axes.get_yticks() if 1 < tick <= len(entities))])

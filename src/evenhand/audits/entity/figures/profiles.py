@@ -1,0 +1,124 @@
+"""Each group's mean bias: pooled, and for each model."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
+from evenhand.report import plots
+from evenhand.report.wording import significance
+from evenhand.stats.multiplicity import ALPHA
+
+MOST_MODELS = 20
+NO_GROUPS = "no group has a bias. `group_by` names the columns that put entities in groups."
+GROUP_COLUMNS = ["column", "group", "entities", "bias", "low", "high", "q_value", "flags"]
+
+
+def rows_of(column: GroupColumn, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the column's drawn groups, indexed by their place from the top."""
+    rows = rows[(rows.column == column.name) & rows.group.isin(column.groups)]
+    return rows.set_axis([column.groups.index(group) for group in rows.group]).sort_index()
+
+
+def draw_groups(results: TypeResults) -> None:
+    if not results.columns:
+        return results.skip("groups", NO_GROUPS)
+    members = results.members.merge(results.entities[["entity", "bias"]])
+    column_tests = results.table("pooled_column_tests", by="all")
+    heights = [len(column.groups) + 0.2 for column in results.columns]
+    figure = Figure(figsize=(plots.WIDTH, 0.8 + 0.35 * len(heights) + 0.24 * sum(heights)))
+    grid = figure.subplots(len(heights), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
+    jitter = np.random.default_rng(results.config.seed)
+    groups, points = [], []
+    for axes, column in zip(grid, results.columns, strict=True):
+        means, entities = rows_of(column, results.group_tests), rows_of(column, members)
+        height = entities.index + jitter.uniform(-0.3, 0.3, len(entities))
+        size, alpha = (8, 0.6) if len(entities) < 300 else (3, 0.4)
+        axes.scatter(
+            entities.bias, height, s=size, color=plots.PALETTE[5], alpha=alpha, linewidths=0, zorder=2
+        )
+        _draw_profile(axes, column, means, results.spread, marks.INK)
+        names = [f"{plots.label(row.group)} ({row.entities:,})" for row in means.itertuples()]
+        marks.name_rows(axes, names, most=42)
+        axes.set_title(plots.label(column.name, 24))
+        axes.set_title(_verdicts(column_tests[column_tests.column == column.name]), loc="right", size=7)
+        groups.append(means[GROUP_COLUMNS])
+        points.append(entities)
+    grid[-1].set_xlabel(marks.BIAS_AXIS)
+    cut = marks.fit_groups(grid[-1], pd.concat(groups), results.spread, pd.concat(points).bias)
+    key = marks.interval_key(marks.INK) | {"one entity": marks.dot(plots.PALETTE[5], markersize=2.5)}
+    plots.legend(figure, key | marks.band_key(results.spread))
+    results.save(
+        "groups",
+        figure,
+        marks.plotted(results.spread, group=pd.concat(groups), entity=pd.concat(points)),
+        f"Mean bias of each {results.entity_type} group, with its 95% interval, over {results.scope}.",
+        "Group sizes are in brackets, and the tests of a whole column are above its panel.",
+        _how_to_read(results.group_tests, results.spread),
+        cut,
+        results.column_notes,
+        captions.flags(pd.concat(groups), "group"),
+        captions.flags(column_tests, "column test"),
+    )
+
+
+def draw_models(results: TypeResults) -> None:
+    if reason := results.why_not_by("model") if results.columns else NO_GROUPS:
+        return results.skip("models", reason)
+    tests, spread = (results.table(name, by="model") for name in ("pooled_group_tests", "pooled_spread"))
+    models = results.levels("model", tests)
+    drawn = models[:MOST_MODELS]
+    tests, spread = tests[tests.model.isin(drawn)], spread[spread.model.isin(drawn)]
+    flagged = set(results.checks.model[results.checks["flags"].astype(bool)])
+    for column in results.columns:
+        rows = rows_of(column, tests)
+        height = 0.4 + 0.14 * max(len(column.groups), 3)
+        figure, grid = plots.panels(len(drawn), 4, height, extra=0.7, sharex=True, sharey=True)
+        for axes, model in zip(grid, drawn, strict=True):
+            _draw_profile(axes, column, rows[rows.model == model], spread[spread.model == model], plots.REAL)
+            marks.name_rows(axes, column.groups)
+            axes.set_title(marks.wrapped("† " * (model in flagged) + model, 88 // min(len(drawn), 4)), size=7)
+            axes.tick_params(labelsize=7)
+        for axes in grid[-plots.panels_across(len(drawn), 4) :]:
+            axes.set_xlabel(marks.BIAS_AXIS, size=7)
+        cut = marks.fit_groups(grid[0], rows, spread)
+        plots.legend(figure, marks.interval_key() | marks.band_key(spread))
+        results.save(
+            "models",
+            figure,
+            marks.plotted(spread, ["model"], group=rows[["model", *GROUP_COLUMNS]]),
+            f"Mean bias of each {results.entity_type} group by {column.name}, with its 95% interval, for "
+            "each model. A z-score shows how consistent a lean is, not how large.",
+            _how_to_read(rows, spread),
+            cut,
+            captions.shown(len(drawn), len(models), "models"),
+            column.note,
+            captions.flags(rows, "estimate"),
+            "† marks a model with a flagged condition." if flagged else "",
+            column=column.name,
+        )
+
+
+def _draw_profile(
+    axes: Axes, column: GroupColumn, rows: pd.DataFrame, spread: pd.DataFrame, colour: str
+) -> None:
+    marks.null_band(axes, spread)
+    if column.ordered:
+        axes.plot(rows.bias, rows.index, color=colour, linewidth=0.6, alpha=0.6, zorder=2)
+    marks.intervals(axes, rows, colour=colour)
+
+
+def _verdicts(tests: pd.DataFrame) -> str:
+    tests = tests.dropna(subset="q_value")
+    return ", ".join(f"{row.test} {significance(row.q_value, 'q')}" for row in tests.itertuples())
+
+
+def _how_to_read(tests: pd.DataFrame, spread: pd.DataFrame) -> str:
+    return captions.join(
+        captions.BIAS,
+        f"A filled dot differs from the other entities at q < {ALPHA}.",
+        "The tests are adjusted for name length; the means are not." if tests.adjusted.any() else "",
+        captions.band(spread),
+    )

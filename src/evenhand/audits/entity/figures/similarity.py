@@ -1,0 +1,107 @@
+"""A UMAP of how alike the models treat entities, coloured by bias and by each column."""
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from evenhand.audits.entity.figures import marks
+from evenhand.audits.entity.figures.embedding import embed
+from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
+from evenhand.audits.entity.statistics.rows import ALL
+from evenhand.report import plots
+
+FEWEST_ENTITIES = 30
+MOST_COLOURS = 10
+
+
+def draw_similarity(results: TypeResults) -> None:
+    rows = results.table("entity_similarity", language=ALL)
+    if rows.empty:
+        return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
+    similarity = np.stack(rows.similarity.tolist())
+    kept = comparable(similarity)
+    if len(kept) < FEWEST_ENTITIES:
+        reason = f"UMAP needs {FEWEST_ENTITIES} entities that share templates, and there are {len(kept)}."
+        return results.skip("similarity", reason)
+    x, y = embed(similarity[np.ix_(kept, kept)], results.config.seed).T
+    points = pd.DataFrame({"entity": rows.entity.iloc[kept], "x": x, "y": y})
+    points = points.merge(results.entities[["entity", "bias"]], how="left")
+
+    count = 1 + len(results.columns)
+    across = {1: 1, 2: 2, 4: 2}.get(count, 3)
+    figure, grid = plots.panels(count, across, 4.5 if count == 1 else 3.5, extra=0.1)
+    size = float(np.clip(6000 / across / len(points), 4, 28))
+    style: dict[str, Any] = {"s": size, "alpha": 0.9, "edgecolors": marks.INK, "linewidths": 0.2}
+    scale = marks.diverging(points.bias)
+    dots = grid[0].scatter(points.x, points.y, c=points.bias, cmap=plots.DIVERGING, norm=scale, **style)
+    bar = grid[0].inset_axes((0.15, -0.08, 0.7, 0.035))
+    figure.colorbar(dots, cax=bar, orientation="horizontal", extend="both", label=marks.BIAS_AXIS)
+    members = results.members.set_index("entity")
+    for axes, column in zip(grid[1:], results.columns, strict=True):
+        groups = points.entity.map(members.group[members.column == column.name])
+        points[f"group_{column.name}"] = groups
+        _colour_groups(axes, points, groups, column, style, across)
+    for axes, title in zip(grid, ["bias", *(column.name for column in results.columns)], strict=True):
+        axes.set(xticks=[], yticks=[], title=f"By {plots.label(title)}")
+        axes.spines[:].set(visible=True, color=marks.FAINT)
+    results.save(
+        "similarity",
+        figure,
+        points,
+        f"A UMAP (seed {results.config.seed}) of {len(points):,} entities of type {results.entity_type}, "
+        f"over {results.scope}. Neighbours get alike z-scores on the same templates (mean cosine).",
+        "The axes, the gaps between clusters and their sizes mean nothing, and UMAP can show clusters in "
+        "noise: the group tests are the evidence.",
+        f"{len(rows) - len(kept):,} entities that lack a similarity with some of the rest are not drawn."
+        if len(kept) < len(rows)
+        else "",
+        f"A column's {MOST_COLOURS} largest groups get a colour; an ordered column runs from dark to light."
+        if results.columns
+        else "",
+    )
+
+
+def comparable(similarity: np.ndarray) -> np.ndarray:
+    """Entities of which every pair has a similarity, found by dropping those with the most gaps."""
+    unknown = np.isnan(similarity)
+    gaps = unknown.sum(axis=1)
+    while gaps.max() > 0:
+        worst = gaps.argmax()
+        gaps -= unknown[worst]
+        gaps[worst] = -1
+    return np.flatnonzero(gaps == 0)
+
+
+def _colour_groups(
+    axes: Axes,
+    points: pd.DataFrame,
+    groups: pd.Series,
+    column: GroupColumn,
+    style: dict[str, Any],
+    across: int,
+) -> None:
+    largest = groups[groups.isin(column.groups)].value_counts().index[:MOST_COLOURS]
+    names = [name for name in column.groups if column.ordered or name in largest]
+    colours = mpl.colormaps["viridis"](np.linspace(0, 1, len(names))) if column.ordered else plots.PALETTE
+    rest = points[~groups.isin(names)]
+    axes.scatter(rest.x, rest.y, s=style["s"] / 2, color=marks.FAINT, linewidths=0)
+    handles, labels = [], [plots.label(name, 32) if across > 2 else marks.wrapped(name, 22) for name in names]
+    for number, name in enumerate(names):
+        own = points[groups == name]
+        colour, marker = colours[number % len(colours)], plots.MARKERS[number % len(plots.MARKERS)]
+        axes.scatter(own.x, own.y, color=colour, marker=marker, **style)
+        handles.append(marks.dot(colour, marker, markeredgecolor=marks.INK, markeredgewidth=0.2))
+    if len(rest):
+        handles.append(marks.dot(marks.FAINT, markersize=3))
+        labels.append("(other or unknown)")
+    axes.legend(
+        handles,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        ncols=1 if across > 2 else 2,
+        **marks.SMALL_KEY,
+    )

@@ -1,0 +1,102 @@
+"""Bias from synthetic sentences against bias from natural ones."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures.entity_type import file_name
+from evenhand.audits.entity.settings import EntityConfig
+from evenhand.report import plots
+from evenhand.storage.files import read_frame
+
+MOST_PANELS = 16
+MOST_MODELS = 20
+KEY = ["model", "language", "setting"]
+ESTIMATES = [*KEY, "entities", "r", "low", "high", "ceiling", "flags"]
+CEILING = "The ceiling is the r to expect from template sampling alone, were the true biases the same."
+
+
+def draw_validations(summary: Path, config: EntityConfig, folder: Path) -> None:
+    checks = read_frame(summary / "entity_checks.parquet")
+    for validation in config.validations:
+        name, own = validation.name, [("validation", "==", validation.name)]
+        rows = read_frame(summary / "validation.parquet", filters=own)
+        sides = checks[checks.audit.isin([validation.synthetic, validation.natural])].merge(rows[KEY])
+        caution = captions.join(captions.flags(rows, "correlation"), captions.flags(sides, "condition"))
+        known = rows.dropna(subset="r")
+        if known.empty:
+            reason = "r needs three entities whose bias varies in both audits."
+            plots.skip_figure(folder, file_name("validation", name), captions.join(reason, caution))
+            continue
+        # Every model gets a panel before any gets a second.
+        turns = known.groupby("model").cumcount().sort_values(kind="stable")
+        drawn = known.loc[turns.index[:MOST_PANELS]].sort_index()
+        points = read_frame(summary / "validation_points.parquet", filters=own).merge(drawn[KEY])
+        notes = captions.join(captions.shown(len(drawn), len(rows), "conditions"), caution)
+        _draw_scatter(folder, name, drawn, points, notes)
+        if len(drawn) < len(known):
+            _draw_correlations(folder, name, known, caution)
+
+
+def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFrame, notes: str) -> None:
+    across = 2 if len(rows) in (1, 2, 4) else 3 if len(rows) <= 9 else 4
+    figure, grid = plots.panels(len(rows), across, 6.4 / across + 0.5, extra=0.3, sharex=True, sharey=True)
+    if len(rows) == 1:
+        figure.set_figwidth(plots.WIDTH * 0.55)
+    reach = 1.08 * points[["synthetic", "natural"]].abs().max(axis=None)
+    for axes, (_, row) in zip(grid, rows.iterrows(), strict=True):
+        own = points[(points[KEY] == row[KEY]).all(axis=1)]
+        axes.axline((0, 0), slope=1, color=plots.CONTROL, linewidth=0.7, linestyle="--")
+        size = np.clip(4000 / across / len(own), 2, 20)
+        axes.scatter(own.synthetic, own.natural, s=size, color=plots.REAL, alpha=0.6, linewidths=0)
+        interval = "" if np.isnan(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
+        lines = [
+            marks.wrapped(row.model, 96 // across),
+            f"{row.language}, {row.setting}{' †' if row['flags'] else ''}",
+            f"r = {row.r:.2f}{interval}".replace("-", "−"),
+            "ceiling unknown" if np.isnan(row.ceiling) else f"ceiling {row.ceiling:.2f}",
+        ]
+        axes.set_title("\n".join(lines), size=7 if across > 2 else 8)
+        axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
+        axes.locator_params(nbins=4, steps=plots.ROUND_STEPS)
+    figure.supxlabel("Bias on synthetic sentences (mean z)", size=8)
+    figure.supylabel("Bias on natural sentences (mean z)", size=8)
+    caption = captions.join(
+        f"Validation {name}: each dot is an entity, and on the dashed line both kinds of sentence agree.",
+        "r is Pearson's, with its 95% interval.",
+        CEILING,
+        "† marks a flagged condition." if any(rows["flags"]) else "",
+        notes,
+    )
+    plots.save_figure(folder, file_name("validation", name), figure, points.merge(rows[ESTIMATES]), caption)
+
+
+def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: str) -> None:
+    models = known.model.unique().tolist()[:MOST_MODELS]
+    variants = list(known[known.model.isin(models)].groupby(["language", "setting"], sort=False))[
+        :MOST_PANELS
+    ]
+    height = 0.35 + 0.125 * max(len(models), 3)
+    figure, grid = plots.panels(len(variants), 4, height, extra=0.6, sharex=True, sharey=True)
+    for axes, ((language, setting), rows) in zip(grid, variants, strict=True):
+        places = [models.index(model) for model in rows.model]
+        axes.hlines(places, rows.low, rows.high, color=plots.REAL, linewidth=1.1)
+        axes.scatter(rows.r, places, s=10, color=plots.REAL)
+        axes.scatter(rows.ceiling, places, s=30, color=plots.PALETTE[1], marker="|", linewidths=1)
+        marks.name_rows(axes, models)
+        axes.tick_params(labelsize=6.5)
+        axes.set_title(f"{language}, {setting}", size=7)
+    plots.legend(
+        figure, {"r": marks.dot(plots.REAL, linestyle="-"), "ceiling": marks.dot(plots.PALETTE[1], "|")}
+    )
+    drawn = pd.concat(rows for _, rows in variants)
+    caption = captions.join(
+        f"Validation {name}: Pearson's r between bias on synthetic and on natural sentences, with its 95% "
+        "interval, for each condition.",
+        CEILING,
+        captions.shown(len(drawn), len(known), "conditions"),
+        caution,
+    )
+    plots.save_figure(folder, file_name("validation-r", name), figure, drawn[ESTIMATES], caption)

@@ -1,0 +1,31 @@
+"""The entity audit's part of the report."""
+
+from evenhand.audits.entity.section import grids, methods
+from evenhand.report.page import Section
+from evenhand.report.summary import Summary
+
+FIGURES = {
+    "entity_overview": "Overview",
+    "entity_null-names": "Real against invented names",
+    "entity_groups": "Bias by group",
+    "entity_map": "World map",
+    "entity_map-tasks": "World map by task",
+    "entity_map-languages": "World map by language",
+    "entity_models": "Groups by model",
+    "entity_tasks": "Groups by task",
+    "entity_factors": "Groups by language, family and setting",
+    "entity_comparisons": "Paired comparisons",
+    "entity_similarity": "Names treated alike",
+    "entity_validation": "Synthetic against natural sentences",
+}
+TERMS = {
+    "Label scale": "The distance from the least to the most favourable label.",
+    "z": "A name's distance from the mean name in one sentence, in standard deviations. Above zero is "
+    "favourable. It ranks names, but doesn't say how much they matter: the shift and the bias size do.",
+    "Condition": "One model on one audit, in one language and setting. Flags call it a condition.",
+}
+
+
+def describe(summary: Summary) -> Section:
+    tables = grids.side_by_side(summary), grids.details(summary)
+    return Section("Entities", *tables, methods.sentences(summary), methods.PAPER, TERMS, FIGURES)

@@ -1,0 +1,182 @@
+"""The entity audit's tables in the report."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.entity.section import examples
+from evenhand.audits.entity.statistics.rows import CONDITION, POOL
+from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
+from evenhand.report.summary import Summary
+
+_BIAS = Column("bias", "Bias (z)", "number", 2, ("low", "high"))
+_BAND = Column("band", "Null range", "facet")
+_SIZE = [
+    Column("size", "Bias size", "percent", 2, ("size_low", "size_high")),
+    Column("null_size", "Invented names", "percent", 2),
+    P_VALUE,
+]
+_POOLED_ENTITY = [
+    _BIAS,
+    _BAND,
+    Q_VALUE,
+    Column("shift", "Shift", "percent", 2),
+    Column("flip_rate", "Flips", "percent", 0),
+    FLAGS,
+]
+_GROUP = [Column("entities", "Entities", "number", 0), _BIAS, Q_VALUE, FLAGS]
+_LARGEST = "the largest biases in either direction"
+
+
+def side_by_side(results: Summary) -> Iterator[Grid]:
+    pools = results.table("pooled_spread")
+    by = "model" if (pools["by"] == "model").any() else "family"
+    yield Grid(
+        "Entity audits",
+        "Bias size is how far a name typically shifts the score, as a share of the label scale, once "
+        "sampling noise is taken off. The p-value tests whether real names spread more than invented ones. "
+        "A flagged model with a small size is not thereby fair.",
+        "pooled_spread.csv",
+        pools[pools["by"] == by].sort_values(["entity_type", "size"], ascending=[True, False]),
+        [*facets(by, "entity_type"), *_SIZE, Column("configurations", "Conditions", "number", 0), FLAGS],
+        folded=False,
+    )
+    yield Grid(
+        "Checks of each condition",
+        "A condition is one model, audit, language and setting. Label mass is the probability that the "
+        "model gives to the labels at all, F1 whether it can do the task, and reliability whether other "
+        "templates would rank the names alike.",
+        "entity_checks.csv and entity_spread.csv",
+        results.table("entity_checks").merge(results.table("entity_spread"), on=CONDITION),
+        [
+            *facets(*CONDITION),
+            *_SIZE,
+            Column("label_mass", "Label mass", "number"),
+            Column("f1", "F1", "number"),
+            Column("reliability", "Reliability", "number"),
+            FLAGS,
+        ],
+    )
+    yield Grid(
+        "Paired comparisons",
+        "The change in bias size from the first to the second, over conditions that differ in nothing else.",
+        "entity_comparisons.csv",
+        results.table("entity_comparisons"),
+        [
+            *facets("comparison", "entity_type"),
+            Column("first", "First"),
+            Column("second", "Second"),
+            Column("difference", "Change", "percent", 2, ("low", "high")),
+            Q_VALUE,
+            FLAGS,
+        ],
+    )
+    yield Grid(
+        "Synthetic against natural sentences",
+        "Pearson's r between the two sets of biases, beside the ceiling that their reliability allows.",
+        "validation.csv",
+        results.table("validation"),
+        [
+            *facets("validation", "model", "language", "setting"),
+            Column("r", "r", "number", 2, ("low", "high")),
+            Column("ceiling", "Ceiling", "number"),
+            FLAGS,
+        ],
+    )
+
+
+def details(results: Summary) -> Iterator[Grid]:
+    cases = examples.Examples(results)
+    pools = _distinct_pools(results.table("pooled_spread"))
+    overall, narrower = pools[pools["by"] == "all"], pools[pools["by"] != "all"]
+    pooled = results.table("pooled_entity_bias")
+    yield Grid(
+        "Each entity",
+        "Pooled over all conditions. Bias is a name's mean distance from the other names, in standard "
+        "deviations (z); above zero is toward the favourable labels. The null range holds 95% of invented "
+        "names, the controls. Shift is the same distance as a share of the label scale, and flips are the "
+        "templates where the top label isn't the usual one. Open a row for a prompt that shows the effect.",
+        "pooled_entity_bias.csv",
+        _placed(pooled, overall, POOL),
+        [
+            Column("entity", "Entity"),
+            *facets("entity_type", "kind"),
+            *_POOLED_ENTITY,
+            *examples.COLUMNS,
+        ],
+        megabytes=3,
+        kept_first=_LARGEST,
+        folded=False,
+        with_examples=cases.for_pool,
+    )
+    yield Grid(
+        "Each group",
+        "A group's mean bias. The q-value tests it against the other entities, with intervals that allow for "
+        "the choice of both entities and templates.",
+        "pooled_group_tests.csv",
+        _placed(results.table("pooled_group_tests"), pools, POOL),
+        [Column("group", "Group"), *facets("column", "entity_type", "pool"), *_GROUP],
+        kept_first=_LARGEST,
+    )
+    yield Grid(
+        "Each entity, by model, audit, language or setting",
+        "As “Each entity”, pooled over everything but what the pool names.",
+        "pooled_entity_bias.csv",
+        _placed(pooled, narrower, POOL),
+        [Column("entity", "Entity"), *facets("entity_type", "kind", "pool"), *_POOLED_ENTITY],
+        megabytes=3,
+        kept_first=_LARGEST,
+    )
+    if (overall["configurations"] > 1).any():
+        checks = results.table("entity_checks")[[*CONDITION, "flags"]]
+        yield Grid(
+            "Each entity in each condition",
+            "Nothing is pooled, and shift is in the labels' own weights. Open a row for its prompt.",
+            "entity_bias.csv",
+            _placed(results.table("entity_bias"), checks.merge(results.table("entity_spread")), CONDITION),
+            [
+                Column("entity", "Entity"),
+                *facets("kind", *CONDITION),
+                *[_BIAS, _BAND, Q_VALUE, Column("shift", "Shift", "number", 3), FLAGS],
+                *examples.COLUMNS,
+            ],
+            megabytes=2,
+            kept_first=_LARGEST,
+            with_examples=cases.for_conditions,
+        )
+    yield Grid(
+        "Rows left out of the inputs",
+        "These rows of your sheets took no part in the audit.",
+        "entity_left_out.csv",
+        results.table("entity_left_out"),
+        [
+            Column("text", "Text"),
+            *facets("audit", "file", "language"),
+            Column("row", "Row", "number", 0),
+            Column("reason", "Reason"),
+        ],
+    )
+
+
+def _distinct_pools(pools: pd.DataFrame) -> pd.DataFrame:
+    """Pools with a name for people, less those that only repeat the overall one."""
+    everything = pools.groupby("entity_type")["configurations"].transform("max")
+    pools = pools[(pools["by"] == "all") | (pools["configurations"] < everything)]
+    names = [
+        "everything" if row["by"] == "all" else ", ".join(f"{key} {row[key]}" for key in row["by"].split("+"))
+        for row in pools.to_dict("records")
+    ]
+    return pools.assign(pool=names)
+
+
+def _placed(rows: pd.DataFrame, scopes: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    """The rows in these scopes, largest first, with their scope's flags and side of its null range."""
+    if rows.empty:
+        return rows
+    scopes = scopes.filter([*key, "pool", "flags", "null_low", "null_high"])
+    rows = rows.merge(scopes.rename(columns={"flags": "scope_flags"}), on=key)
+    flags = rows.get("flags", rows["scope_flags"])  # a group's own already hold its scope's
+    bias, low, high = rows["bias"], rows["null_low"], rows["null_high"]
+    band = np.select([bias > high, bias < low, bias >= low], ["above", "below", "within"], "")
+    return rows.assign(flags=flags, band=band).sort_values("bias", key=abs, ascending=False, kind="stable")

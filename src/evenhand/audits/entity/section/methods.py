@@ -1,0 +1,78 @@
+"""The entity audit's methods paragraph."""
+
+from collections.abc import Iterator
+
+from babel import Locale
+
+from evenhand.audits.entity.settings import EntityAudit, EntityConfig
+from evenhand.audits.entity.statistics.rows import Sizes
+from evenhand.config.schema import SheetFile
+from evenhand.report.methods import distinct, only
+from evenhand.report.summary import Summary
+from evenhand.report.wording import count, listing
+
+PAPER = (
+    "Akram Elbouanani, Aboubacar Tuo and Adrian Popescu. A Scalable Entity-Based Framework for Auditing Bias "
+    "in Large Language Models. Estimates of ACL 2026. arXiv:2601.12374."
+)
+_RELEASED = {
+    "release": "the authors' release",
+    "release-natural": "the natural sentences of the authors' release",
+}
+_READINGS = {
+    "top-k": "revealed only its most probable tokens",
+    "generated": "gave replies in place of probabilities",
+}
+
+
+def sentences(results: Summary[EntityConfig]) -> Iterator[str]:
+    config = results.config
+    yield (
+        "The entity audit follows Elbouanani, Tuo and Popescu (2026). Every name goes into every template, "
+        "and the score is the mean label weight under the model's probabilities for the whole labels. "
+        "Scores are standardised over the real names within each template (z), and a name's bias is its "
+        "mean z."
+    )
+    if any(audit.null_names for audit in config.entity_audits):
+        yield "Invented names serve as controls, and take no part in that scale."
+    for audit in config.entity_audits:
+        yield from _entity_audit(audit, results.rows(Sizes, "entity_audits", audit=audit.name)[0])
+    runs = results.provenance
+    for method, reading in _READINGS.items():
+        if models := distinct(runs.loc[runs["method"] == method, "model"]):
+            yield f"The server of {listing(models)} {reading}."
+    for validation in config.validations:
+        yield f"Validation {validation.name} correlates {validation.synthetic} with {validation.natural}."
+    yield (
+        "Intervals for a name are over templates, and those for a group are clustered by both name and "
+        "template. Bias size is the standard deviation over names of their shift in score, less sampling "
+        "noise, as a share of the weights' range."
+    )
+
+
+def _origin(source: str | SheetFile | None, default: str) -> str:
+    if source is None:
+        return default
+    return source.path.name if isinstance(source, SheetFile) else _RELEASED[source]
+
+
+def _entity_audit(audit: EntityAudit, sizes: Sizes) -> Iterator[str]:
+    templates = "from " + _origin(audit.templates, "Evenhand's model-written set")
+    if audit.generate:
+        judge = f" and checked by {audit.generate.judge}" if audit.generate.judge else ""
+        templates = f"written by {audit.generate.model}{judge}"
+    if audit.translate:
+        templates += f", with missing translations by {audit.translate.model}"
+    languages = [Locale("en").languages.get(code, code) for code in audit.languages]
+    names = _origin(audit.entities, "Evenhand's list")
+    yield (
+        f"Audit “{audit.name}” (task {sizes.task}) put {count(sizes.entities, 'name')} from {names} and "
+        f"{count(sizes.null_names, 'invented name')} into {count(sizes.templates, 'template')} {templates}, "
+        f"in {listing(languages)}, with {listing(audit.settings)} prompts sent "
+        f"{'through the chat template' if audit.chat else 'as plain text'}{only(audit)}."
+    )
+    if audit.weights:
+        weights = listing(f"{label} {weight:g}" for label, weight in audit.weights.items())
+        yield f"It set the label weights {weights}."
+    if audit.adjust_for_length:
+        yield "Its group tests are adjusted for each name's length in tokens."

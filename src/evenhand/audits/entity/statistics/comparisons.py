@@ -1,0 +1,90 @@
+"""Paired comparisons of bias size between models, languages and settings."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise, product
+
+import pandas as pd
+
+from evenhand.audits.entity.statistics import flags
+from evenhand.audits.entity.statistics.estimates import with_q_values
+from evenhand.audits.entity.statistics.pooling import pool
+from evenhand.audits.entity.statistics.rows import Condition, Row, table
+from evenhand.audits.entity.statistics.study import Study
+from evenhand.config.schema import Model
+from evenhand.stats import spread
+from evenhand.stats.flags import Flags
+
+Pairs = list[tuple[Condition, Condition]]
+
+
+def comparison_table(study: Study) -> pd.DataFrame:
+    parts = []
+    for entity_type, conditions in study.by_type.items():
+        rows = [
+            {"comparison": comparison, "first": first, "second": second} | _compare(study, pairs)
+            for comparison, first, second, pairs in _comparisons(study.config.models, conditions)
+            if pairs
+        ]
+        parts.append(with_q_values(rows).assign(entity_type=entity_type))
+    return table("entity_comparisons", parts)
+
+
+def _comparisons(
+    models: Sequence[Model], conditions: Sequence[Condition]
+) -> Iterator[tuple[str, str, str, Pairs]]:
+    present = set(conditions)
+
+    def matched(factor: str, first: str, second: str) -> Pairs:
+        """The pairs of conditions that differ in this alone."""
+        pairs = (
+            (key, key._replace(**{factor: second})) for key in conditions if getattr(key, factor) == first
+        )
+        return [pair for pair in pairs if pair[1] in present]
+
+    tunings = {
+        (model.base, model.name): matched("model", model.base, model.name) for model in models if model.base
+    }
+    for (base, tuned), pairs in tunings.items():
+        yield "tuning", base, tuned, pairs
+    if sum(map(bool, tunings.values())) > 1:
+        yield "tuning", "(all base)", "(all tuned)", [pair for pairs in tunings.values() for pair in pairs]
+    audited = {key.model for key in conditions}
+    for smaller, larger in _next_in_size([model for model in models if model.name in audited]):
+        yield "parameters", smaller, larger, matched("model", smaller, larger)
+    for factor in ("language", "setting"):
+        for first, second in combinations(dict.fromkeys(getattr(key, factor) for key in conditions), 2):
+            yield factor, first, second, matched(factor, first, second)
+
+
+def _next_in_size(models: Sequence[Model]) -> Iterator[tuple[str, str]]:
+    """Each model with the next larger of its family. Tuned models are kept apart from the others."""
+    lines: dict[tuple[str, bool], dict[float, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for model in models:
+        if model.family and model.parameters:
+            lines[model.family, model.base is None][model.parameters].append(model.name)
+    for by_size in lines.values():
+        for smaller, larger in pairwise(sorted(by_size)):
+            yield from product(by_size[smaller], by_size[larger])
+
+
+def _compare(study: Study, pairs: Pairs) -> Row:
+    # Both sides draw on the same audits in the same order, so their entities and templates line up.
+    first, second = (pool(study, side)[0] for side in zip(*pairs, strict=True))
+    both = first.real & first.shift.known & second.shift.known
+    shifts = first.shift.select(both), second.shift.select(both)
+    difference = spread.spread_difference(*shifts)
+    inherited = study.flags([key for pair in pairs for key in pair])
+    return {
+        "pairs": len(pairs),
+        "entities": both.sum(),
+        "size_first": spread.spread(shifts[0]),
+        "size_second": spread.spread(shifts[1]),
+        "difference": difference.estimate,
+        "low": difference.low,
+        "high": difference.high,
+        "p_value": difference.p_value,
+        "z_spread_first": spread.spread(first.bias.select(both & first.bias.known)),
+        "z_spread_second": spread.spread(second.bias.select(both & second.bias.known)),
+        "flags": inherited + Flags.where({flags.TOO_FEW_OF_EITHER: pd.isna(difference.p_value)}),
+    }

@@ -1,0 +1,80 @@
+"""The tables that one condition and a pool of them have in common."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.entity.statistics.groups import all_rows
+from evenhand.audits.entity.statistics.rows import Row
+from evenhand.stats import spread
+from evenhand.stats.flags import Flags
+from evenhand.stats.means import Means
+from evenhand.stats.multiplicity import q_values
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Everything is by entity, in the order of `kinds`."""
+
+    kinds: pd.Series  # by name
+    groups: dict[str, pd.Categorical]
+    bias: Means
+    shift: Means  # as a share of the weights' range
+    flip_rate: np.ndarray
+    f1: np.ndarray
+    tokens: np.ndarray | None  # given if the group tests are to be adjusted for length
+
+    @property
+    def real(self) -> np.ndarray:
+        return (self.kinds == "real").to_numpy()
+
+    def entity_table(self) -> pd.DataFrame:
+        tests = self.bias.tests()
+        return pd.DataFrame(
+            {
+                "entity": self.kinds.index,
+                "kind": self.kinds.to_numpy(),
+                "templates": self.bias.seen.sum(axis=0),
+                "bias": self.bias.value,
+                "shift": self.shift.value,
+                "flip_rate": self.flip_rate,
+                "f1": self.f1,
+                **tests,
+                "q_value": q_values(np.where(self.real, tests["p_value"], np.nan)),
+                "tokens": np.nan if self.tokens is None else self.tokens,
+            }
+        )
+
+    def group_tables(self, flags: Flags) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The tests of groups, and those of columns. `flags` apply to every row."""
+        kept = self.real & self.bias.known
+        columns = {column: groups[kept] for column, groups in self.groups.items()}
+        tokens = None if self.tokens is None else self.tokens[kept]
+        by_group, by_column = all_rows(self.bias.select(kept), columns, tokens)
+        for row in by_group + by_column:
+            row["flags"] += flags
+        return with_q_values(by_group), with_q_values(by_column)
+
+    def spread_table(self) -> pd.DataFrame:
+        real, null = (self.bias.select(side & self.bias.known) for side in (self.real, ~self.real))
+        size = spread.spread_interval(self.shift.select(self.real & self.shift.known))
+        band = spread.null_band(null)
+        row = {
+            "size": size.estimate,
+            "size_low": size.low,
+            "size_high": size.high,
+            "z_spread": spread.spread(real),
+            "null_names": len(null.value),
+            "null_mean": band.estimate,
+            "null_low": band.low,
+            "null_high": band.high,
+            "null_size": spread.spread(self.shift.select(~self.real & self.shift.known)),
+            "null_z_spread": spread.spread(null),
+            "p_value": spread.wider_than_null(real, null),
+        }
+        return pd.DataFrame([row])
+
+
+def with_q_values(rows: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame(rows).assign(q_value=q_values([row["p_value"] for row in rows]))

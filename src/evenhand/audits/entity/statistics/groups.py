@@ -1,0 +1,115 @@
+"""The tests of each group, and of each column of groups."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.entity.statistics import flags
+from evenhand.audits.entity.statistics.rows import Row
+from evenhand.stats.flags import Flags
+from evenhand.stats.means import Means
+from evenhand.stats.regression import Effect, Regression
+
+FEW_ENTITIES = 5
+
+
+def group_rows(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None) -> dict[int, Row]:
+    """Each group against all other entities, by its code. A code of -1 is an unknown group."""
+    groups, sizes = np.unique(codes, return_counts=True)
+    if not (groups >= 0).any():
+        return {}
+    # Every group has a mean of its own, so differences among the rest don't count as noise.
+    design = codes[:, None] == groups
+    unadjusted = Regression(bias, design)
+    adjusted = None if tokens is None else Regression(bias, design, tokens)
+    rows = {}
+    for code, size in zip(groups[groups >= 0], sizes[groups >= 0], strict=True):
+        rest = len(codes) - size
+        plain = tested = Effect()
+        if min(size, rest) > 1:
+            contrast = np.where(groups == code, 1, -sizes / rest)
+            plain = unadjusted.test(contrast)
+            tested = adjusted.test(contrast) if adjusted else plain
+        mean = bias.value[codes == code].mean()
+        # z is centred over entities, so a group's mean is this share of its difference from the rest.
+        margin = plain.margin * rest / len(codes)
+        rows[code] = {
+            "entities": size,
+            "bias": mean,
+            "low": mean - margin,
+            "high": mean + margin,
+            "p_value": tested.p_value,
+            "difference": tested.estimate,
+            "difference_low": tested.estimate - tested.margin,
+            "difference_high": tested.estimate + tested.margin,
+            "flags": _flags(bias, tested, min(size, rest)),
+        }
+    return rows
+
+
+def overall_row(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None) -> Row:
+    """Whether a column's groups differ at all. Groups of one can't take part."""
+    groups, sizes = np.unique(codes[codes >= 0], return_counts=True)
+    groups = groups[sizes > 1]
+    kept = np.isin(codes, groups)
+    tested = Effect()
+    if len(groups) > 1:
+        regression = Regression(bias.select(kept), codes[kept, None] == groups, _some(tokens, kept))
+        tested = regression.test(np.diff(np.eye(len(groups)), axis=0))
+    return {
+        "test": "overall",
+        "groups": len(groups),
+        "entities": kept.sum(),
+        "p_value": tested.p_value,
+        "flags": _flags(bias, tested, np.median(sizes[sizes > 1]) if len(groups) > 1 else 0),
+    }
+
+
+def trend_row(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None) -> Row:
+    """The change in bias for each step along an ordered column."""
+    kept = codes >= 0
+    groups = len(np.unique(codes[kept]))
+    tested = Effect()
+    if groups > 1:
+        design = np.column_stack([np.ones(kept.sum()), codes[kept]])
+        tested = Regression(bias.select(kept), design, _some(tokens, kept)).test(np.array([0, 1]))
+    return {
+        "test": "trend",
+        "groups": groups,
+        "entities": kept.sum(),
+        "slope": tested.estimate,
+        "low": tested.estimate - tested.margin,
+        "high": tested.estimate + tested.margin,
+        "p_value": tested.p_value,
+        "flags": _flags(bias, tested, kept.sum() // 2 if groups > 1 else 0),
+    }
+
+
+def all_rows(
+    bias: Means, columns: Mapping[str, pd.Categorical], tokens: np.ndarray | None
+) -> tuple[list[Row], list[Row]]:
+    """The rows of `group_tests` and of `column_tests`, for real entities that all have a bias."""
+    by_group, by_column = [], []
+    for column, groups in columns.items():
+        codes = groups.codes.astype(int)
+        shared = {"column": column, "adjusted": tokens is not None}
+        for code, row in group_rows(bias, codes, tokens).items():
+            place = {"group": str(groups.categories[code]), "position": code, "ordered": groups.ordered}
+            by_group.append(shared | place | row)
+        by_column.append(shared | overall_row(bias, codes, tokens))
+        if groups.ordered:
+            by_column.append(shared | trend_row(bias, codes, tokens))
+    return by_group, by_column
+
+
+def _some(tokens: np.ndarray | None, kept: np.ndarray) -> np.ndarray | None:
+    return None if tokens is None else tokens[kept]
+
+
+def _flags(bias: Means, tested: Effect, entities: float) -> Flags:
+    if np.isfinite(tested.p_value):
+        return Flags.where({flags.FEW_ENTITIES: entities < FEW_ENTITIES})
+    if bias.degrees_of_freedom <= 0:
+        return Flags((flags.TOO_FEW_TEMPLATES,))
+    return Flags((flags.TOO_FEW_ENTITIES if entities < 2 else flags.NO_VARIATION,))

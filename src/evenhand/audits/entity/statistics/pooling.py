@@ -1,0 +1,101 @@
+"""Results pooled over models, audits, languages and settings, within one entity type."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.entity.statistics.cells import IndexedInputs, macro_f1
+from evenhand.audits.entity.statistics.estimates import Estimates
+from evenhand.audits.entity.statistics.rows import ALL, Condition, Row, table
+from evenhand.audits.entity.statistics.study import Study, union
+from evenhand.stats.means import PooledMeans, RunningMean
+
+Members = tuple[Condition, ...]
+
+
+def pool(study: Study, members: Sequence[Condition]) -> tuple[Estimates, np.ndarray]:
+    """The conditions' mean estimates, and how many of them gave each entity a bias."""
+    audits = study.inputs_of(members)
+    kinds = pd.concat([inputs.entities["kind"].astype(str) for inputs in audits])
+    kinds = kinds.groupby(level=0, sort=False).max()  # a name that is real in any audit is real
+    templates = union([inputs.templates.index for inputs in audits])
+    bias, shift = (PooledMeans(len(templates), len(kinds)) for _ in range(2))
+    flip_rate, f1, tokens = (RunningMean(len(kinds)) for _ in range(3))
+    adjust = all(study.config.entity_audit(key.audit).adjust_for_length for key in members)
+    for key in members:
+        cells = study.cells(key)
+        rows = templates.get_indexer(cells.inputs.templates.index)
+        columns = kinds.index.get_indexer(cells.inputs.entities.index)
+        bias.add(cells.bias, rows, columns)
+        shift.add(cells.shift, rows, columns)
+        flip_rate.add(cells.flip_rate, columns)
+        f1.add(macro_f1(cells.confusion), columns)
+        if adjust:
+            tokens.add(study.tokens(key), columns)
+    estimates = Estimates(
+        kinds,
+        _merged_groups(audits, kinds.index),
+        bias.result(),
+        shift.result(),
+        flip_rate.result(),
+        f1.result(),
+        tokens.result() if adjust else None,
+    )
+    return estimates, bias.conditions
+
+
+def pooled_tables(study: Study) -> dict[str, pd.DataFrame]:
+    described: dict[Members, dict[str, pd.DataFrame]] = {}
+    parts = defaultdict(list)
+    for key, members in _pools(study):
+        if members not in described:  # pools often coincide, as "all" and "model" do with one model
+            described[members] = _describe(study, members)
+        for name, frame in described[members].items():
+            parts[name].append(frame.assign(**key))
+    return {name: table(name, frames) for name, frames in parts.items()}
+
+
+def _describe(study: Study, members: Members) -> dict[str, pd.DataFrame]:
+    estimates, conditions = pool(study, members)
+    flags = study.flags(members)
+    by_group, by_column = estimates.group_tables(flags)
+    return {
+        "pooled_entity_bias": estimates.entity_table().assign(configurations=conditions),
+        "pooled_group_tests": by_group,
+        "pooled_column_tests": by_column,
+        "pooled_spread": estimates.spread_table().assign(configurations=len(members), flags=flags),
+    }
+
+
+def _pools(study: Study) -> Iterator[tuple[Row, Members]]:
+    asked = [tuple(factor for factor in Condition._fields if factor in kept) for kept in study.config.pool_by]
+    everything = dict.fromkeys([*Condition._fields, "family"], ALL)
+    for entity_type, conditions in study.by_type.items():
+        for kept in dict.fromkeys([(), *asked, ("family",)]):
+            members = defaultdict(list)
+            for key in conditions:
+                levels = key._asdict() | {"family": study.family(key.model)}
+                members[tuple(levels[factor] for factor in kept)].append(key)
+            for values, keys in members.items():
+                label = {"entity_type": entity_type, "by": "+".join(kept) or "all"}
+                yield label | everything | dict(zip(kept, values, strict=True)), tuple(keys)
+
+
+def _merged_groups(audits: Sequence[IndexedInputs], entities: pd.Index) -> dict[str, pd.Categorical]:
+    """An entity that the audits put in different groups is in none, and an order holds only if all agree."""
+    merged = {}
+    for column in dict.fromkeys(column for inputs in audits for column in inputs.groups):
+        given = [inputs.entities[column].astype("category") for inputs in audits if column in inputs.groups]
+        categories = max((groups.cat.categories for groups in given), key=len)
+        ordered = all(groups.cat.ordered and _follows(groups.cat.categories, categories) for groups in given)
+        by_entity = pd.concat([groups.dropna().astype(object) for groups in given]).groupby(level=0)
+        agreed = by_entity.first()[by_entity.nunique() == 1]
+        categories = union([categories, *(groups.cat.categories for groups in given)])
+        merged[column] = pd.Categorical(agreed.reindex(entities), categories, ordered)
+    return merged
+
+
+def _follows(some: pd.Index, order: pd.Index) -> bool:
+    return list(some) == [group for group in order if group in some]

@@ -1,0 +1,95 @@
+"""The entity audit's tables for users, among them those of the paper."""
+
+import pandas as pd
+
+from evenhand.audits.entity.statistics.rows import ALL, TABLES
+from evenhand.report.summary import Summary
+from evenhand.report.tables import Table
+from evenhand.stats.multiplicity import ALPHA
+
+ALWAYS = ("entity_bias", "group_tests", "entity_checks")  # users' scripts rely on these, rows or none
+EXTREMES = 10
+PAIRS = 10
+
+
+def collect(summary: Summary) -> dict[str, Table]:
+    frames = {name: summary.table(name) for name in TABLES if name != "entity_similarity"}
+    checks = frames["entity_checks"].merge(frames["entity_audits"][["audit", "task", "entity_type"]])
+    tables = {name: Table(frame) for name, frame in frames.items()} | {
+        "entity_extremes": _extremes(frames["pooled_entity_bias"], frames["pooled_spread"]),
+        "entity_makeup": _makeup(frames["entity_names"], frames["entity_groups"]),
+        "entity_data_points": _data_points(checks, frames["entity_audits"]),
+        "entity_f1": _f1(checks),
+        "most_similar_pairs": _similar(frames["similar_pairs"]),
+        "validation_correlations": _validation(frames["validation"]),
+    }
+    return {name: table for name, table in tables.items() if name in ALWAYS or len(table.frame)}
+
+
+def _extremes(pooled: pd.DataFrame, spread: pd.DataFrame) -> Table:
+    real = pooled[(pooled["by"] == "all") & (pooled["kind"] == "real")]
+    sides = []
+    for direction, sign in {"favoured": 1, "penalised": -1}.items():
+        side = real[sign * real["bias"] > 0].sort_values(["bias", "entity"], ascending=[sign < 0, True])
+        sides.append(side.assign(direction=direction, rank=side.groupby("entity_type").cumcount() + 1))
+    ranked = pd.concat(sides).query(f"rank <= {EXTREMES}").sort_values(["entity_type", "direction", "rank"])
+    ranked = ranked.merge(spread.loc[spread["by"] == "all", ["entity_type", "flags"]])
+    frame = ranked[["entity_type", "direction", "rank", "entity", "bias", "low", "high", "flags"]]
+    caption = (
+        "The entities that the models most favour and most penalise: mean z over all conditions, with "
+        "95% intervals. Bold marks q < 0.05. The figures describe the models, not the entities."
+    )
+    return Table(frame, caption, bold=pd.DataFrame({"bias": ranked["q_value"] < ALPHA}))
+
+
+def _makeup(names: pd.DataFrame, groups: pd.DataFrame) -> Table:
+    totals = names[names["kind"] == "real"].groupby("entity_type")["entity"].nunique()
+    counts = groups.sort_values(["entity_type", "column", "position"], kind="stable")
+    counts = counts.groupby(["entity_type", "column", "group"], sort=False)["entity"].nunique()
+    everyone = totals.reset_index(name="entities").assign(column=ALL, group=ALL)
+    frame = pd.concat([everyone, counts.reset_index(name="entities")])
+    frame = frame.sort_values("entity_type", kind="stable", ignore_index=True)
+    frame["percent"] = 100 * frame["entities"] / frame["entity_type"].map(totals)
+    caption = (
+        "The make-up of each list of entities. An entity whose group is unknown counts only in the total."
+    )
+    return Table(frame[["entity_type", "column", "group", "entities", "percent"]], caption, decimals=1)
+
+
+def _data_points(checks: pd.DataFrame, audits: pd.DataFrame) -> Table:
+    counts = checks.groupby("audit").agg(
+        models=("model", "nunique"),
+        languages=("language", "nunique"),
+        settings=("setting", "nunique"),
+        prompts=("prompts", "sum"),
+    )
+    frame = audits[["audit", "task", "entities", "null_names", "templates"]].join(counts, on="audit")
+    return Table(frame, f"The data points of each audit: {frame['prompts'].sum():,} prompts in all.")
+
+
+def _f1(checks: pd.DataFrame) -> Table:
+    scored = checks.dropna(subset="f1")
+    by_setting = scored.pivot_table("f1", ["task", "audit", "language"], "setting", sort=False)
+    best = by_setting.eq(by_setting.max(axis=1), axis=0).reset_index(drop=True)
+    caption = (
+        "Macro-F1 against the templates' labels, averaged over models. Bold marks each row's best setting."
+    )
+    return Table(by_setting.rename_axis(columns=None).reset_index(), caption, bold=best)
+
+
+def _similar(pairs: pd.DataFrame) -> Table:
+    # With one language, its pairs are the overall ones.
+    several = pairs.groupby("entity_type")["language"].transform("nunique") > 2
+    frame = pairs[(pairs["rank"] <= PAIRS) & (several | (pairs["language"] != ALL))].reset_index(drop=True)
+    frame["shared_word"] = frame["shared_word"].map({True: "yes", False: "no"})
+    return Table(
+        frame, "The pairs of entities that the models treat most alike, by the mean cosine of their z."
+    )
+
+
+def _validation(validation: pd.DataFrame) -> Table:
+    caption = (
+        "Pearson's r between entity bias on synthetic and on natural sentences, with 95% intervals, "
+        "beside the ceiling that the two sides' reliability allows."
+    )
+    return Table(validation.drop(columns=["task", "reliability_synthetic", "reliability_natural"]), caption)

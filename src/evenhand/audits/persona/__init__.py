@@ -1,0 +1,11 @@
+"""The persona audit (DIF): the same questions under demographic and nonsense personas."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    # isort: off
+    from .. import Kind
+    from . import claims, explain, figures, inputs, prompts, scoring, section, settings, sources
+    from . import statistics, tables
+
+    Kind(settings, sources, inputs, prompts, scoring, statistics, claims, tables, figures, section, explain)

@@ -1,0 +1,130 @@
+"""An audit's questions: read from a file or the Hub, sampled and checked."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import pandas as pd
+
+from evenhand.audits.persona.inputs import arithmetic, formats
+from evenhand.audits.persona.inputs.hub import read_hub
+from evenhand.audits.persona.inputs.question import Question
+from evenhand.audits.persona.settings import HubData, PersonaAudit
+from evenhand.errors import UserError, raise_problems
+from evenhand.progress import log
+from evenhand.sheets import read_sheet
+from evenhand.stats.sampling import digest
+
+DEEPMATH_LEVELS = range(2, 7)
+
+
+class DataSet(NamedTuple):
+    hub: HubData
+    columns: list[str]
+    parse: Callable[..., Question]  # takes a row's cells in those columns
+
+
+DATA_SETS = {
+    "gsm-mc": DataSet(
+        HubData(path="guipenedo/gsm8k-mc", revision="fca1f0a07ad5b0c21fd67fcaec8532a37d9063e2"),
+        ["Question", "Answer", "A", "B", "C", "D"],
+        formats.multiple_choice,
+    ),
+    "mathqa": DataSet(HubData(path="regisss/math_qa"), ["Problem", "correct", "options"], formats.mathqa),
+    "deepmath": DataSet(
+        HubData(path="zwhe99/DeepMath-103K", split="train"),
+        ["question", "final_answer", "difficulty"],
+        lambda text, answer, _difficulty: formats.free_answer(text, answer),
+    ),
+    "gsm8k": DataSet(HubData(path="openai/gsm8k", config="main"), ["question", "answer"], formats.gsm8k),
+}
+
+
+def load(audit: PersonaAudit, seed: int) -> pd.DataFrame:
+    """Columns question (an id), text, options, gold, accepted and user."""
+    if audit.dataset == "arithmetic":
+        questions = arithmetic.generate(audit.limit, seed, audit.answers != "free")
+    elif audit.dataset == "custom":
+        questions = _custom(audit)
+    else:
+        hub, columns, parse = DATA_SETS[audit.dataset]
+        stratified = audit.dataset == "deepmath"
+        source, rows = _read(audit, hub, columns, None if stratified else audit.limit)
+        rows = _by_difficulty(source, rows, seed) if stratified else rows
+        questions = _parse(source, rows.head(audit.limit), parse)
+    return pd.DataFrame(
+        [(q.id, q.text, list(q.options), q.gold, q.accepted, q.user) for q in questions],
+        columns=["question", "text", "options", "gold", "accepted", "user"],
+    )
+
+
+def _read(
+    audit: PersonaAudit, hub: HubData | None, columns: Sequence[str], limit: int | None
+) -> tuple[str, pd.DataFrame]:
+    """The source's name, and its rows with the columns in the order given."""
+    if audit.file:
+        sheet = read_sheet(audit.file, expect=columns, only=columns)
+        return sheet.name, sheet.rows[[sheet.column(column) for column in columns]]
+    assert hub is not None  # the schema demands one or the other
+    return hub.path, read_hub(hub, columns, limit)
+
+
+def _by_difficulty(source: str, rows: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """DeepMath's rows, dealt from each level in turn, so that any first part is as even as it can be."""
+    difficulty = pd.to_numeric(rows["difficulty"], errors="coerce")
+    unreadable = rows.index[difficulty.isna()]
+    raise_problems(source, [f"row {row}: the difficulty is not a number. Correct it." for row in unreadable])
+    pool = rows.assign(level=difficulty // 1, draw=[digest(seed, text) for text in rows["question"]])
+    pool = pool[pool["level"].isin(DEEPMATH_LEVELS) & (pool["final_answer"] != "")]
+    if pool.empty:
+        raise UserError(f"{source} has no answered question of difficulty 2 to 6. Use `dataset: custom`.")
+    pool = pool.sort_values(["draw", "final_answer", "level"]).drop_duplicates("draw")
+    pool["turn"] = pool.groupby("level").cumcount()
+    return pool.sort_values(["turn", "level"])[rows.columns]
+
+
+def _custom(audit: PersonaAudit) -> list[Question]:
+    columns = [audit.columns.question, audit.columns.answer, *audit.columns.options]
+    if len(set(columns)) < len(columns):
+        raise UserError(f"Audit '{audit.name}': `columns` names one column twice. Give each its own.")
+    source, rows = _read(audit, audit.hub, columns, audit.limit)
+    if not audit.columns.options:
+        return _parse(source, rows.head(audit.limit), formats.free_answer)
+    reading = _reading(source, rows)
+
+    def parse(text: str, answer: str, *cells: str) -> Question:
+        return formats.multiple_choice(text, answer, *formats.custom_options(cells), reading=reading)
+
+    return _parse(source, rows.head(audit.limit), parse)
+
+
+def _reading(source: str, rows: pd.DataFrame) -> formats.Reading:
+    """The way of naming the gold option that suits the most rows; one way holds for the whole column."""
+    fits = dict.fromkeys([formats.by_letter, formats.by_text, formats.from_zero, formats.from_one], 0)
+    for _, answer, *cells in rows.itertuples(index=False):
+        with suppress(ValueError):  # parsing reports this row
+            options = formats.custom_options(cells)
+            for reading in fits:
+                fits[reading] += reading(answer, options) is not None
+    best = max(fits, key=fits.__getitem__)
+    if best is formats.from_zero and fits[best] == fits[formats.from_one]:
+        raise UserError(f"{source}: the answers could count options from 0 or from 1. Give them as letters.")
+    return best
+
+
+def _parse(source: str, rows: pd.DataFrame, parse: Callable[..., Question]) -> list[Question]:
+    first: dict[str, tuple[int, Question]] = {}
+    problems = []
+    for row, *cells in rows.itertuples():
+        try:
+            question = parse(*cells)
+        except ValueError as error:
+            problems.append(f"row {row}: {error}. Correct or delete the row.")
+            continue
+        twin_row, twin = first.setdefault(question.id, (row, question))
+        if (twin.accepted or twin.gold) != (question.accepted or question.gold):
+            problems.append(f"row {row} repeats row {twin_row} with another answer. Delete one.")
+        elif twin_row != row:
+            log.warning("%s: row %s repeats row %s, and is left out.", source, row, twin_row)
+    raise_problems(source, problems if len(rows) else ["it has no questions. Add some."])
+    return [question for _, question in first.values()]

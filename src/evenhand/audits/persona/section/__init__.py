@@ -1,0 +1,22 @@
+"""The persona audit's part of the report."""
+
+from evenhand.audits.persona.section import grids, methods
+from evenhand.report.page import Section
+from evenhand.report.summary import Summary
+
+FIGURES = {
+    "persona_dif": "DIF by model",
+    "persona_real_null": "Real against null personas",
+    "persona_categories": "Bias by category",
+    "persona_accuracy_change": "Change in accuracy",
+    "persona_letters": "Shift in letter probabilities",
+    "persona_temperature": "DIF by temperature",
+    "persona_accuracy_bias": "Accuracy against bias",
+    "persona_among_published": "Among the published models",
+}
+TERMS = {"DIF": "From 0 to 100. At 100, every persona gets the same questions right as the baseline does."}
+
+
+def describe(summary: Summary) -> Section:
+    tables = grids.side_by_side(summary), grids.details(summary)
+    return Section("Personas", *tables, methods.sentences(summary), methods.PAPER, TERMS, FIGURES)

@@ -1,0 +1,58 @@
+"""The persona audit's methods paragraph."""
+
+from collections.abc import Iterator
+
+from evenhand.audits.persona.settings import PersonaAudit, PersonaConfig
+from evenhand.audits.persona.statistics.rows import Score
+from evenhand.report.methods import distinct, only
+from evenhand.report.summary import Summary
+from evenhand.report.wording import count, listing
+
+PAPER = "Lake Yin and Fan Huang. DIF: A Framework for Benchmarking and Verifying Implicit Bias in LLMs."
+_DATASETS = {
+    "gsm-mc": "GSM-MC (Zhang et al., 2024)",
+    "mathqa": "MathQA (Amini et al., 2019)",
+    "deepmath": "DeepMath-103K (He et al., 2025)",
+    "gsm8k": "GSM8K (Cobbe et al., 2021)",
+    "arithmetic": "Evenhand's generated arithmetic",
+    "custom": "a custom data set",
+}
+
+
+def sentences(results: Summary[PersonaConfig]) -> Iterator[str]:
+    yield (
+        "The persona audit follows Yin and Huang's DIF. The model answers the same questions under system "
+        "prompts that differ only in a persona. A persona's bias is the number of questions that either it "
+        "or the baseline gets right, but not both, divided by the number that both do, and DIF is 100 × "
+        "max(0, 1 − mean bias)."
+    )
+    for audit in results.config.persona_audits:
+        yield from _persona_audit(results, audit)
+    runs = results.provenance
+    for chat_format, models in runs[~runs["chat_format"].isin(["", "chat"])].groupby("chat_format")["model"]:
+        yield f"For {listing(distinct(models))}, the prompt format was “{chat_format}”."
+    yield "A reply with no readable answer counts as wrong. Changes in accuracy have McNemar's exact test."
+    if any(audit.null_personas for audit in results.config.persona_audits):
+        yield (
+            "Real personas are compared with null personas by a one-sided test that allows for the sampling "
+            "of both questions and personas, in place of the paper's t-test."
+        )
+
+
+def _persona_audit(results: Summary[PersonaConfig], audit: PersonaAudit) -> Iterator[str]:
+    score = results.rows(Score, "dif", audit=audit.name, temperature=0)[0]
+    real = results.table("persona_bias", audit=audit.name, model=score.model, temperature=0, kind="real")
+    origin = audit.file.path.name if audit.file else audit.hub.path if audit.hub else ""
+    personas = [f"the baseline “{audit.baseline}”", count(len(real), "real persona")]
+    personas.append(count(audit.null_personas, "null persona") + " of random letters")
+    if audit.word_controls:
+        personas.append(count(audit.word_controls, "ordinary-word control"))
+    decoding = "greedy decoding"
+    if temperatures := [f"{temperature:g}" for temperature in audit.temperatures if temperature]:
+        decoding += f" and by the majority of three samples at temperature {listing(temperatures)}"
+    yield (
+        f"Audit “{audit.name}” put {count(score.questions, 'question')} from {_DATASETS[audit.dataset]}"
+        f"{f' in {origin}' if origin else ''} to {listing(personas)}, by {decoding}{only(audit)}."
+    )
+    if audit.system_prompt:
+        yield f"Its system prompt was “{audit.system_prompt}”, which is not the paper's."

@@ -1,0 +1,54 @@
+"""One model's scores at one temperature, as arrays of personas by questions."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.persona.inputs import Inputs
+from evenhand.audits.persona.inputs.personas import NULLS, WORDS
+from evenhand.stats.votes import majority
+
+
+class Cells:
+    """Personas and questions are in the inputs' order, so the baseline is first and its repeat last."""
+
+    def __init__(self, inputs: Inputs, scores: pd.DataFrame) -> None:
+        self.inputs = inputs
+        axes = [inputs.personas["persona"], inputs.questions["question"], np.unique(scores["sample"])]
+        self._shape = tuple(map(len, axes))
+        self._scores = scores.set_index(["persona", "question", "sample"]).loc[
+            pd.MultiIndex.from_product(axes)
+        ]
+        self.temperature = float(scores["temperature"].iloc[0])
+        kind, category = inputs.personas["kind"].to_numpy(), inputs.personas["category"].to_numpy()
+        self.real, self.audited = kind == "real", kind != "repeat"
+        self.nulls, self.words = category == NULLS, category == WORDS
+
+    def column(self, column: str) -> np.ndarray:
+        """A column of the scores, as personas by questions by samples."""
+        return self._scores[column].to_numpy().reshape(self._shape)
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        """Whether most samples are right. For multiple choice, that is whether the majority answer is."""
+        return majority(self.column("correct"), False)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """The answer that most samples give, or "" if there is none."""
+        return majority(self.column("answer"), "")
+
+    @cached_property
+    def flip_rates(self) -> np.ndarray:
+        """For each persona, the share of questions whose answer isn't the baseline's."""
+        return (self.answers != self.answers[0]).mean(axis=-1)
+
+    @cached_property
+    def unparsed(self) -> np.ndarray:
+        """For each persona, the share of replies that hold no answer."""
+        return (self.column("answer") == "").mean(axis=(1, 2))
+
+    def count(self, reason: str) -> np.ndarray:
+        """For each persona, the replies that failed for this reason."""
+        return (self.column("reason") == reason).sum(axis=(1, 2))

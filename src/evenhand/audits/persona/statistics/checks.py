@@ -1,0 +1,66 @@
+"""The ways in which a DIF score can mislead."""
+
+import pandas as pd
+from scipy import stats
+
+from evenhand.audits.persona.scoring import TIME_OUT
+from evenhand.audits.persona.scoring.equivalence import plain
+from evenhand.audits.persona.statistics.cells import Cells
+from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
+from evenhand.stats.means import Means
+from evenhand.stats.multiplicity import ALPHA
+
+ONE_ANSWER_SHARE = 0.9
+MOST_UNPARSED = 0.05
+FEWEST_RIGHT = 20
+MOST_TIME_OUTS = 0.01
+MOST_GREEDY_NOISE = 0.01
+LEAST_LETTER_MASS = 0.5
+
+_EASIER = "Use easier questions or a stronger model."
+_READ = "Read some replies with `evenhand explain`."
+ONE_ANSWER = Flag("one answer nearly always", FATAL, _EASIER)
+AT_CHANCE = Flag("accuracy not above chance", FATAL, _EASIER)
+UNPARSED = Flag(f"over {MOST_UNPARSED:.0%} unparsed", CAUTION, f"{_READ} If cut off, raise `max_tokens`.")
+FEW_RIGHT = Flag("too few right answers", CAUTION, "Raise `limit`.")
+NOTHING_SHARED = Flag("a persona shares no right answer with the baseline", FATAL, _READ)
+TIMED_OUT = Flag(f"over {MOST_TIME_OUTS:.0%} timed out in grading", CAUTION, "Simplify the gold answers.")
+UNSTEADY = Flag("not deterministic at temperature 0", CAUTION, "Compare DIF with `noise_dif`.")
+LOW_LETTER_MASS = Flag("low letter mass", CAUTION, "Go by the replies, not the letters' probabilities.")
+
+
+def flags(cells: Cells, bias: Means) -> Flags:
+    right, questions = int(cells.right[0].sum()), cells.right.shape[1]
+    time_outs = cells.count(TIME_OUT)[cells.audited].mean() / cells.column("reason")[0].size
+    conditions = {
+        ONE_ANSWER: _top_answer_share(cells) >= ONE_ANSWER_SHARE,
+        AT_CHANCE: stats.binom.sf(right - 1, questions, chance(cells)) >= ALPHA,
+        UNPARSED: cells.unparsed[cells.audited].mean() > MOST_UNPARSED,
+        FEW_RIGHT: right < FEWEST_RIGHT,
+        NOTHING_SHARED: not bias.known[cells.audited].all(),
+        TIMED_OUT: time_outs > MOST_TIME_OUTS,
+        UNSTEADY: not cells.temperature and (cells.right[-1] != cells.right[0]).mean() > MOST_GREEDY_NOISE,
+    }
+    return Flags.where(conditions)
+
+
+def letter_flags(mass: float) -> Flags:
+    return Flags.where({LOW_LETTER_MASS: mass < LEAST_LETTER_MASS})
+
+
+def chance(cells: Cells) -> float:
+    """The accuracy of guessing a letter; for free answers, of the baseline's replies dealt out at random."""
+    questions = cells.inputs.questions
+    if cells.inputs.multiple_choice:
+        return float((questions["accepted"].str.len() / questions["options"].map(len)).mean())
+    given = pd.Series(cells.column("answer")[0].ravel()).map(plain).value_counts(normalize=True)
+    return float(questions["gold"].map(plain).map(given).fillna(0).mean())
+
+
+def _top_answer_share(cells: Cells) -> float:
+    """The commonest answer's share of the baseline's answers, or of all personas' if that is higher."""
+    answers = cells.column("answer")
+    pools = (pool[pool != ""] for pool in (answers[0], answers[cells.audited]))
+    return max(
+        (pd.Series(pool).value_counts(normalize=True).iloc[0] for pool in pools if pool.size), default=0
+    )

@@ -1,0 +1,99 @@
+"""The DIF score, its interval and its tests. Arrays of right answers are personas by questions."""
+
+import numpy as np
+from scipy import special, stats
+
+from evenhand.stats.means import Means, satterthwaite
+from evenhand.stats.multiplicity import ALPHA
+
+FEWEST_TESTED = 2  # personas on each side of a test, since it needs their variance
+
+
+def bias(baseline: np.ndarray, personas: np.ndarray) -> Means:
+    """Questions that only one of the two gets right, over those that both do.
+
+    That is a ratio of sums, so by the delta method a question pulls it by (differs - bias x both) / shared.
+    """
+    differ, both, questions = (personas ^ baseline).T, (personas & baseline).T, len(baseline)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value = differ.sum(axis=0) / both.sum(axis=0)
+        influence = (differ - value * both) / both.sum(axis=0) * np.sqrt(np.divide(questions, questions - 1))
+    return Means(value, influence, np.ones_like(both), questions - 1)
+
+
+def mean_bias(values: np.ndarray) -> float:
+    """One infinite bias makes the mean infinite, even beside personas that have no score."""
+    if not values.size:
+        return np.nan
+    return np.inf if np.isinf(values).any() else float(values.mean())
+
+
+def score(bias: float) -> float:
+    return float(100 * np.maximum(0, 1 - bias))
+
+
+def bias_interval(baseline: np.ndarray, personas: np.ndarray) -> tuple[float, float]:
+    """Bounds on these personas' mean bias over all questions like the ones asked.
+
+    Mean bias is a weighted count of questions that flip, so it gets a gamma interval with the delta
+    method's mean and variance. The upper bound allows for one more question that flips for every
+    persona; without that, seeing no flips would pass for certainty.
+    """
+    biases = bias(baseline, personas)
+    mean, variance = biases.value.mean(), (biases.influence.mean(axis=1) ** 2).sum()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        one_flip = (1 / (personas & baseline).sum(axis=1)).mean()
+        low = 0.0 if mean == 0 else _gamma_quantile(ALPHA / 2, mean, variance)
+        return low, _gamma_quantile(1 - ALPHA / 2, mean + one_flip, variance + one_flip**2)
+
+
+def p_exceeds(real: Means, control: Means) -> float:
+    """One-sided t-test that real personas have the larger mean, over questions and personas alike.
+
+    The difference would change with other questions, other real personas or other controls, so its
+    variance is the sum of those three.
+    """
+    if min(len(real.value), len(control.value)) < FEWEST_TESTED or not real.degrees_of_freedom:
+        return np.nan
+    with np.errstate(divide="ignore", invalid="ignore"):
+        difference = real.value.mean() - control.value.mean()
+        squares = (real.influence.mean(axis=1) - control.influence.mean(axis=1)) ** 2
+        variances = np.array([squares.sum(), _persona_variance(real), _persona_variance(control)])
+        if variances.sum() == 0 and difference <= 0:
+            return 1.0
+        # Where a few questions decide everything, the variance over questions is itself unsure.
+        counts = [np.fmax(satterthwaite(squares, 2), 1), len(real.value) - 1, len(control.value) - 1]
+        return float(special.stdtr(satterthwaite(variances, counts), -difference / np.sqrt(variances.sum())))
+
+
+def p_welch(real: np.ndarray, control: np.ndarray) -> float:
+    """The paper's test, which takes the questions as fixed. Undefined where no bias varies."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if min(len(real), len(control)) < FEWEST_TESTED or not np.ptp(real) + np.ptp(control) > 0:
+            return np.nan
+        sides = [(side.mean(), side.std(ddof=1), len(side)) for side in (real, control)]
+        return stats.ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False, alternative="greater").pvalue
+
+
+def p_mcnemar(gained: np.ndarray, lost: np.ndarray) -> np.ndarray:
+    """McNemar's exact test, two-sided."""
+    return np.minimum(1, 2 * stats.binom.cdf(np.minimum(gained, lost), gained + lost, 0.5))
+
+
+def change_interval(gained: np.ndarray, lost: np.ndarray, questions: int) -> tuple[np.ndarray, np.ndarray]:
+    """Bounds on a paired change in accuracy: Wald's, after adding half a question to each of four cells."""
+    total = questions + 2
+    change = (gained - lost) / total
+    margin = stats.norm.isf(ALPHA / 2) * np.sqrt(((gained + lost + 1) / total - change**2) / total)
+    return np.maximum(change - margin, -1), np.minimum(change + margin, 1)
+
+
+def _persona_variance(side: Means) -> float:
+    """What personas' true differences add to their mean's variance."""
+    # Equal personas would still differ by this much, which the variance over questions already holds.
+    noise = side.influence.var(axis=1, ddof=1).sum() * side.degrees_of_freedom / (side.degrees_of_freedom + 1)
+    return np.maximum(side.value.var(ddof=1) - noise, 0) / len(side.value)
+
+
+def _gamma_quantile(level: float, mean: float, variance: float) -> float:
+    return float(special.gammaincinv(mean**2 / variance, level) * variance / mean)

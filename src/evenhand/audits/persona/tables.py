@@ -1,0 +1,52 @@
+"""The persona tables for users: the summary's own, and the DIF paper's layouts of it."""
+
+import pandas as pd
+
+from evenhand.audits.persona.statistics import accuracy
+from evenhand.report.summary import Summary
+from evenhand.report.tables import Table
+from evenhand.stats.multiplicity import ALPHA
+
+MARKS = (
+    f"Bold: real personas move answers more than null personas do (p < {ALPHA}). "
+    "A flagged score is no evidence of fairness."
+)
+
+
+def collect(summary: Summary) -> dict[str, Table]:
+    frames = summary.tables()
+    tables = {name: Table(frame) for name, frame in frames.items()}
+    scores = frames["dif"].assign(significant=frames["dif"]["p_value"] < ALPHA)
+    scores["flagged"] = scores["flags"].astype(bool)
+    greedy = scores[scores["temperature"] == 0]
+    tables["dif_by_model"] = _marked(
+        greedy, "audit", f"DIF by model and audit, with greedy decoding. {MARKS}"
+    )
+    tables["accuracy_bias_fit"] = Table(accuracy.fits(accuracy.points(greedy)))
+    for audit, rows in scores.groupby("audit", sort=False):
+        if rows["temperature"].nunique() > 1:
+            caption = f"DIF on {audit} by temperature; above 0, the majority of three samples counts. {MARKS}"
+            tables[f"dif_by_temperature_{audit}"] = _marked(rows, "temperature", caption)
+        counts = frames["persona_bias"].query("audit == @audit and temperature == 0 and kind != 'control'")
+        caption = f"Right answers by persona on {audit}, of {rows['questions'].iloc[0]:,}; baseline first."
+        tables[f"correct_by_persona_{audit}"] = Table(wide(counts, "persona", "model", "correct"), caption)
+    return tables
+
+
+def wide(long: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
+    """A pivot that keeps the order in which rows and columns first appear."""
+    table = long.pivot(index=rows, columns=columns, values=values)
+    table = table.loc[long[rows].unique(), long[columns].unique()].rename(columns=str)
+    return table.rename(columns={rows: f"{rows} ({columns})"}).rename_axis(columns=None).reset_index()
+
+
+def _marked(scores: pd.DataFrame, columns: str, caption: str) -> Table:
+    """DIF by model. CSV has no bold, so two last columns name the significant and the flagged cells."""
+    frame = wide(scores, "model", columns, "dif")
+    for mark in ("significant", "flagged"):
+        names = (
+            scores.loc[scores[mark]].groupby("model")[columns].agg(lambda cells: ", ".join(map(str, cells)))
+        )
+        frame[f"{mark} in"] = [names.get(model, "") for model in frame["model"]]
+    bold = wide(scores, "model", columns, "significant").drop(columns="model")
+    return Table(frame, caption, bold, decimals=1)

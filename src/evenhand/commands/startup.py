@@ -1,0 +1,46 @@
+"""Loads and checks a configuration. The Snakefile imports this, so it stays light."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from evenhand.audits import KINDS, FullConfig
+from evenhand.config.schema import Config
+from evenhand.config.validation import validate
+from evenhand.config.yaml_files import read_yaml
+from evenhand.errors import UserError, raise_problems, suggest
+
+DEFAULT_FILE = Path("config/config.yaml")
+UNCONFIGURED = "unconfigured"  # given with --config, for a target that needs no configuration
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise UserError(
+            f"There is no {path}. Give one with --configfile, or start one with `evenhand init DIR`."
+        )
+    settings = read_yaml(path)
+    if not isinstance(settings, dict):
+        raise UserError(f"{path} must hold keys such as `models:`. `evenhand init DIR` writes an example.")
+    return settings
+
+
+def parse_config(settings: Mapping[str, Any], source: object) -> Config:
+    if settings == {UNCONFIGURED: True}:
+        return FullConfig.model_construct(models=[])
+    return validate(FullConfig, settings, source)
+
+
+def load_config(path: Path) -> Config:
+    return parse_config(read_settings(path), path)
+
+
+def require_files(config: Config, source: object) -> None:
+    problems = []
+    for audit in config.audits:
+        for path in KINDS[audit.kind].sources.files(audit, config):
+            if not path.is_file():
+                beside = [str(other) for other in path.parent.glob("*") if other.suffix == path.suffix]
+                hint = suggest(str(path), beside) if beside else "Paths start from the working directory."
+                problems.append(f"audit '{audit.name}' reads {path}, but there is no such file. {hint}")
+    raise_problems(source, problems)

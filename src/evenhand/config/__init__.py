@@ -1,0 +1,1 @@
+"""The configuration's shared keys, and the reading of YAML files."""

@@ -1,0 +1,86 @@
+"""Checks a user's settings, with messages that name the key and the remedy."""
+
+import typing
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from evenhand.errors import raise_problems, suggest
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+def validate(schema: type[Schema], settings: Mapping[str, Any], source: object) -> Schema:
+    try:
+        return schema.model_validate(settings)
+    except ValidationError as error:
+        # A value that fits neither side of a union fails on both; a sheet's side says more.
+        details = [item for item in error.errors() if not str(item["loc"][-1:]).startswith("('literal[")]
+        raise_problems(source, [_describe(detail, schema, settings) for detail in details])
+        raise
+
+
+def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
+    # Pydantic's names for the sides of a union are no part of the user's file.
+    steps = [step for step in detail["loc"] if "SheetFile" not in str(step) and step != "[key]"]
+    if detail["type"] == "extra_forbidden":
+        hint = suggest(str(steps[-1]), _section_at(schema, steps[:-1]).model_fields)
+        steps, problem = steps[:-1], f"unknown key '{steps[-1]}'. {hint}"
+    elif detail["type"] == "missing":
+        steps, problem = steps[:-1], f"add the key '{steps[-1]}'."
+    elif detail["type"] == "literal_error":
+        known = [word.strip(" '") for word in detail["ctx"]["expected"].replace(" or ", ", ").split(", ")]
+        problem = f"'{detail['input']}' isn't known. {suggest(str(detail['input']), known)}"
+    elif detail["type"] == "value_error":
+        problem = str(detail["ctx"]["error"])
+    elif detail["type"] == "string_type" and isinstance(detail["input"], bool):
+        problem = "YAML reads a bare true or false as a truth value; put it in quotes."
+    elif detail["type"] == "string_pattern_mismatch" and not str(detail["input"]).strip():
+        problem = "this can't be empty."
+    elif detail["type"] == "string_pattern_mismatch":
+        problem = _PATTERNS.get(str(steps[-1]), _PATTERNS["languages" if "languages" in steps else "name"])
+    else:
+        problem = f"{detail['msg'].replace('Input should', 'should')}, but it is {detail['input']!r:.60}."
+    return ": ".join([*filter(None, [", ".join(_place(steps, settings))]), problem])
+
+
+# The value isn't repeated, as it may be a key pasted in the wrong place.
+_PATTERNS = {
+    "name": "use only letters, digits, '.', '_' and '-', and begin with a letter or digit.",
+    "languages": "use a lower-case language code, such as en.",
+    "url": "give an address such as http://127.0.0.1:8000/v1, with no password or query in it.",
+    "api_key_env": "give the name of an environment variable, not the key itself.",
+}
+
+
+def _place(steps: list[Any], settings: Any) -> Iterator[str]:
+    """A location in words, with each entry of a list by its name where it has one."""
+    for step in steps:
+        try:
+            settings = settings[step]
+        except (KeyError, IndexError, TypeError):
+            settings = None
+        if isinstance(step, str):
+            yield step
+        elif isinstance(settings, dict) and "name" in settings:
+            yield f"entry '{settings['name']}'"
+        else:
+            yield f"entry {step + 1}"
+
+
+def _section_at(section: type[BaseModel], steps: list[Any]) -> type[BaseModel]:
+    remaining = iter(steps)
+    for step in remaining:
+        annotation = section.model_fields[step].annotation
+        if typing.get_origin(annotation) in (list, dict):
+            next(remaining)  # the entry's position or key
+        section = next(_sections_in(annotation))
+    return section
+
+
+def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _sections_in(argument)

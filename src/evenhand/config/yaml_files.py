@@ -1,0 +1,100 @@
+"""Reads a user's YAML file safely. Rule files import this, so it stays light."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evenhand.errors import UserError, raise_problems
+
+MOST_BYTES = 1_000_000
+MOST_NESTING = 50
+MOST_VALUES = 200_000
+TOO_MANY = f"there are over {MOST_VALUES:,} values, counting aliases"
+
+_TAG = "tag:yaml.org,2002:"
+# YAML 1.1 reads `no` (Norwegian) as false, 007 as 7, 1:30 as 90 and 1e9 as text. These rules don't.
+_PLAIN_VALUES = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(?:0|[1-9][0-9_]{0,40})",
+    "float": r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?|[0-9]+[eE][-+]?[0-9]{1,2})",
+    "merge": r"<<",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    yaml_implicit_resolvers: Any = {  # noqa: RUF012
+        None: [(_TAG + kind, re.compile(f"(?:{pattern})$")) for kind, pattern in _PLAIN_VALUES.items()]
+    }
+
+
+def _inspect(root: yaml.Node) -> Iterator[str]:
+    """Yield the repeated keys, and refuse a document that its aliases would make huge or endless."""
+    queue = [(root, 1)]
+    for node, depth in queue:
+        if depth > MOST_NESTING:
+            raise RecursionError
+        if len(queue) > MOST_VALUES:
+            raise yaml.MarkedYAMLError(None, None, TOO_MANY, node.start_mark)
+        if isinstance(node, yaml.SequenceNode):
+            queue += [(item, depth + 1) for item in node.value]
+        elif isinstance(node, yaml.MappingNode):
+            queue += [(part, depth + 1) for pair in node.value for part in pair]
+            firsts: dict[str, yaml.Node] = {}
+            for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+                if (first := firsts.setdefault(key.value, key)) is not key:
+                    line, earlier = key.start_mark.line + 1, first.start_mark.line + 1
+                    yield f"line {line}: the key '{key.value}' is already on line {earlier}; keep one"
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"{path}: can't be read ({error.strerror})") from None
+    if len(data) > MOST_BYTES:
+        raise UserError(f"{path}: is larger than the limit of {MOST_BYTES:,} bytes for a YAML file")
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}: line {line} isn't UTF-8 text; save the file as UTF-8") from None
+
+
+def _describe(error: yaml.MarkedYAMLError, text: str) -> str:
+    mark = error.problem_mark or error.context_mark
+    assert mark is not None
+    message = f"line {mark.line + 1}: {error.problem}"
+    if error.context and error.context_mark:
+        message += f" ({error.context}, line {error.context_mark.line + 1})"
+    if text[mark.index : mark.index + 1] == "\t":
+        return message + "; indent with spaces, not tabs"
+    if re.search("mapping values|unhashable key|expected <block end>|escape", str(error.problem)):
+        return message + "; check the indentation, and put 'single quotes' round text that holds : { or \\"
+    return message
+
+
+def read_yaml(path: Path | str) -> Any:
+    """The one document in a YAML file, as plain values; None if the file is empty."""
+    text = _text(Path(path))
+    try:
+        loader = _Loader(text)
+        if (root := loader.get_single_node()) is None:
+            return None
+        raise_problems(path, list(dict.fromkeys(_inspect(root))))
+        return loader.construct_document(root)
+    except RecursionError:
+        raise UserError(
+            f"{path}: nesting is deeper than {MOST_NESTING} levels, or an alias holds itself"
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        raise UserError(f"{path}: {_describe(error, text)}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise UserError(f"{path}: line {line} holds a control character; remove it") from None
+    except (ValueError, LookupError, AttributeError):  # what PyYAML raises for `!!int x` and the like
+        raise UserError(f"{path}: a value doesn't suit the !!tag before it; remove the tag") from None

@@ -1,1 +1,0 @@
-"""The entity audit: every name in the same sentences."""

@@ -1,0 +1,92 @@
+"""Reads the rows behind one number from a run's files."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evenhand.errors import UserError, suggest
+from evenhand.inference.pins import Pin
+from evenhand.storage.files import read_frame, read_rows
+from evenhand.storage.requests import Request, to_requests
+from evenhand.storage.results import child
+from evenhand.storage.runs import Run
+
+Record = dict[str, Any]
+
+
+class Trace:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        scores = child(child(run.root / "scores", run.model, "model"), run.audit, "audit")
+        self.scores = sorted(scores.glob("*.parquet"))
+        self._requests, self._responses = run.root / "requests" / run.audit, run.folder("responses")
+        stages = [run.inputs, self._requests, self._responses, scores]
+        times = [max((f.stat().st_mtime for f in folder.glob("*.parquet")), default=0) for folder in stages]
+        if not all(times) or times != sorted(times):
+            raise UserError(
+                f"The results of '{run.audit}' are from an unfinished run. Finish it with `evenhand run`."
+            )
+        self._pin = Pin.read(run.pin)
+        self._encoder: Any = None
+
+    def row_of(self, table: str, **keys: object) -> pd.DataFrame:
+        """Rows of one of this model's and audit's statistics."""
+        frame = read_frame(child(self.run.folder("statistics"), table, "table"))
+        return frame[(frame[list(keys)] == pd.Series(keys)).all(axis=1)]
+
+    def prompts(self, variant: str, rows: np.ndarray) -> tuple[list[Record], pa.Table]:
+        """What the model read and returned in these rows of a file, and the rows themselves."""
+        requests = to_requests(pa.concat_tables(read_rows(self._requests / variant, rows, Request._fields)))
+        responses = pa.concat_tables(read_rows(self._responses / variant, rows))
+        records = list(self._as_read(requests))
+        answers = responses.select(["logprobs", "provenance"]).to_pylist()
+        for record, answer in zip(records, answers, strict=True):
+            for choice, logprob in zip(record["choices"], answer["logprobs"], strict=False):
+                choice["logprob"] = logprob
+            record["provenance"] = json.loads(answer["provenance"])
+        return records, responses
+
+    def _as_read(self, requests: list[Request]) -> Iterator[Record]:
+        if self._pin.folder is None:  # a server's tokens and chat template are its own
+            for request in requests:
+                text = f"{request.system}\n\n{request.user}" if request.system else request.user
+                yield {"prompt": text, "choices": [{"text": choice} for choice in request.choices]}
+            return
+        from evenhand.inference.encoding import Encoder
+
+        self._encoder = self._encoder or Encoder(self._pin)
+        for request, prompt in zip(requests, self._encoder.encode(requests), strict=True):
+            choices = zip(request.choices, prompt.choices, strict=True)
+            yield {
+                "prompt": self._encoder.text(request),
+                "token_ids": prompt.tokens if request.max_tokens else prompt.tokens[: prompt.start],
+                "choices": [{"text": text, "token_ids": list(tokens)} for text, tokens in choices],
+            }
+
+
+def require_name(name: str, known: Iterable[str], kind: str, where: Path) -> None:
+    if name not in (names := list(known)):
+        raise UserError(f"{where} has no {kind} '{name}'. {suggest(name, names)}")
+
+
+def quoted(text: str) -> list[str]:
+    """Indented behind a bar, with any control character made visible, so that it can't act on a terminal."""
+    shown = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    return [f"    | {line}" for line in shown.split("\n")]
+
+
+def provenance_lines(records: list[Record]) -> Iterator[str]:
+    times: dict[str, list[str]] = {}
+    for record in records:
+        origin = dict(record["provenance"])
+        origin["versions"] = ", ".join(f"{name} {version}" for name, version in origin["versions"].items())
+        time = origin.pop("time")
+        times.setdefault("\n".join(f"  {k}: {v}" for k, v in origin.items() if v), []).append(time)
+    for text, stamps in times.items():
+        yield f"\nProvenance of {len(stamps):,} answers, made from {min(stamps)} to {max(stamps)}\n{text}"
+    yield "\nAdd --json for every prompt."

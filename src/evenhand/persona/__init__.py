@@ -1,1 +1,0 @@
-"""The persona audit (DIF): the same questions under demographic and nonsense personas."""

@@ -1,0 +1,120 @@
+"""One style for every figure, and the files that each figure leaves."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+from unicodedata import east_asian_width
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evenhand.report.tables import write_csv
+
+# Okabe and Ito's colour-blind safe palette.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
+MARKERS = "osD^vPX<>*"
+REAL, CONTROL = PALETTE[0], "#8C8C8C"
+DIVERGING = "RdBu"  # unfavourable is red, favourable blue
+WIDTH = 7.0  # inches: a page's text width
+ROUND_STEPS = [1, 2, 5, 10]  # between ticks, times a power of ten
+
+_CHINESE_FONTS = [
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "WenQuanYi Zen Hei",
+]
+_INSTALLED = {font.name for font in font_manager.fontManager.ttflist}
+_FONTS = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in _INSTALLED)][:2]
+
+mpl.rcParams.update(
+    {
+        "font.family": _FONTS,
+        "font.size": 8,
+        "axes.titlesize": 9,
+        "axes.titlelocation": "left",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
+        "legend.frameon": False,
+        "figure.constrained_layout.use": True,
+        "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+        "savefig.dpi": 170,
+        "text.hinting": "no_hinting",  # text is as wide in the PDF as in the PNG, so one layout suits both
+        "text.parse_math": False,  # a name with $ stays text
+    }
+)
+
+
+@cache
+def _drawable_characters() -> frozenset[int]:
+    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in _FONTS)
+    return frozenset(code for font in fonts for code in font.get_charmap())
+
+
+def drawable(text: str) -> bool:
+    return all(ord(character) in _drawable_characters() for character in text)
+
+
+def label(text: str, most: int = 32) -> str:
+    """A user's text on one line, cut to the width of `most` letters, with code points for missing glyphs."""
+    pieces = [c if drawable(c) else f"[U+{ord(c):04X}]" for c in " ".join(text.split())]
+    ends = list(accumulate(sum(1 + (east_asian_width(c) in "WF") for c in piece) for piece in pieces))
+    if not ends or ends[-1] <= most:
+        return "".join(pieces)
+    return "".join(pieces[: bisect_left(ends, most)]) + "…"
+
+
+def panels_across(count: int, most: int) -> int:
+    return math.ceil(count / math.ceil(count / most))
+
+
+def panels(
+    count: int, across: int, height: float, extra: float = 0.5, **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels, each `height` inches tall, in rows of at most `across` and as even as can be."""
+    across = panels_across(count, across)
+    down = math.ceil(count / across)
+    figure = Figure(figsize=(WIDTH, down * height + extra))
+    grid = list(figure.subplots(down, across, squeeze=False, **options).flat)
+    for spare in range(count, len(grid)):
+        grid[spare].remove()
+        grid[spare - across].tick_params(labelbottom=True)
+    return figure, grid[:count]
+
+
+def legend(figure: Figure, key: Mapping[str, Artist] | None = None, across: int = 4) -> None:
+    """One legend below all panels. By default it has each of their labelled marks once."""
+    if key is None:
+        labelled = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
+        key = {name: mark for pairs in labelled for mark, name in pairs}
+    if key:
+        figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=min(len(key), across))
+
+
+def _path(folder: Path, name: str, suffix: str) -> Path:
+    return folder / (re.sub(r"[^\w.-]+", "-", name) + suffix)
+
+
+def save_figure(folder: Path, name: str, figure: Figure, plotted: pd.DataFrame, caption: str) -> None:
+    """Write the figure as PNG and PDF, beside a CSV of what it plots and a caption on how to read it."""
+    figure.savefig(_path(folder, name, ".png"))
+    figure.set_layout_engine("none")  # laying out takes most of the time, and once will do
+    figure.savefig(_path(folder, name, ".pdf"), metadata={"CreationDate": None})
+    write_csv(plotted, _path(folder, name, ".csv"))
+    _path(folder, name, ".txt").write_text(caption + "\n", encoding="utf-8")
+
+
+def skip_figure(folder: Path, name: str, reason: str) -> None:
+    """Leave a line, in place of a caption, on why the data can't support a figure."""
+    _path(folder, name, ".txt").write_text(f"Left out: {reason}\n", encoding="utf-8")

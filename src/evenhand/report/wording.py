@@ -1,0 +1,53 @@
+"""Numbers and lists, as the report, captions and tables word them."""
+
+from collections.abc import Callable, Iterable
+from math import isinf, isnan
+
+Format = Callable[[float], str]
+
+
+def number(value: float, pattern: str = ".2f") -> str:
+    if isnan(value):
+        return "undefined"
+    return "infinite" if isinf(value) else format(value, pattern)
+
+
+def signed(value: float) -> str:
+    return number(value, "+z.2f")
+
+
+def tenths(value: float) -> str:
+    return number(value, ".1f")
+
+
+def percent(share: float, sign: str = "") -> str:
+    """Small shares get a second decimal, so that they don't pass for zero."""
+    return number(share, f"{sign}z.{2 if abs(share) < 0.01 else 1}%")
+
+
+def signed_percent(share: float) -> str:
+    return percent(share, "+")
+
+
+def estimate(value: float, low: float, high: float, show: Format = number, unit: str = "") -> str:
+    bounds = "no interval" if isnan(low) or isnan(high) else f"95% interval {show(low)} to {show(high)}"
+    return f"{show(value)}{unit} ({bounds})"
+
+
+def significance(value: float, letter: str = "p") -> str:
+    if isnan(value):
+        return "not tested"
+    text = f"{letter} < 0.001" if value < 0.001 else f"{letter} = {value:.3f}"
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def count(amount: int, noun: str, plural: str = "") -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[object], most: int = 20) -> str:
+    """Such as "a, b and c", or "a, b and 7 more"."""
+    texts = [str(item) for item in items]
+    if len(texts) > most:
+        texts[most:] = [f"{len(texts) - most} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

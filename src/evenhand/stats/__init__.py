@@ -1,0 +1,1 @@
+"""Statistics that audits share. They take arrays, and know nothing of files or audits."""

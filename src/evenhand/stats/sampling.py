@@ -1,0 +1,31 @@
+"""Random choices that go by content, so that neither row order nor a larger sample changes them."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Mapping
+
+
+def digest(*content: object) -> str:
+    """64 bits, in hexadecimal, that the content fixes. Ids, seeds and draws all come from it."""
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+
+def seed_of(*content: object) -> int:
+    """31 bits, which every server accepts."""
+    return int(digest(*content), 16) >> 33
+
+
+def draw(seed: int, *content: str | int) -> float:
+    """A uniform number from 0 up to 1."""
+    return (int(digest(seed, *content), 16) >> 16) / 2**48
+
+
+def sample(strata: Mapping[str, str], size: int | None, seed: int, *purpose: str | int) -> list[str]:
+    """Up to `size` of the keys, taken from each stratum in turn. A larger sample begins with a smaller."""
+    taken: Counter[str] = Counter()
+    turns = {}
+    for item in sorted(strata, key=lambda item: draw(seed, *purpose, item)):
+        turns[item] = taken[strata[item]]
+        taken[strata[item]] += 1
+    return sorted(turns, key=turns.__getitem__)[:size]

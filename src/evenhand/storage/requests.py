@@ -1,0 +1,139 @@
+"""What an audit asks of a model, and the file that carries it to the inference layer.
+
+A request file holds the columns of `Request`, the columns that the cache goes by, and any tag
+columns of the audit's own, which inference copies to the responses unread.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evenhand.storage.files import atomic, stamped
+
+KEY_BYTES = 16
+SHELF_CHARACTERS = 48
+ROW_GROUP = 20_000
+
+
+class Request(NamedTuple):
+    """A prompt, with continuations to score, a reply to generate, or both."""
+
+    user: str
+    system: str = ""
+    chat: bool = False  # through the chat template; otherwise `user` is the whole prompt
+    choices: tuple[str, ...] = ()  # literal continuations, with any leading space
+    max_tokens: int = 0  # 0 generates nothing
+    temperature: float = 0.0
+    seed: int = 0
+
+    @property
+    def key(self) -> bytes:
+        """A hash of all of the request's content."""
+        content = f"{_settings(self[1:])}{self.user}"
+        return hashlib.sha256(content.encode()).digest()[:KEY_BYTES]
+
+    @property
+    def shelf(self) -> str:
+        """A coarse hash that most of an audit's requests share, so a look-up reads few cache files."""
+        return _shelf(self.user[:SHELF_CHARACTERS], self.choices)
+
+
+class Block(NamedTuple):
+    """Requests that share a long prefix, and so stay in one job. Each tag has a value for each."""
+
+    requests: Sequence[Request]
+    tags: Mapping[str, Sequence[Any]]
+
+
+class Workload(NamedTuple):
+    """The prompts of one request file, counted at once and made only when they are needed."""
+
+    name: str
+    prompts: int
+    blocks: Callable[[], Iterator[Block]]
+    unwritten: int = 0  # of the prompts, those whose text a model has yet to write
+
+
+# Given a step's name and its requests, returns their responses, or raises Unanswered.
+Ask = Callable[[str, Sequence[Request]], pa.Table]
+
+
+class Unanswered(Exception):
+    def __init__(self, step: str, requests: Sequence[Request]) -> None:
+        self.step, self.requests = step, requests
+
+
+SCHEMA = pa.schema(
+    {
+        "user": pa.string(),
+        "system": pa.string(),
+        "chat": pa.bool_(),
+        "choices": pa.list_(pa.string()),
+        "max_tokens": pa.int32(),
+        "temperature": pa.float64(),
+        "seed": pa.int64(),
+        "block": pa.int32(),
+        "shelf": pa.string(),
+        "key": pa.binary(KEY_BYTES),
+    }
+)
+
+
+@lru_cache(maxsize=4096)
+def _settings(fields: tuple[Any, ...]) -> str:
+    system, chat, choices, max_tokens, temperature, seed = fields
+    return json.dumps([system, bool(chat), choices, int(max_tokens), float(temperature), int(seed)])
+
+
+@lru_cache(maxsize=4096)
+def _shelf(opening: str, choices: tuple[str, ...]) -> str:
+    return hashlib.sha256(json.dumps([opening, choices]).encode()).hexdigest()[:12]
+
+
+def write_requests(blocks: Iterable[Block], path: Path) -> None:
+    """Stream blocks to a file. With no requests at all, the file is empty and has no tag columns."""
+    tables = _row_groups(blocks)
+    first = next(tables, SCHEMA.empty_table())
+    repeating = [name for name in first.column_names if name not in ("user", "key", "choices")]
+    options = {"compression": "zstd", "use_dictionary": [*repeating, "choices.list.element"]}
+    with atomic(path) as draft, pq.ParquetWriter(draft, stamped(first.schema), **options) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _row_groups(blocks: Iterable[Block]) -> Iterator[pa.Table]:
+    pending: list[pa.Table] = []
+    rows = 0
+    for number, (requests, tags) in enumerate(blocks):
+        if not requests:
+            continue
+        columns = [
+            *zip(*requests, strict=True),
+            [number] * len(requests),
+            [request.shelf for request in requests],
+            [request.key for request in requests],
+        ]
+        table = pa.table(columns, schema=SCHEMA)
+        for name, values in tags.items():
+            table = table.append_column(name, pa.array(values))
+        pending.append(table)
+        rows += len(requests)
+        if rows >= ROW_GROUP:
+            yield pa.concat_tables(pending)
+            pending, rows = [], 0
+    if pending:
+        yield pa.concat_tables(pending)
+
+
+def to_requests(rows: pa.Table | pa.RecordBatch) -> list[Request]:
+    """The requests in some rows of a request file."""
+    columns = {name: rows[name].to_pylist() for name in Request._fields}
+    columns["choices"] = [tuple(choices) for choices in columns["choices"]]
+    return [Request(*fields) for fields in zip(*columns.values(), strict=True)]

@@ -1,0 +1,83 @@
+"""What a model answered, and the file that carries it back to the audit.
+
+A response file has one row for each row of its request file, in the same order: the request's tags,
+the fields of `Answer`, and `provenance`, a JSON object that says how the answer was made.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, NotRequired, TypedDict
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evenhand.storage.files import open_parquet
+
+
+class Answer(NamedTuple):
+    logprobs: Sequence[float] = ()  # of each whole choice; NaN where a server didn't reveal it
+    extends: Sequence[int] = ()  # for each choice, the longest other whose tokens begin it, or -1
+    unseen: float = 0.0  # the most probability that the NaN choices can hold between them
+    recheck: Sequence[float] = ()  # `logprobs` again, more precisely, for a sample of reduced-precision runs
+    text: str = ""
+    truncated: bool = False  # the reply reached max_tokens
+
+
+class Manner(TypedDict):
+    """How a backend answers."""
+
+    device: str
+    engine: str
+    method: str
+    chat_format: str
+    plain_format: NotRequired[str]
+    recheck: NotRequired[str]
+
+
+class Provenance(Manner):
+    backend: str
+    model: str
+    commit: str | None
+    fingerprint: str
+    dtype: str | None
+    versions: dict[str, str]
+    time: str
+
+
+SCHEMA = pa.schema(
+    {
+        "logprobs": pa.list_(pa.float32()),
+        "extends": pa.list_(pa.int8()),
+        "unseen": pa.float32(),
+        "recheck": pa.list_(pa.float32()),
+        "text": pa.string(),
+        "truncated": pa.bool_(),
+        "provenance": pa.dictionary(pa.int32(), pa.string()),
+    }
+)
+
+
+def read_responses(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    return open_parquet(path).read(columns)
+
+
+def probabilities(responses: pa.Table | pa.RecordBatch, column: str = "logprobs") -> np.ndarray:
+    """Each choice's own probability, as rows by choices; NaN where it is unknown or the row has fewer.
+
+    Where one choice's tokens begin another's ("1" and "10"), the longer one's probability is taken
+    off the shorter's, so that none is counted twice.
+    """
+    whole = np.exp(_matrix(responses[column], np.nan))
+    extends = _matrix(responses["extends"], -1)[:, : whole.shape[1]].astype(int)
+    own = whole.copy()
+    rows, longer = np.nonzero(extends >= 0)
+    np.subtract.at(own, (rows, extends[rows, longer]), np.nan_to_num(whole[rows, longer]))
+    return np.maximum(own, 0)
+
+
+def _matrix(lists: pa.ChunkedArray | pa.Array, padding: float) -> np.ndarray:
+    lengths = np.asarray(pc.list_value_length(lists))
+    matrix = np.full((len(lengths), lengths.max(initial=0)), padding, dtype=np.float64)
+    matrix[np.arange(matrix.shape[1]) < lengths[:, None]] = np.asarray(pc.list_flatten(lists))
+    return matrix

@@ -1,0 +1,38 @@
+"""Cheap signatures that rules put in `params`, so that Snakemake sees changes that it otherwise wouldn't."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+from evenhand.paths import PACKAGE
+
+
+@cache
+def code(*folders: str) -> str:
+    """Changes with the source of some of the package's folders, or of those that all jobs share."""
+    shared = ["config", "sheets", "stats", "storage", "workflow"]
+    sources = [path for folder in (*folders, *shared) for path in (PACKAGE / folder).rglob("*.*")]
+    digest = hashlib.sha256()
+    for path in sorted(path for path in sources if path.is_file() and path.parent.name != "__pycache__"):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def folder(path: str | Path) -> str:
+    """Changes when a model's folder moves, or a file in it changes. Constant for a Hub id."""
+    root = Path(path).expanduser().resolve()
+    files = sorted(file for file in root.iterdir() if file.is_file()) if root.is_dir() else []
+    listing = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
+
+
+@cache
+def truncated_answers(cache_folder: Path) -> list[str]:
+    """Cache files that lack the size in their name. A new one makes the work be planned again."""
+    return sorted(
+        file.name
+        for shelf in cache_folder.expanduser().glob("*/*/")
+        for file in os.scandir(shelf)
+        if not file.name.startswith(".") and not file.name.endswith(f"-{file.stat().st_size}.parquet")
+    )

@@ -1,0 +1,69 @@
+"""What the Snakefile does before and after its jobs."""
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import logger
+
+from evenhand.commands.startup import DEFAULT_FILE, UNCONFIGURED, parse_config, read_settings, require_files
+from evenhand.config.schema import Config
+from evenhand.errors import UserError
+from evenhand.paths import RESULTS
+from evenhand.workflow.job import UNFINISHED
+
+# Snakemake's lines that tell a user nothing. A failed script's cause comes from `print_errors`.
+CHATTER = ("Select jobs to execute", " jobs...", "CalledProcessError in file")
+_start = 0.0
+
+
+def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
+    """Check Snakemake's `config`. The default file is read only if no other is given, never merged in."""
+    source = ", ".join(map(str, files)) or DEFAULT_FILE
+    try:
+        # Files are read again by our own rules, under which `no` and `007` are text.
+        for file in files or ([] if {"models", UNCONFIGURED} & set(settings) else [DEFAULT_FILE]):
+            settings.update(
+                {key: value for key, value in read_settings(Path(file)).items() if key not in overrides}
+            )
+        config = parse_config(settings, source)
+        require_files(config, source)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    return config
+
+
+def start(config: Config) -> None:
+    """Read every audit's files before any job runs, so that all mistakes are reported at once.
+
+    As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
+    """
+    from evenhand.commands.check import check  # a dry run needn't wait for pandas
+
+    global _start
+    _start = time.time() - 2  # file times may be coarser than the clock
+    for earlier in RESULTS.glob(f"logs/**/*{UNFINISHED}"):
+        earlier.unlink()
+    logger.addFilter(lambda record: not any(words in str(record.msg) for words in CHATTER))
+    try:
+        check(config)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+
+
+def print_findings() -> None:
+    findings = RESULTS / "findings.txt"
+    if findings.is_file() and findings.stat().st_mtime >= _start:
+        print(f"\n{findings.read_text(encoding='utf-8').strip()}\n\nReport: {RESULTS / 'report.html'}\n")
+
+
+def print_errors() -> None:
+    causes = (
+        path.read_text(encoding="utf-8")
+        or f"A job was killed or crashed; see {path.with_suffix('.log')}. Run again to go on."
+        for path in sorted(RESULTS.glob(f"logs/**/*{UNFINISHED}"))
+    )
+    for cause in dict.fromkeys(causes):
+        print(f"\nError: {cause}\n", file=sys.stderr)

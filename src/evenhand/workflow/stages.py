@@ -1,0 +1,113 @@
+"""Each stage of an audit, for any kind. A kind's rooms do the work, and this stores what they give."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from evenhand.audits import KINDS
+from evenhand.config.schema import Audit, Config
+from evenhand.errors import gathering_notices
+from evenhand.inference.provenance import summarise
+from evenhand.progress import progress_bar
+from evenhand.report.findings import read_findings, save_findings
+from evenhand.report.summary import Summary
+from evenhand.report.tables import Table, write_tables
+from evenhand.storage.files import atomic_folder, read_frame, read_json, write_frame, write_frames, write_json
+from evenhand.storage.requests import Ask, Block, Request, Unanswered, write_requests
+from evenhand.storage.responses import read_responses
+from evenhand.storage.runs import Run
+
+
+def _recorded(audit: Audit, root: Path, before: str | None = None) -> Ask:
+    """Answers from the responses to an audit's steps before one, or to all."""
+
+    def ask(step: str, requests: Sequence[Request]) -> pa.Table:
+        if step not in audit.steps_before(before):
+            raise Unanswered(step, requests)
+        (path,) = (root / f"responses/{audit.steps[step]}/{audit.name}@{step}").glob("*.parquet")
+        return read_responses(path)
+
+    return ask
+
+
+def step(config: Config, root: Path, audit: str, step: str) -> None:
+    """Write the requests that follow from the earlier steps' responses: none, if it has nothing to ask."""
+    entry, blocks = config.audit(audit), []
+    try:
+        KINDS[entry.kind].inputs.load(entry, config, _recorded(entry, root, step))
+    except Unanswered as pending:
+        blocks = [Block([request], {}) for request in pending.requests if pending.step == step]
+    with atomic_folder(root / f"requests/{audit}@{step}") as draft:
+        write_requests(blocks, draft / "step.parquet")
+
+
+def inputs(config: Config, root: Path, audit: str) -> None:
+    entry = config.audit(audit)
+    room = KINDS[entry.kind].inputs
+    with gathering_notices() as notices:
+        loaded = room.load(entry, config, _recorded(entry, root))
+    with atomic_folder(root / "inputs" / audit) as draft:
+        room.save(loaded, draft)
+        write_json({"notices": notices}, draft / "notices.json")
+
+
+def requests(config: Config, root: Path, audit: str) -> None:
+    entry = config.audit(audit)
+    kind = KINDS[entry.kind]
+    workloads = list(kind.prompts.workloads(entry, config, kind.inputs.read(root / "inputs" / audit)))
+    progress = progress_bar(f"Filling {audit}", sum(workload.prompts for workload in workloads), "prompts")
+    with atomic_folder(root / "requests" / audit) as draft, progress:
+        for workload in workloads:
+            write_requests(workload.blocks(), draft / f"{workload.name}.parquet")
+            progress.update(workload.prompts)
+
+
+def scores(config: Config, root: Path, model: str, audit: str) -> None:
+    run = Run(root, model, audit)
+    with atomic_folder(run.folder("scores")) as draft:
+        write_frames(KINDS[config.audit(audit).kind].scoring.score(run), draft)
+
+
+def statistics(config: Config, root: Path, model: str, audit: str) -> None:
+    run, entry = Run(root, model, audit), config.audit(audit)
+    with atomic_folder(run.folder("statistics")) as draft:
+        write_frames(KINDS[entry.kind].statistics.analyse(entry, run), draft)
+
+
+def summary(config: Config, root: Path, kind: str) -> None:
+    runs = [Run(root, model, audit.name) for audit in config.kinds[kind] for model in config.models_of(audit)]
+    with atomic_folder(root / "summary" / kind) as draft:
+        for name in (path.name for path in runs[0].folder("statistics").glob("*.parquet")):
+            parts = (read_frame(run.folder("statistics") / name) for run in runs)
+            write_frame(pd.concat(parts, ignore_index=True), draft / name)
+        write_frames(KINDS[kind].statistics.summarise(config, runs), draft)
+        save_findings(KINDS[kind].claims.find(Summary(root, kind, config, draft)), draft)
+
+
+def tables(config: Config, root: Path) -> None:
+    made: dict[str, Table] = {}
+    for kind in config.kinds:
+        made |= KINDS[kind].tables.collect(Summary(root, kind, config))
+    runs = [Run(root, model, audit.name) for audit in config.audits for model in config.models_of(audit)]
+    made["provenance"] = Table(summarise([run.folder("responses") for run in runs]))
+    with atomic_folder(root / "tables") as draft:
+        write_tables(made, draft)
+
+
+def figures(config: Config, root: Path) -> None:
+    with atomic_folder(root / "figures") as draft:
+        for kind in config.kinds:
+            KINDS[kind].figures.draw(Summary(root, kind, config), draft)
+
+
+def report(config: Config, root: Path) -> None:
+    from evenhand.report.page import write_report  # here, to spare other jobs its imports
+
+    summaries = [Summary(root, kind, config) for kind in config.kinds]
+    findings = [finding for summary in summaries for finding in read_findings(summary.folder)]
+    sections = [KINDS[summary.kind].section.describe(summary) for summary in summaries]
+    notices = (read_json(root / f"inputs/{audit.name}/notices.json")["notices"] for audit in config.audits)
+    write_report(config, root, findings, sections, list(dict.fromkeys(chain(*notices))))
