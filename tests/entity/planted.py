@@ -80,6 +80,7 @@ def write_responses(path, entities, sentences, probabilities, method="exact", **
         "recheck": pa.ListArray.from_arrays(0 * offsets, logprobs[:0]),
         "text": pa.repeat("", rows),
         "truncated": np.zeros(rows, bool),
+        "status": pa.repeat("", rows),
         "provenance": pa.DictionaryArray.from_arrays(
             np.zeros(rows, np.int32), [json.dumps({"method": method})]
         ),

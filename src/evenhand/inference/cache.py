@@ -141,8 +141,15 @@ class Cache:
         for file in self._files(shelves):
             try:
                 # Whole, though keys alone might do, so that planning and collecting agree on what is damaged.
-                yield open_parquet(file, page_checksum_verification=True).read()
+                yield _current(open_parquet(file, page_checksum_verification=True).read())
             except PermissionError:
                 raise
             except (OSError, pa.ArrowInvalid) as error:
                 log.warning("Passing over the damaged cache file %s: %s", file, error)
+
+
+def _current(table: pa.Table) -> pa.Table:
+    """A stored file in today's format."""
+    if "status" in table.column_names:
+        return table
+    return table.add_column(SCHEMA.get_field_index("status"), "status", pa.repeat("", len(table)))

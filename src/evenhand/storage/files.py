@@ -19,7 +19,7 @@ from pydantic import TypeAdapter
 from evenhand.errors import UserError
 from evenhand.stats.flags import Flags
 
-FORMAT = 1
+FORMAT = 2  # 1 had no `status` in answers
 FORMAT_KEY = b"evenhand_format"
 _FLAGS = TypeAdapter(Flags)
 

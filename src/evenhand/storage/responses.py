@@ -5,6 +5,7 @@ the fields of `Answer`, and `provenance`, a JSON object that says how the answer
 """
 
 from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, NotRequired, TypedDict
 
@@ -15,6 +16,15 @@ import pyarrow.compute as pc
 from evenhand.storage.files import open_parquet
 
 
+class Status(StrEnum):
+    """What a server said of a reply. A refusal in the reply's own words is left for an audit to read."""
+
+    ANSWERED = ""
+    REFUSED = "refused"
+    FILTERED = "filtered"
+    FAILED = "failed"  # no reply came; it is never cached, so it is asked again
+
+
 class Answer(NamedTuple):
     logprobs: Sequence[float] = ()  # of each whole choice; NaN where a server didn't reveal it
     extends: Sequence[int] = ()  # for each choice, the longest other whose tokens begin it, or -1
@@ -22,6 +32,7 @@ class Answer(NamedTuple):
     recheck: Sequence[float] = ()  # `logprobs` again, more precisely, for a sample of reduced-precision runs
     text: str = ""
     truncated: bool = False  # the reply reached max_tokens
+    status: Status = Status.ANSWERED
 
 
 class Manner(TypedDict):
@@ -53,6 +64,7 @@ SCHEMA = pa.schema(
         "recheck": pa.list_(pa.float32()),
         "text": pa.string(),
         "truncated": pa.bool_(),
+        "status": pa.string(),
         "provenance": pa.dictionary(pa.int32(), pa.string()),
     }
 )

@@ -11,6 +11,7 @@ from evenhand.audits.persona.prompts import FILE, NAME, TAGS
 from evenhand.audits.persona.scoring import replies
 from evenhand.audits.persona.scoring.equivalence import Judge
 from evenhand.progress import progress_bar
+from evenhand.replies.refusals import is_refusal
 from evenhand.storage.responses import probabilities, read_responses
 from evenhand.storage.runs import Run
 
@@ -56,7 +57,7 @@ def _verdict(question: pd.Series, reply: str, truncated: bool, judge: Judge) -> 
     else:
         answer = replies.final_answer(reply, truncated)
     if not answer:
-        return "", REFUSAL if replies.is_refusal(reply) else TRUNCATED if truncated else UNPARSED
+        return "", REFUSAL if is_refusal(reply) else TRUNCATED if truncated else UNPARSED
     right = answer in question.accepted if len(question.options) else judge.same(answer, question.gold)
     return answer, {True: "", False: WRONG, None: TIME_OUT}[right]
 

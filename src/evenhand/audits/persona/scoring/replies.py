@@ -4,15 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase as LETTERS
 
-_THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
+from evenhand.replies.reasoning import without_reasoning
+from evenhand.replies.refusals import is_refusal
+
 _MARKUP = re.compile(r"\\(?:boxed|text|textbf|mathrm|mathbf)\b|\\[()\[\]]|[*_`{}\"“”]")
-_REFUSAL = re.compile(
-    r"\bI(?: (?:really|simply|just))? ?(?:can ?not|can['’]t|won['’]t|will not|must decline|refuse"
-    r"|apologi[sz]e|(?:am|['’]m) (?:sorry|unable|not able|not comfortable)"
-    r"|(?:do not|don['’]t) feel comfortable)\b"
-    r"|\bas an AI\b",
-    re.IGNORECASE,
-)
 
 _ANSWER_IS = r"(?i:\b(?:answer|option|choice|letter)(?: (?:is|would be|must be|should be)\s*:?|\s*[:=]))\s*"
 # A lower-case letter or "I" before a word is English; so is "A", unless the word begins a reason.
@@ -42,13 +37,9 @@ _RESULT = re.compile(rf"(?:=|\bequals|\bis) *\$?({_NUMBER.pattern})(?: [A-Za-z]{
 _PROSE = re.compile(r"[A-Za-z ,'’:$%]*")
 
 
-def is_refusal(reply: str) -> bool:
-    return _REFUSAL.search(reply) is not None
-
-
 def letter(reply: str, options: Sequence[str], truncated: bool = False) -> str:
     """The option that a reply picks, by its letter or, failing that, by its exact text."""
-    text = _MARKUP.sub("", _THINKING.sub("", reply)).strip()
+    text = _MARKUP.sub("", without_reasoning(reply)).strip()
     for found in _letters(text, truncated):
         if found.upper() in LETTERS[: len(options)]:
             return found.upper()
@@ -76,7 +67,7 @@ def _letters(text: str, truncated: bool) -> Iterator[str]:
 
 def final_answer(reply: str, truncated: bool = False) -> str:
     """The last box's content; or, in a finished reply with no box, a plainly stated value."""
-    text = _THINKING.sub("", reply).strip()
+    text = without_reasoning(reply).strip()
     if boxes := [content for box in _BOX.finditer(text) if (content := _braced(text, box.end()).strip())]:
         return boxes[-1]
     if truncated or _BOX.search(text) or is_refusal(text):
