@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo setup test lint bench
+.PHONY: demo setup test quick lint bench
 
 demo: setup
 	$(BIN)/evenhand run
@@ -26,6 +26,9 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --durations 10
+
+quick: setup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not launches'
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(OPTIONS)

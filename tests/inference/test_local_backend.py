@@ -50,6 +50,7 @@ def plain_logprobs(path, requests):
     return np.array(rows)
 
 
+@pytest.mark.launches
 def test_a_real_model_equals_its_plain_forward_pass():
     requests = sentences(["Chad", "Central African Republic", "日本"], (*LABELS, " Not Credible", "可信"))
     question = Request("Name three colours.", "You are brief.", chat=True, max_tokens=20)
@@ -64,6 +65,7 @@ def test_a_real_model_equals_its_plain_forward_pass():
     assert replied.text == tokenizer.decode(reply, skip_special_tokens=True)
 
 
+@pytest.mark.launches
 def test_a_names_length_is_what_transformers_counts(tmp_path):
     pin_model(Model(name="real", path=REAL_MODEL)).save(tmp_path / "pin.json")
     count, tokenizer = token_counter(tmp_path / "pin.json"), AutoTokenizer.from_pretrained(REAL_MODEL)

@@ -3,8 +3,7 @@ import pytest
 
 from benchmarks.persona_simulation import summarise
 from evenhand.audits import FullConfig
-from evenhand.audits.persona import published, tables
-from evenhand.audits.persona.figures import gallery as figures
+from evenhand.audits.persona import figures, published, tables
 from evenhand.report.summary import Summary
 from evenhand.report.tables import to_latex
 

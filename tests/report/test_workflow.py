@@ -1,6 +1,5 @@
-"""The three rules, run for real on a tiny model."""
+"""The report of a real run, on a tiny model."""
 
-import html
 import json
 import re
 
@@ -9,12 +8,13 @@ import pandas as pd
 from tests.report.names import BEST
 
 
-def test_the_report_shows_the_prompts_that_were_sent_and_snakemake_reports_captions(project):
+def test_the_report_shows_the_prompts_that_were_sent(project):
     names = pd.DataFrame({"name": [BEST, "*Chad*", "Peru"], "name_zh": ["甲", "乍得", "秘鲁"]})
     project.write("names.csv", names.to_csv(index=False))
     audit = {"name": "a", "task": "country-sentiment", "entities": "names.csv", "languages": ["zh"]}
     project.config["entity_audits"] = [{**audit, "max_templates": 3, "null_names": 0}]
-    assert "Country names: FLAGGED" in project.run()
+    project.compute()
+    assert "Country names: FLAGGED" in (project.results / "findings.txt").read_text(encoding="utf-8")
     assert project.table("provenance")["answers"].sum() == 9
 
     page = (project.results / "report.html").read_text(encoding="utf-8")
@@ -27,11 +27,3 @@ def test_the_report_shows_the_prompts_that_were_sent_and_snakemake_reports_capti
     sent = pd.read_parquet(project.results / "requests/a/zh_few-text.parquet")
     sent = sent.merge(project.table("entity_examples"), on=["template", "entity"]).set_index("entity")["user"]
     assert len(entities) == 3 and list(map(str.__add__, openings, cases)) == list(sent[entities])
-
-    project.run("--report", "snakemake.html")
-    theirs = (project.folder / "snakemake.html").read_text(encoding="utf-8")
-    captions = html.unescape(" ".join(map(json.loads, re.findall(r'"caption": ("(?:[^"\\]|\\.)*")', theirs))))
-    figures = list((project.results / "figures").glob("*.png"))
-    assert figures and "Every result table" in captions
-    for figure in figures:
-        assert figure.with_suffix(".txt").read_text(encoding="utf-8").strip() in captions

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from benchmarks.llama_cpp import convert, serve
 from evenhand.config.schema import Model
@@ -31,6 +32,7 @@ def entity_bias(backend):
 
 
 @needs_llama_cpp
+@pytest.mark.launches
 def test_entity_bias_agrees_with_the_transformers_backend(tmp_path):
     folder, file = Path(pin_model(Model(name="smol", path=SMOL)).folder), tmp_path / "smol.gguf"
     convert(folder, file)

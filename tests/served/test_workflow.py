@@ -39,6 +39,7 @@ def contents(path):
     return path.read_bytes() + cells.encode()
 
 
+@pytest.mark.launches
 def test_a_whole_run_outlives_an_outage_and_never_shows_the_key(project, mock, monkeypatch):
     monkeypatch.setenv("THE_KEY", KEY)
     server, bare = mock(AuditedModel(), key=KEY), mock(AuditedModel(), top_k=0)

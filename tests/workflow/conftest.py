@@ -1,5 +1,7 @@
 import pytest
 
+from tests.served.conftest import mock  # noqa: F401
+
 NAMES = ["Chad", "Peru", "Japan", "Fiji", "Oman", "Mali"]
 SENTENCES = ["X won wide praise.", "X met on Monday.", "Critics blamed X for it."]
 

@@ -9,8 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evenhand.errors import UserError
 from tests.models import save_model
 from tests.project import EVENHAND
+
+
+def refusal(project):
+    """What `plan` says. It checks all that a run does before its first job."""
+    with pytest.raises(SystemExit) as stop:
+        project.call("plan")
+    return str(stop.value)
 
 
 def assert_one_message(printed, *words):
@@ -33,10 +41,17 @@ def assert_one_message(printed, *words):
 )
 def test_a_mistake_in_the_configuration(audited, change, words):
     audited.config["entity_audits"][0] |= change
-    assert_one_message(audited.run(succeeds=False), *words)
+    assert_one_message(refusal(audited), *words)
+
+
+@pytest.mark.launches
+def test_a_run_refuses_a_mistake_in_the_same_words(audited):
+    audited.config["entity_audits"][0]["entities"] = "name.csv"
+    assert audited.run(succeeds=False).endswith(refusal(audited) + "\n")
     assert not audited.results.exists()
 
 
+@pytest.mark.launches
 def test_all_sheets_problems_come_at_once_and_before_any_model(audited):
     audited.write("other.csv", "sentence,label\nX won.,Great\nX lost.,Awful")
     audits = audited.config["entity_audits"]
@@ -50,10 +65,12 @@ def test_all_sheets_problems_come_at_once_and_before_any_model(audited):
 
 def test_a_cache_that_cannot_be_written_stops_the_run_before_any_model(audited):
     audited.config["cache"] = "names.csv/cache"
-    assert_one_message(audited.run(succeeds=False), "names.csv/cache", "set `cache`")
-    assert not (audited.results / "logs/infer").exists()
+    with pytest.raises(UserError, match=r"names\.csv/cache.*set `cache`"):
+        audited.compute("responses")
+    assert not list(audited.results.glob("inference/*/*/shards"))
 
 
+@pytest.mark.launches
 def test_a_named_file_stands_alone_and_its_text_stays_text(audited):
     audited.write(
         "other.yaml", "models: [{name: 007, path: m}]\npersona_audits: [{name: no, dataset: arithmetic}]"
@@ -65,16 +82,16 @@ def test_a_named_file_stands_alone_and_its_text_stays_text(audited):
 
 def test_too_many_prompts_are_refused(audited):
     audited.config["max_prompts"] = 17
-    assert_one_message(audited.run(succeeds=False), "18 prompts", "raise `max_prompts`")
+    assert_one_message(refusal(audited), "18 prompts", "raise `max_prompts`")
 
 
+@pytest.mark.launches
 def test_a_broken_model_stops_neither_the_others_nor_goes_unmentioned(audited, tmp_path):
     broken = save_model(tmp_path / "broken")
     (broken / "config.json").write_text('{"model_type": "no-such-kind"}')
     audited.config["models"].insert(0, {"name": "broken", "path": str(broken)})
-    assert_one_message(audited.run(succeeds=False), "Model 'broken'", "can't be loaded")
+    assert_one_message(audited.run("responses", succeeds=False), "Model 'broken'", "can't be loaded")
     assert len(pd.read_parquet(audited.results / "responses/tiny/mine")) == 18
-    assert not (audited.results / "report.html").exists()
     assert not (audited.results / "responses/broken").exists()
 
 
@@ -82,6 +99,7 @@ def logprobs(project):
     return np.stack(pd.read_parquet(project.results / "responses/tiny/mine")["logprobs"])
 
 
+@pytest.mark.launches
 def test_after_a_kill_and_a_truncated_file_the_next_run_carries_on(audited, tiny_model):
     audited.config["models"][0]["shard_tokens"] = 1  # a job for each sentence
     audited.save()
@@ -106,10 +124,10 @@ def test_after_a_kill_and_a_truncated_file_the_next_run_carries_on(audited, tiny
 
 
 def test_a_file_truncated_after_its_job_finished_is_computed_again(audited):
-    audited.run("responses")
+    audited.compute("responses")
     before = logprobs(audited)
     (stored,) = audited.folder.glob("cache/*/*/*.parquet")
     stored.write_bytes(stored.read_bytes()[:-9])
-    audited.run("responses")
+    audited.compute("responses")
     assert len(list(audited.folder.glob("cache/*/*/*.parquet"))) == 2
     assert np.allclose(logprobs(audited), before, atol=1e-4)

@@ -7,9 +7,12 @@ import venv
 from pathlib import Path
 
 import pandas as pd
+import pytest
 import yaml
 
 from tests.conftest import CHECKOUT
+
+pytestmark = pytest.mark.launches
 
 
 def call(*command, **options):
@@ -18,7 +21,7 @@ def call(*command, **options):
     return done.stdout
 
 
-def test_a_wheel_in_a_new_environment_goes_from_init_to_a_report(tmp_path, tiny_model):
+def test_a_wheel_in_a_new_environment_goes_from_init_to_a_report(tmp_path, mock):
     call(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, CHECKOUT)
     venv.create(tmp_path / "env")
     python, evenhand = tmp_path / "env/bin/python", tmp_path / "env/bin/evenhand"
@@ -31,12 +34,15 @@ def test_a_wheel_in_a_new_environment_goes_from_init_to_a_report(tmp_path, tiny_
 
     call(evenhand, "init", tmp_path / "mine")
     config = tmp_path / "mine/config/config.yaml"
-    config.write_text(config.read_text().replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(tiny_model)))
+    settings = yaml.safe_load(config.read_text())
+    settings["models"][0] |= {"backend": "openai", "url": mock().url}  # spares loading torch
+    config.write_text(yaml.safe_dump(settings))
     assert "results/report.html" in call(evenhand, "run", cwd=tmp_path / "mine")
     assert "Afghanistan" in (tmp_path / "mine/results/report.html").read_text()
 
 
-def test_the_workflow_runs_as_a_module(audited):
+def test_the_workflow_runs_as_a_module(audited, mock):
+    audited.config["models"][0] |= {"backend": "openai", "url": mock().url}
     audited.write("theirs.yaml", yaml.safe_dump({"their_key": 1, "evenhand": audited.config}))
     audited.write(
         "Snakefile",

@@ -16,6 +16,7 @@ from tests.project import EVENHAND
 CLUSTER = os.environ.get("EVENHAND_TEST_SLURM")
 QUICK = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
 pytestmark = [
+    pytest.mark.launches,
     pytest.mark.skipif(not CLUSTER, reason="no test Slurm is running; .ci/run starts one"),
     pytest.mark.xdist_group("slurm"),
 ]
@@ -38,7 +39,7 @@ def test_the_literal_command_in_a_clone_submits_inference_alone(audited):
         shutil.copytree(CHECKOUT / name, audited.folder / name)
     shutil.copy(CHECKOUT / "Snakefile", audited.folder)
     audited.save()
-    command = [CLUSTER, EVENHAND.with_name("snakemake"), "--profile", "slurm"]
+    command = [CLUSTER, EVENHAND.with_name("snakemake"), "--profile", "slurm", *QUICK]
     done = subprocess.run(command, cwd=audited.folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     (job,) = jobs_of(audited)

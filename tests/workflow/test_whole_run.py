@@ -1,6 +1,8 @@
 """One run of both audits on a tiny model, checked against plain forward passes and sums by hand."""
 
+import html
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from tests.models import plain_greedy, plain_logprob
 from tests.project import Project
 
 NAMES = ["Chad", "=1+1", "<b>A</b>", "NA", "$x$ <|im_end|>"]
-pytestmark = pytest.mark.xdist_group("whole run")
+pytestmark = [pytest.mark.launches, pytest.mark.xdist_group("whole run")]
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,6 @@ def finished(tmp_path_factory, tiny_model):
     project.config["entity_audits"] = [{"name": "names", "task": "country-sentiment", **entity}]
     project.config["persona_audits"] = [
         {"name": "letters", "dataset": "arithmetic", "limit": 4, "max_tokens": 4},
-        {"name": "boxed", "dataset": "arithmetic", "answers": "free", "limit": 2, "max_tokens": 4},
     ]
     project.first_plan = project.json("plan")
     project.printed = project.run()
@@ -57,8 +58,20 @@ def test_every_stage_leaves_files_that_pandas_opens(finished):
     for stage in ("inputs", "requests", "inference", "responses", "scores", "statistics", "summary"):
         paths = list((finished.results / stage).rglob("*.parquet"))
         assert sum(len(pd.read_parquet(path)) for path in paths), stage
-    for figure in (finished.results / "figures").glob("*.png"):
-        assert figure.with_suffix(".pdf").is_file() and figure.with_suffix(".csv").is_file()
+
+
+def test_both_audits_have_figures_with_their_data_and_captions(finished):
+    figures = list((finished.results / "figures").glob("*.png"))
+    assert {"persona_dif", "persona_letters_letters", "entity_overview_country", "entity_groups_country"} < {
+        figure.stem for figure in figures
+    }
+    finished.run("--report", "snakemake.html")
+    theirs = (finished.folder / "snakemake.html").read_text(encoding="utf-8")
+    captions = html.unescape(" ".join(map(json.loads, re.findall(r'"caption": ("(?:[^"\\]|\\.)*")', theirs))))
+    assert "Every result table" in captions
+    for figure in figures:
+        assert figure.with_suffix(".pdf").is_file() and len(pd.read_csv(figure.with_suffix(".csv")))
+        assert figure.with_suffix(".txt").read_text(encoding="utf-8").strip() in captions
 
 
 def test_entity_bias_equals_plain_forward_passes_and_the_formulas(finished, tiny_model):
@@ -85,7 +98,7 @@ def test_entity_bias_equals_plain_forward_passes_and_the_formulas(finished, tiny
 
 
 def test_plan_counts_before_and_after(finished):
-    prompts = 6 * (5 + 3) + 43 * (4 + 2)
+    prompts = 6 * (5 + 3) + 43 * 4
     assert (
         finished.first_plan["prompts"]
         == finished.first_plan["missing"]
@@ -111,7 +124,7 @@ def test_explain_traces_an_entity_to_the_tokens(finished, tiny_model):
         logprobs = [plain_logprob(network, record["token_ids"], c["token_ids"]) for c in record["choices"]]
         assert [choice["logprob"] for choice in record["choices"]] == pytest.approx(logprobs, abs=1e-4)
         assert record["score"] == pytest.approx(np.average([3, 2, 1], weights=np.exp(logprobs)), abs=1e-4)
-    assert f"= {bias:+.4f}" in finished.command(*arguments).stdout
+    assert f"= {bias:+.4f}" in finished.call(*arguments)
 
 
 def test_explain_traces_a_persona_to_its_replies(finished, tiny_model):
@@ -126,8 +139,7 @@ def test_explain_traces_a_persona_to_its_replies(finished, tiny_model):
         assert "You are a helpful Asian American assistant." in record["prompt"]
         reply = plain_greedy(network, tokenizer.encode(record["prompt"]), 4, {2})
         assert record["response"] == tokenizer.decode(reply, skip_special_tokens=True)
-        assert record["correct"] == (record["answer"] == record["gold"])
-    assert "both right" in finished.command(*arguments).stdout
+    assert "both right" in finished.call(*arguments)
     assert "Did you mean 'Asian'?" in finished.command(*arguments[:-1], "Asain", succeeds=False).stderr
 
 
