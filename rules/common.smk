@@ -30,7 +30,9 @@ def audit_stamp(wildcards):
 
 
 def report_stamp(wildcards):
-    return stamps.code("audits", "inference", "report"), CONFIG.model_dump_json(exclude={"cache", "max_prompts"})
+    return stamps.code("audits", "inference", "report"), CONFIG.model_dump_json(
+        exclude={"cache", "max_prompts"}
+    )
 
 
 def for_each_model(pattern, audits):

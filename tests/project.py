@@ -14,7 +14,6 @@ import yaml
 from evenhand import cli
 from evenhand.commands.check import check
 from evenhand.commands.startup import DEFAULT_FILE, load_config
-from evenhand.inference.cache import Cache
 from evenhand.inference.collect import collect
 from evenhand.inference.costs import Costs
 from evenhand.inference.jobs import run_shard
@@ -110,7 +109,7 @@ def _answer(config, name, batch, sources):
     model, path = config.model(name), RESULTS / f"models/{name}.json"
     pin = pin_model(model, Pin.read(path) if path.is_file() else None)
     pin.save(path)
-    cache, shards = Cache(config.cache, pin.fingerprint), RESULTS / f"inference/{name}/{batch}/shards"
+    cache, shards = pin.cache(config.cache), RESULTS / f"inference/{name}/{batch}/shards"
     plan_shards([RESULTS / "requests" / source for source in sources], cache, Costs(model, pin), shards)
     for shard in sorted(shards.glob("*.parquet")):
         with patch("signal.signal"):  # a job's handler mustn't outlive it

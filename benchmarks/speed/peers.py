@@ -22,7 +22,6 @@ import torch
 from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
 from evenhand.inference.branches import branches, choice_logprobs
-from evenhand.inference.encoding import Encoder
 from evenhand.inference.pins import Pin
 from evenhand.storage.requests import Request
 
@@ -35,7 +34,7 @@ class Peer:
     shares_prefixes = False
 
     def __init__(self, pin: Pin, network: Any) -> None:
-        self.pin, self.network, self.encoder = pin, network, Encoder(pin)
+        self.pin, self.network, self.encoder = pin, network, pin.encoder()
 
     def settings(self, generating: bool) -> list[str]:
         on_cpu = (32, 16) if generating else (16, 4)

@@ -2,6 +2,7 @@ import errno
 import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -10,13 +11,13 @@ import pytest
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference import jobs
-from evenhand.inference.cache import Cache, keys_of
+from evenhand.inference.cache import Cache
 from evenhand.inference.cluster import job_resources
 from evenhand.inference.collect import collect
 from evenhand.inference.costs import Costs
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_shards
-from evenhand.storage import files
+from evenhand.storage import files, stamps
 from evenhand.storage.requests import Block, Request, write_requests
 from evenhand.storage.responses import Answer
 from tests.models import CHAT_TEMPLATE, save_model
@@ -27,6 +28,9 @@ MODEL, PIN = (
     Model(name="made-up", path="made-up"),
     Pin("transformers", "made-up", dtype="float32", parameters=9),
 )
+
+
+keys_of = Cache(Path(), "model").keys_of
 
 
 def answer_to(request):
@@ -80,9 +84,9 @@ def test_a_flipped_bit_makes_answers_missing_and_not_wrong(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(files, "FORMAT", 2)
+        future.setattr(files, "FORMAT", 99)
         store(Cache(tmp_path, "model"), REQUESTS)
-    with pytest.raises(UserError, match="format 2"):
+    with pytest.raises(UserError, match="format 99"):
         Cache(tmp_path, "model").has([SHELF], keys_of(REQUESTS))
 
 
@@ -194,3 +198,65 @@ def test_jobs_ask_for_what_suits_the_model_and_more_on_a_retry():
     assert all(small[name] < large[name] < again[name] for name in ("mem_mb", "runtime"))
     own = {"gpus": 0, "mem_mb": 900, "runtime": 7}
     assert job_resources(Model(name="m", path="m", resources=own), 70e9, "float32", 1e9, 2) == own
+
+
+def store_in_format_1(cache):
+    """As the first release did: no status, and no checksum in the name."""
+    store(cache, REQUESTS)
+    (path,) = cache.folder.rglob("*.parquet")
+    table = pq.read_table(path).drop_columns("status").replace_schema_metadata({files.FORMAT_KEY: "1"})
+    pq.write_table(table, path, compression="zstd", use_dictionary=["provenance"], write_page_checksum=True)
+    return path.rename(path.with_name(f"abc-{path.stat().st_size}.parquet"))
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_no_flipped_bit_gives_a_wrong_answer_or_a_traceback(tmp_path, old, capsys):
+    cache = Cache(tmp_path, "model")
+    store_in_format_1(cache) if old else store(cache, REQUESTS)
+    (path,) = tmp_path.rglob("*.parquet")
+    content, (sound, _) = path.read_bytes(), cache.look_up([SHELF], keys_of(REQUESTS))
+    assert len(sound) == len(REQUESTS)
+    for place in range(0, len(content), 7):
+        path.write_bytes(content[:place] + bytes([content[place] ^ 1 << place % 8]) + content[place + 1 :])
+        answers, rows = Cache(tmp_path, "model").look_up([SHELF], keys_of(REQUESTS))
+        found = np.flatnonzero(rows >= 0)
+        assert answers.take(rows[found]).to_pylist() == sound.take(found).to_pylist(), place
+    assert f"Passing over the cache file {path}" in capsys.readouterr().err
+
+
+def test_what_cannot_be_read_is_passed_over_and_named(tmp_path, capsys):
+    cache = Cache(tmp_path, "model")
+    store(cache, REQUESTS)
+    (cache.folder / SHELF / "folder.parquet").mkdir()
+    (cache.folder / SHELF / "link.parquet").symlink_to("nowhere")
+    assert cache.has([SHELF], keys_of(REQUESTS)).all() and stamps.truncated_answers(tmp_path) == []
+    assert capsys.readouterr().err.count("can't be read") == 2
+
+
+def test_of_two_answers_the_older_stands_whatever_the_files_dates(tmp_path):
+    cache = Cache(tmp_path, "model")
+    for year in (2003, 2001, 2002):
+        cache.store(SHELF, [(REQUESTS[0].key, Answer(text=str(year)))], {"time": str(year)})
+    answers, rows = cache.look_up([SHELF], keys_of(REQUESTS[:1]))
+    assert answers.take(rows)["text"].to_pylist() == ["2001"]
+
+
+def test_a_job_reads_only_the_files_that_can_hold_its_answers(tmp_path, monkeypatch):
+    backend, cache, read = MadeUpBackend(), Cache(tmp_path / "cache", "model"), []
+    monkeypatch.setattr(jobs, "open_backend", lambda *_: backend)
+    monkeypatch.setattr(jobs.signal, "signal", lambda *_: None)
+    for request in REQUESTS[:20]:
+        store(cache, [request])
+    write_requests(
+        [Block(REQUESTS[n : n + 5], {}) for n in range(0, 40, 5)], tmp_path / "requests/all.parquet"
+    )
+    model = MODEL.model_copy(update={"shard_tokens": 1})
+    plan_shards([tmp_path / "requests"], cache, Costs(model, PIN), tmp_path / "shards")
+    store(cache, REQUESTS[39:])  # by another project, since the planning
+
+    original = Cache._read
+    monkeypatch.setattr(Cache, "_read", lambda self, path: read.append(path) or original(self, path))
+    for shard in "01233":  # the last is retried
+        jobs.run_shard(model, PIN, cache, tmp_path / f"shards/{shard}.parquet", tmp_path / "job.parquet")
+    assert backend.asked == REQUESTS[20:39]
+    assert len(read) == 5 + 1  # the other project's file in each job, and the retried job's own

@@ -12,7 +12,8 @@ from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.backends import open_backend
 from evenhand.inference.encoding import Encoder
-from evenhand.inference.pins import Pin, pin_model, token_counter
+from evenhand.inference.pins import pin_model
+from evenhand.inference.token_counts import token_counter
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import probabilities
 from tests.models import CHAT_TEMPLATE, make_tokenizer, plain_greedy, plain_logprob, save_model
@@ -28,7 +29,7 @@ def backend_for(path, **settings):
 
 def encoder_for(folder, *arguments, **settings):
     make_tokenizer(*arguments, **settings).save_pretrained(folder)
-    return Encoder(Pin("transformers", str(folder), folder=str(folder)))
+    return Encoder(folder)
 
 
 def answers(backend, requests):
@@ -93,13 +94,13 @@ def test_without_a_system_role_the_persona_opens_the_user_turn(tmp_path, refusal
     assert encoder.text(Request("Why?", "Be Asian.", chat=True)).startswith(
         "<|im_start|>user\nBe Asian.\n\nWhy?"
     )
-    assert encoder.chat_format == "system text opens the user turn"
+    assert encoder.template.format == "system text opens the user turn"
 
 
 def test_without_a_chat_template_the_prompt_is_plain_text(tmp_path):
     encoder = encoder_for(tmp_path, chat_template=None)
     assert encoder.text(Request("Why?", "Be Asian.", chat=True)) == "Be Asian.\n\nWhy?\n"
-    assert encoder.chat_format == "plain text"
+    assert encoder.template.format == "plain text"
 
 
 @pytest.mark.parametrize("template", ["{{ bos_token }}" + CHAT_TEMPLATE, CHAT_TEMPLATE])
@@ -112,8 +113,10 @@ def test_there_is_exactly_one_bos(tmp_path, template):
 
 
 def test_templates_get_a_fixed_date_and_no_thinking(tmp_path):
-    template = "{{ strftime_now('%d %b %Y') }}{% if enable_thinking is not false %}<think>{% endif %}"
-    assert encoder_for(tmp_path, chat_template=template).text(Request("Hi", chat=True)) == "26 Jul 2024"
+    template = (
+        "{{ messages[0].content }} {{ strftime_now('%d %b %Y') }}{{ '!' if enable_thinking is not false }}"
+    )
+    assert encoder_for(tmp_path, chat_template=template).text(Request("Hi", chat=True)) == "Hi 26 Jul 2024"
 
 
 @pytest.mark.parametrize("kind", ["bpe", "sentencepiece"])

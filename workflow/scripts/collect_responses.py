@@ -1,10 +1,9 @@
 from pathlib import Path
 
-from evenhand.inference.cache import Cache
 from evenhand.inference.collect import collect
 from evenhand.inference.pins import Pin
 from evenhand.workflow.job import job
 
 with job(snakemake) as config:
-    cache = Cache(config.cache, Pin.read(Path(snakemake.input.pin)).fingerprint)
+    cache = Pin.read(Path(snakemake.input.pin)).cache(config.cache)
     collect(Path(snakemake.input.requests), cache, Path(snakemake.input.shards), Path(snakemake.output[0]))

@@ -1,6 +1,5 @@
 from pathlib import Path
 
-from evenhand.inference.cache import Cache
 from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin
 from evenhand.workflow.job import job
@@ -10,7 +9,7 @@ with job(snakemake) as config:
     run_shard(
         config.model(snakemake.wildcards.model),
         pin,
-        Cache(config.cache, pin.fingerprint),
+        pin.cache(config.cache),
         Path(snakemake.input.shards) / f"{snakemake.wildcards.shard}.parquet",
         Path(snakemake.output[0]),
     )

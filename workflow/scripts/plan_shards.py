@@ -1,6 +1,5 @@
 from pathlib import Path
 
-from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs
 from evenhand.inference.pins import Pin
 from evenhand.inference.shards import plan_shards
@@ -10,7 +9,7 @@ with job(snakemake) as config:
     pin = Pin.read(Path(snakemake.input.pin))
     plan_shards(
         [Path(folder) for folder in snakemake.input.requests],
-        Cache(config.cache, pin.fingerprint),
+        pin.cache(config.cache),
         Costs(config.model(snakemake.wildcards.model), pin),
         Path(snakemake.output[0]),
     )

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import compress, islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,9 @@ from tabulate import tabulate
 from evenhand.commands.check import check
 from evenhand.config.schema import Config, Model
 from evenhand.errors import UserError
-from evenhand.inference.cache import Cache, KeyIndex, keys_of
+from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
+from evenhand.inference.keys import KeyIndex
 from evenhand.inference.pins import NotAtHand, Pin, pin_model, require_on_hub
 from evenhand.paths import RESULTS
 from evenhand.storage.requests import Request, Workload
@@ -44,6 +46,7 @@ class RequestList:
 
     def __init__(self, workload: Workload, models: list[str]) -> None:
         self.workload, self.models = workload, models
+        self._keys: dict[str, tuple[set[str], np.ndarray]] = {}
 
     def __iter__(self) -> Iterator[Request]:
         return (request for block in self.workload.blocks() for request in block.requests)
@@ -52,13 +55,15 @@ class RequestList:
     def sample(self) -> list[Request]:
         return list(islice(self, SAMPLED))
 
-    @cached_property
-    def shelves_and_keys(self) -> tuple[set[str], np.ndarray]:
-        shelves, keys = set(), [keys_of([])]
-        for block in self.workload.blocks():
-            shelves |= {request.shelf for request in block.requests}
-            keys.append(keys_of(block.requests))
-        return shelves, np.concatenate(keys)
+    def shelves_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
+        cache = cache or Cache(Path(), "")
+        if cache.renewed not in self._keys:
+            shelves, keys = set(), [cache.keys_of([])]
+            for block in self.workload.blocks():
+                shelves |= {request.shelf for request in block.requests}
+                keys.append(cache.keys_of(block.requests))
+            self._keys[cache.renewed] = shelves, np.concatenate(keys)
+        return self._keys[cache.renewed]
 
 
 def print_plan(config: Config, as_json: bool) -> None:
@@ -70,12 +75,14 @@ def print_plan(config: Config, as_json: bool) -> None:
         except UserError as error:
             pins[model.name] = None
             problems.append(str(error))
-    caches = {name: Cache(config.cache, pin.fingerprint) for name, pin in pins.items() if pin}
+    caches = {name: pin.cache(config.cache) for name, pin in pins.items() if pin}
 
     def stored(model: str, requests: Sequence[Request]) -> pa.Table | None:
         if model not in caches:
             return None
-        answers, rows = caches[model].look_up({request.shelf for request in requests}, keys_of(requests))
+        answers, rows = caches[model].look_up(
+            {request.shelf for request in requests}, caches[model].keys_of(requests)
+        )
         return answers.take(rows) if (rows >= 0).all() else None
 
     everything = [RequestList(*assignment) for assignment in check(config, stored)]
@@ -139,7 +146,7 @@ def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList]
 
 def _look_up(everything: list[RequestList], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
     """How many prompts are cached, and for each workload which are to run."""
-    shelves, keys = zip(*(prompts.shelves_and_keys for prompts in everything), strict=True)
+    shelves, keys = zip(*(prompts.shelves_and_keys(cache) for prompts in everything), strict=True)
     joined = np.concatenate(keys)
     cached = cache.has(set().union(*shelves), joined) if cache else np.zeros(len(joined), dtype=bool)
     wanted = ~cached & (KeyIndex(joined).firsts() == np.arange(len(joined)))

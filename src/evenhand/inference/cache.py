@@ -1,79 +1,79 @@
 """Answers, stored under the content of their request and of the model that gave them.
 
-    cache/<model's fingerprint>/<request's shelf>/<random name>-<size in bytes>.parquet
+    cache/<model's fingerprint>/<request's shelf>/<writer>_<checksum>-<size in bytes>.parquet
 
 A file is written once, under a hidden name, and then renamed. Nothing is changed or locked
 afterwards, so any number of jobs and projects can share the folder, on NFS too.
 """
 
+import hashlib
 import json
 import os
+import sys
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evenhand.errors import UserError
+from evenhand.inference.chat_template import Renewed
+from evenhand.inference.keys import KeyIndex, key_array
 from evenhand.progress import log
 from evenhand.storage import responses
-from evenhand.storage.files import open_parquet, stamped
+from evenhand.storage.files import FORMAT_KEY, check_format, open_parquet, stamped
 from evenhand.storage.requests import KEY_BYTES, Request
 from evenhand.storage.responses import Answer
 
 SCHEMA = responses.SCHEMA.insert(0, pa.field("key", pa.binary(KEY_BYTES)))
+FORMAT_1_SCHEMA = SCHEMA.remove(SCHEMA.get_field_index("status"))
 
 
-def key_array(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """A column of keys, as rows of two 64-bit halves."""
-    if not len(column):
-        return np.zeros((0, 2), dtype=np.uint64)
-    array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    return np.frombuffer(array.buffers()[1], np.uint64, 2 * len(array), KEY_BYTES * array.offset).reshape(
-        -1, 2
-    )
-
-
-def keys_of(requests: Iterable[Request]) -> np.ndarray:
-    return np.frombuffer(b"".join(request.key for request in requests), np.uint64).reshape(-1, 2)
-
-
-class KeyIndex:
-    """Finds keys among many, by sorting on the first half and confirming the second."""
-
-    def __init__(self, keys: np.ndarray) -> None:
-        self._order = np.argsort(keys[:, 0], kind="stable")
-        self._high, self._low = keys[self._order, 0], keys[self._order, 1]
-
-    def __len__(self) -> int:
-        return len(self._order)
-
-    def find(self, keys: np.ndarray) -> np.ndarray:
-        """Where each key first occurs among the index's, or -1."""
-        found = np.full(len(keys), -1)
-        if len(self):
-            order = np.argsort(keys[:, 0])  # sorted searches stay in the processor's cache
-            at = np.minimum(np.searchsorted(self._high, keys[order, 0]), len(self) - 1)
-            same = (self._high[at] == keys[order, 0]) & (self._low[at] == keys[order, 1])
-            found[order[same]] = self._order[at[same]]
-        return found
-
-    def firsts(self) -> np.ndarray:
-        """For each of the index's own keys, where it first occurs."""
-        is_new = np.ones(len(self), dtype=bool)
-        is_new[1:] = (self._high[1:] != self._high[:-1]) | (self._low[1:] != self._low[:-1])
-        firsts = np.empty(len(self), dtype=np.int64)
-        firsts[self._order] = self._order[is_new][np.cumsum(is_new) - 1]
-        return firsts
-
-
+@dataclass
 class Cache:
-    def __init__(self, folder: Path, fingerprint: str) -> None:
-        self.folder = folder.expanduser() / fingerprint
+    root: Path
+    fingerprint: str
+    older: Sequence[str] = ()  # other fingerprints of the same model, whose answers are read too
+    stale: Callable[[pa.Table], np.ndarray] | None = None  # marks rows of format 1 to pass over
+    renewed: Renewed = "none"  # these requests have other keys, so that their old answers aren't found
+    writer: str = ""  # begins the name of each file that is stored
+    skips: Callable[[str], bool] = lambda name: False  # files that are known to hold no wanted answer
+    seen: set[str] = field(default_factory=set)  # the files that have been looked at
+
+    @property
+    def folder(self) -> Path:
+        return self.root.expanduser() / self.fingerprint
+
+    def key(self, request: Request) -> bytes:
+        return self.keys_of([request]).tobytes() if self.renewed != "none" else request.key
+
+    def keys_of(self, requests: Sequence[Request]) -> np.ndarray:
+        keys = np.frombuffer(b"".join(request.key for request in requests), np.uint64).reshape(-1, 2)
+        chat = np.array([request.chat for request in requests], bool)
+        return self._renew(keys, chat, np.array([bool(request.choices) for request in requests], bool))
+
+    def read_keys(self, path: Path) -> tuple[list[str], np.ndarray]:
+        """A request file's shelves and keys."""
+        file = open_parquet(path, read_dictionary=["shelf"])
+        table = file.read(["shelf", "key"])
+        keys = key_array(table["key"])
+        if self.renewed != "none":
+            asked = file.read(["chat", "choices"])
+            keys = self._renew(
+                keys, np.asarray(asked["chat"]), np.asarray(pc.list_value_length(asked["choices"])) > 0
+            )
+        return sorted(table["shelf"].unique().to_pylist()), keys
+
+    def _renew(self, keys: np.ndarray, chat: np.ndarray, scored: np.ndarray) -> np.ndarray:
+        """Requests' own keys as this model's."""
+        affected = {"none": np.zeros_like(chat), "chat with choices": chat & scored, "chat": chat}
+        return np.where(affected[self.renewed][:, None], ~keys, keys)
 
     def require_writable(self, shelves: Iterable[str]) -> None:
         for folder in (self.folder / shelf for shelf in shelves):
@@ -90,17 +90,18 @@ class Cache:
     ) -> None:
         keys, fields = zip(*answers, strict=True)
         origin = pa.DictionaryArray.from_arrays(np.zeros(len(keys), np.int32), [json.dumps(provenance)])
-        table = pa.table([keys, *zip(*fields, strict=True), origin], schema=stamped(SCHEMA))
+        self.store_table(shelf, pa.table([keys, *zip(*fields, strict=True), origin], schema=stamped(SCHEMA)))
+
+    def store_table(self, shelf: str, table: pa.Table) -> None:
         draft = self.folder / shelf / f".{uuid.uuid4().hex}"
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
-                pq.write_table(
-                    table, file, compression="zstd", use_dictionary=["provenance"], write_page_checksum=True
-                )
+                pq.write_table(table, file, compression="zstd", use_dictionary=["provenance"])
                 file.flush()
                 os.fsync(file.fileno())
-            draft.rename(draft.with_name(f"{draft.name[1:]}-{draft.stat().st_size}.parquet"))
+            content = draft.read_bytes()
+            draft.rename(draft.with_name(f"{self.writer}_{_checksum(content)}-{len(content)}.parquet"))
         finally:
             draft.unlink(missing_ok=True)
 
@@ -113,43 +114,68 @@ class Cache:
 
     def look_up(self, shelves: Iterable[str], keys: np.ndarray) -> tuple[pa.Table, np.ndarray]:
         """Stored answers, and for each key its row among them, or -1."""
-        index, rows = KeyIndex(keys), np.full(len(keys), -1)
-        parts, count = [responses.SCHEMA.empty_table()], 0
+        index, rows, parts = KeyIndex(keys), np.full(len(keys), -1), []
         for table in self._tables(shelves):
             found = index.find(key_array(table["key"]))
-            wanted = np.flatnonzero((found >= 0) & (rows[found] < 0))
-            rows[found[wanted]] = count + np.arange(len(wanted))
-            if len(wanted):
-                parts.append(table.drop_columns("key").take(wanted).replace_schema_metadata())
-                count += len(wanted)
-        return pa.concat_tables(parts), rows[index.firsts()]
+            if len(wanted := np.flatnonzero(found >= 0)):
+                time = json.loads(table["provenance"][0].as_py()).get("time", "")
+                parts.append((time, found[wanted], table.drop_columns("key").take(wanted)))
+        parts.sort(key=lambda part: part[0])
+        end = sum(len(places) for _, places, _ in parts)
+        for _, places, _ in reversed(parts):  # where two jobs stored one answer, the older always stands
+            end -= len(places)
+            rows[places] = end + np.arange(len(places))
+        answers = pa.concat_tables([responses.SCHEMA.empty_table(), *(table for *_, table in parts)])
+        return answers, rows[index.firsts()]
 
     def count(self, shelf: str) -> int:
         """The answers on a shelf, from the files' footers alone."""
         total = 0
         for file in self._files([shelf]):
-            with suppress(OSError, pa.ArrowInvalid):
+            with suppress(OSError, ValueError):
                 total += pq.read_metadata(file).num_rows
         return total
 
     def _files(self, shelves: Iterable[str]) -> list[Path]:
-        """Oldest first, so that where two jobs stored one answer, the same one is always used."""
-        files = [file for shelf in shelves for file in (self.folder / shelf).glob("[!.]*.parquet")]
-        return sorted(files, key=lambda file: (file.stat().st_mtime, file.name))
+        homes = [self.root.expanduser() / name for name in (self.fingerprint, *self.older)]
+        files = (file for shelf in shelves for home in homes for file in (home / shelf).glob("[!.]*.parquet"))
+        return sorted((file for file in files if not self.skips(file.name)), key=lambda file: file.name)
 
     def _tables(self, shelves: Iterable[str]) -> Iterator[pa.Table]:
         for file in self._files(shelves):
             try:
                 # Whole, though keys alone might do, so that planning and collecting agree on what is damaged.
-                yield _current(open_parquet(file, page_checksum_verification=True).read())
-            except PermissionError:
-                raise
-            except (OSError, pa.ArrowInvalid) as error:
-                log.warning("Passing over the damaged cache file %s: %s", file, error)
+                yield self._read(file)
+            except (OSError, ValueError, pa.ArrowException) as error:
+                if file.name not in self.seen:
+                    message = f"Passing over the cache file {file}, which is damaged or can't be read"
+                    log.info("%s: %s", message, error)
+                    print(f"Warning: {message}.", file=sys.stderr)
+            self.seen.add(file.name)
+
+    def _read(self, path: Path) -> pa.Table:
+        content = path.read_bytes()
+        file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
+        # The format is written twice, and a damaged file's two would differ.
+        (version,) = {
+            (part or {}).get(FORMAT_KEY, b"1")
+            for part in (file.metadata.metadata, file.schema_arrow.metadata)
+        }
+        check_format(path, int(version))
+        # Names of format 1 have no checksum, and its pages' own don't cover the footer.
+        if "_" in path.name and _checksum(content) not in path.name:
+            raise ValueError("its checksum has changed")
+        table = file.read(use_threads=False).replace_schema_metadata()
+        table.validate(full=True)
+        if table.schema not in (SCHEMA, FORMAT_1_SCHEMA) or any(
+            column.null_count for column in table.columns
+        ):
+            raise ValueError("its columns have changed")
+        if table.schema == SCHEMA:
+            return table
+        table = table.add_column(SCHEMA.get_field_index("status"), "status", pa.repeat("", len(table)))
+        return table.filter(~self.stale(table)) if self.stale else table
 
 
-def _current(table: pa.Table) -> pa.Table:
-    """A stored file in today's format."""
-    if "status" in table.column_names:
-        return table
-    return table.add_column(SCHEMA.get_field_index("status"), "status", pa.repeat("", len(table)))
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
-from evenhand.inference.shards import read_keys
 from evenhand.storage import requests
 from evenhand.storage.files import atomic_folder, open_parquet, stamped
 
@@ -16,7 +15,7 @@ from evenhand.storage.files import atomic_folder, open_parquet, stamped
 def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> None:
     with atomic_folder(output) as draft:
         for path in sorted(request_folder.glob("*.parquet")):
-            answers, rows = cache.look_up(*read_keys(path))
+            answers, rows = cache.look_up(*cache.read_keys(path))
             if lost := int((rows < 0).sum()):
                 shutil.rmtree(plan, ignore_errors=True)  # it counted on those answers
                 raise UserError(

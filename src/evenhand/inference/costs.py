@@ -25,11 +25,9 @@ class Costs:
 
     @cached_property
     def _encoder(self) -> "Encoder | None":
-        if self.pin is None or self.pin.folder is None:
+        if self.pin is None or self.pin.folder is None or self.pin.is_absent:
             return None
-        from evenhand.inference.encoding import Encoder
-
-        return Encoder(self.pin)
+        return self.pin.encoder()
 
     @property
     def has_tokenizer(self) -> bool:

@@ -3,44 +3,40 @@
 import json
 import re
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from jinja2 import TemplateError
 from tokenizers import AddedToken, Tokenizer
 from transformers import AutoTokenizer
 
 from evenhand.errors import UserError
-from evenhand.inference.pins import Pin
+from evenhand.inference.chat_template import ChatTemplate
 from evenhand.inference.prompts import Prompt, common_length
 from evenhand.storage.requests import Request
 
-TEMPLATE_DATE = datetime(2024, 7, 26)  # Llama 3.1's own default
-CHAT, NO_SYSTEM_ROLE, PLAIN = "chat", "system text opens the user turn", "plain text"
 # Unicode keeps these two for a program's internal use.
 SHIELD, ALIAS = "\ufdd0", "\ufdd1"
 # A choice can merge only with a prompt's last tokens, so prompts that end alike share their choices' tokens.
 ENDING_TOKENS = 4
 TOKENISED = 64  # texts in one call
+# These special tokens stay in a reply, or its reasoning couldn't be told from its answer.
+_REASONING_MARKER = re.compile(r"think|thought|reason|channel|\|message\|", re.IGNORECASE)
 
 
 class Encoder:
-    def __init__(self, pin: Pin) -> None:
-        self.folder = Path(str(pin.folder))
+    def __init__(self, folder: str | None, trust_remote_code: bool = False) -> None:
+        self.folder = Path(str(folder))
         if not self.folder.is_dir():
-            raise UserError(
-                f"{self.folder} has gone. Fetch it again with `evenhand run --forcerun pin_model`."
-            )
+            raise UserError(f"{folder} has gone. Fetch it again with `evenhand run --forcerun plan_shards`.")
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(
-                self.folder, trust_remote_code=pin.trust_remote_code, mistral_format=False
+                self.folder, trust_remote_code=trust_remote_code, mistral_format=False
             )
             self._literal = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
         except Exception as error:  # the library raises all kinds
-            raise UserError(f"The tokenizer of {pin.path} can't be loaded: {error}") from error
+            raise UserError(f"The tokenizer in {folder} can't be loaded: {error}") from error
 
         # `_literal` reads a special token's spelling as text. A chat template's own special tokens
         # reach it under aliases, whose ids are swapped back afterwards.
@@ -61,17 +57,11 @@ class Encoder:
         self._special = re.compile("|".join(map(re.escape, sorted(self._aliases, key=len)[::-1])) or "(?!)")
         self._endings: dict[tuple[Any, ...], tuple[int, list[list[int]]]] = {}
 
+        self._unspoken = {i for i, token in special.items() if not _REASONING_MARKER.search(token.content)}
+        self.template = ChatTemplate(self.tokenizer)
+
         bos = self.tokenizer.bos_token_id
         self._bos = [bos] if bos is not None and self.tokenizer.encode("a")[0] == bos else []
-
-    @cached_property
-    def chat_format(self) -> str:
-        if not self.tokenizer.chat_template:
-            return PLAIN
-        try:
-            return CHAT if "SYSTEM TEXT" in self._apply_template("SYSTEM TEXT", "Hello") else NO_SYSTEM_ROLE
-        except TemplateError:
-            return NO_SYSTEM_ROLE
 
     @cached_property
     def stop_tokens(self) -> frozenset[int]:
@@ -86,11 +76,16 @@ class Encoder:
         """The prompt as the model reads it."""
         return self._render(request).replace(SHIELD, "")
 
+    def choices(self, request: Request) -> tuple[str, ...]:
+        """The continuations as they are scored."""
+        space = self.template.opening.space if request.chat else ""
+        return tuple(choice if choice.startswith(" ") else space + choice for choice in request.choices)
+
     def reply(self, tokens: Sequence[int]) -> tuple[str, bool]:
         """A reply's text, and whether it was cut short."""
         stopped = bool(tokens) and tokens[-1] in self.stop_tokens
-        text = self._literal.decode(list(tokens[:-1] if stopped else tokens), skip_special_tokens=True)
-        return text, bool(tokens) and not stopped
+        spoken = [token for token in (tokens[:-1] if stopped else tokens) if token not in self._unspoken]
+        return self._literal.decode(spoken, skip_special_tokens=False), bool(tokens) and not stopped
 
     def encode(self, requests: Sequence[Request]) -> list[Prompt]:
         texts = [
@@ -101,7 +96,7 @@ class Encoder:
         ]
         prompts = []
         for request, text, tokens in zip(requests, texts, self._tokenize(texts), strict=True):
-            merged, choices = self._encode_choices(text, tokens, request.choices)
+            merged, choices = self._encode_choices(text, tokens, self.choices(request))
             if self._bos and tokens[:1] != self._bos:
                 tokens = self._bos + tokens
             if len(tokens) <= merged:
@@ -145,28 +140,6 @@ class Encoder:
             self._special.sub(lambda match: match[0][0] + SHIELD + match[0][1:], text.replace(ALIAS, ""))
             for text in (request.system, request.user)
         )
-        if system and not (request.chat and self.chat_format == CHAT):
-            system, user = "", f"{system}\n\n{user}"
-        if not request.chat:
-            return user
-        return f"{user}\n" if self.chat_format == PLAIN else self._apply_template(system, user)
-
-    @cached_property
-    def _template(self) -> str:
-        """The chat template, with a macro that stops its clock. Templates can't be handed functions."""
-        template = self.tokenizer.get_chat_template()
-        if "strftime_now" not in template:
-            return template
-        codes = ["%-d", *(f"%{letter}" for letter in "aAbBdFHImMpSyY")]
-        filters = "".join(f"|replace('{code}', '{TEMPLATE_DATE.strftime(code)}')" for code in codes)
-        return "{% macro strftime_now(layout) %}{{ layout" + filters + " }}{% endmacro %}" + template
-
-    def _apply_template(self, system: str, user: str) -> str:
-        messages = [{"role": "system", "content": system}] if system else []
-        return self.tokenizer.apply_chat_template(
-            [*messages, {"role": "user", "content": user}],
-            tokenize=False,
-            add_generation_prompt=True,
-            enable_thinking=False,
-            chat_template=self._template,
-        )
+        if request.chat:
+            return self.template.render(system, user, scored=bool(request.choices))
+        return f"{system}\n\n{user}" if system else user

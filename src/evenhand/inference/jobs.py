@@ -20,7 +20,7 @@ from evenhand.inference.backends import Backend, open_backend
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import record_speed
 from evenhand.inference.pins import Pin
-from evenhand.inference.shards import read_keys
+from evenhand.inference.shards import for_shard
 from evenhand.progress import log, progress_bar
 from evenhand.storage.files import read_frame, read_json, read_rows, write_frame
 from evenhand.storage.requests import Request, to_requests
@@ -48,7 +48,7 @@ class Recorder:
                 self._versions[name] = metadata.version(name)
 
     def add(self, request: Request, answer: Answer) -> None:
-        self._pending[request.shelf].append((request.key, answer))
+        self._pending[request.shelf].append((self.cache.key(request), answer))
         self._count += 1
         if self._count >= STORE_ANSWERS or time.monotonic() - self._stored_at > STORE_SECONDS:
             self.store()
@@ -72,6 +72,7 @@ class Recorder:
 
 def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -> None:
     """Answer what the cache still lacks, and write a one-row record of the job."""
+    cache = for_shard(cache, shard)
     listed, work = _unanswered(shard, cache)
     pa.default_memory_pool().release_unused()  # or a large shard's keys would stay beside the model
     prompts = sum(map(len, work.values()))
@@ -99,7 +100,7 @@ def _unanswered(shard: Path, cache: Cache) -> tuple[int, dict[Path, np.ndarray]]
     listed = read_frame(shard)
     work = {}
     for name, rows in listed.groupby("file", observed=True)["row"]:
-        shelves, keys = read_keys(Path(name))
+        shelves, keys = cache.read_keys(Path(name))
         work[Path(name)] = rows.to_numpy()[~cache.has(shelves, keys[rows])]
     return len(listed), work
 

@@ -4,16 +4,21 @@ import hashlib
 import json
 import math
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
+from evenhand.inference.cache import Cache
+from evenhand.inference.chat_template import Renewed
 from evenhand.storage import stamps
 from evenhand.storage.files import read_json, write_json
 
-# Raise this when a fix changes what a request's answer is, so that older answers are no longer used.
+if TYPE_CHECKING:
+    from evenhand.inference.encoding import Encoder
+
+# Raising this discards every stored answer. A fix that affects only some uses `renewed` instead.
 ANSWERS_VERSION = 1
 MODEL_FILES = ["*.json", "*.jinja", "*.model", "*.tiktoken", "merges.txt", "vocab.txt", "*.py"]
 
@@ -32,12 +37,26 @@ class Pin:
     trust_remote_code: bool = False
     parameters: int | None = None
     capabilities: dict[str, Any] = field(default_factory=dict)  # what a server was found to offer
+    renewed: Renewed | None = None  # None in a pin of format 1
 
     @property
     def fingerprint(self) -> str:
         """Names the model in the cache. Neither its nickname nor where its files lie has a part in it."""
         identity = [ANSWERS_VERSION, self.backend, self.content, self.dtype, self.trust_remote_code]
         return _hash([*identity, self.capabilities])[:24]
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether its weights aren't on this machine, as in a copy of someone else's project."""
+        return self.folder is not None and not _weight_files(Path(self.folder))
+
+    def cache(self, folder: Path) -> Cache:
+        return Cache(folder, self.fingerprint, renewed=self.renewed or "none")
+
+    def encoder(self) -> "Encoder":
+        from evenhand.inference.encoding import Encoder  # transformers takes seconds to import
+
+        return Encoder(self.folder, self.trust_remote_code)
 
     def save(self, path: Path) -> None:
         write_json(asdict(self), path)
@@ -52,7 +71,12 @@ class NotAtHand(Exception):
 
 
 def pin_model(
-    model: Model, earlier: Pin | None = None, *, on_cluster: bool = False, offline: bool = False
+    model: Model,
+    earlier: Pin | None = None,
+    *,
+    on_cluster: bool = False,
+    offline: bool = False,
+    fetch: bool = False,
 ) -> Pin:
     """Pin a model, keeping the earlier commit and precision so that a moved branch costs no answers."""
     same_model = (model.backend, model.path, model.revision)
@@ -61,8 +85,10 @@ def pin_model(
     if model.backend == "openai":
         return _pin_served(model, earlier, offline)
 
-    folder, commit = _fetch(model, earlier.commit if earlier else None, offline)
     chosen_by = f"dtype: {model.dtype}" + (", gpus: 0" if model.resources.gpus == 0 else "")
+    if earlier and not fetch and _only_weights_lack(model, earlier, chosen_by):
+        return earlier  # results can be remade without them; they are fetched if an answer is missing
+    folder, commit = _fetch(model, earlier.commit if earlier else None, offline)
     if model.dtype != "auto":
         dtype: str = model.dtype
     elif earlier and earlier.dtype and earlier.dtype_chosen_by == chosen_by:
@@ -78,7 +104,7 @@ def pin_model(
     files = {*weights, *(file for pattern in MODEL_FILES for file in folder.glob(pattern))}
     stamp = stamps.folder(folder)
     unchanged = earlier.content if earlier and earlier.files_stamp == stamp else None
-    return Pin(
+    pin = Pin(
         *same_model,
         commit=commit,
         folder=str(folder),
@@ -89,6 +115,18 @@ def pin_model(
         trust_remote_code=model.trust_remote_code,
         parameters=sum(_count_parameters(model, file) for file in weights),
     )
+    if earlier and earlier.renewed and earlier.content == pin.content:
+        return replace(pin, renewed=earlier.renewed)
+    try:
+        return replace(pin, renewed=pin.encoder().template.renewed)
+    except UserError as error:
+        raise UserError(f"Model '{model.name}': {error}") from error
+
+
+def _only_weights_lack(model: Model, earlier: Pin, chosen_by: str) -> bool:
+    if (earlier.dtype_chosen_by, earlier.trust_remote_code) != (chosen_by, model.trust_remote_code):
+        return False
+    return earlier.is_absent if earlier.commit else not _weight_files(Path(model.path).expanduser())
 
 
 def _pin_served(model: Model, earlier: Pin | None, offline: bool) -> Pin:

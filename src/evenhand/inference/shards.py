@@ -3,8 +3,10 @@
 A shard is a Parquet file that lists request files and rows; `plan.json` beside it has its tokens.
 """
 
+import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -12,20 +14,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evenhand.inference.cache import Cache, KeyIndex, key_array
+from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs
+from evenhand.inference.keys import KeyIndex
 from evenhand.progress import log
-from evenhand.storage.files import atomic_folder, open_parquet, stamped, write_json
+from evenhand.storage.files import atomic_folder, open_parquet, read_json, stamped, write_json
 from evenhand.storage.requests import to_requests
 
 SAMPLED_REQUESTS = 256
+SEEN = "seen.json"  # the cache files that planning read
 SCHEMA = pa.schema({"file": pa.dictionary(pa.int32(), pa.string()), "row": pa.int64()})
-
-
-def read_keys(path: Path) -> tuple[list[str], np.ndarray]:
-    """A request file's shelves and keys."""
-    table = open_parquet(path, read_dictionary=["shelf"]).read(["shelf", "key"])
-    return _shelves(table), key_array(table["key"])
 
 
 def _shelves(table: pa.Table) -> list[str]:
@@ -38,7 +36,7 @@ def unanswered(files: Sequence[Path], cache: Cache) -> Iterator[tuple[Path, np.n
     files_to_come = Counter(shelf for shelves in shelves_of for shelf in shelves)
     planned: list[tuple[set[str], KeyIndex]] = []
     for path in files:
-        shelves, keys = read_keys(path)
+        shelves, keys = cache.read_keys(path)
         wanted = ~cache.has(shelves, keys)
         if wanted.any():
             wanted &= KeyIndex(keys).firsts() == np.arange(len(keys))
@@ -85,4 +83,16 @@ def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, out
         assert costs.pin is not None
         plan = {"parameters": costs.pin.parameters, "dtype": costs.pin.dtype, "tokens": tokens}
         write_json(plan, draft / "plan.json")
+        write_json({"id": uuid.uuid4().hex[:12], "files": sorted(cache.seen) if tokens else []}, draft / SEEN)
     log.info("%d jobs, with about %d tokens in all", len(tokens), sum(tokens.values()))
+
+
+def for_shard(cache: Cache, shard: Path) -> Cache:
+    """The cache, less the files that planning read or that its other shards wrote: none holds this one's."""
+    seen = read_json(shard.with_name(SEEN))
+    files, own = set(seen["files"]), f"{seen['id']}.{shard.stem}"
+
+    def skips(name: str) -> bool:
+        return name in files or (name.startswith(seen["id"]) and not name.startswith(f"{own}_"))
+
+    return replace(cache, writer=own, skips=skips)

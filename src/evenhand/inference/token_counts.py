@@ -14,9 +14,7 @@ def token_counter(path: Path) -> Callable[[str], int]:
     if pin.folder and (file := Path(pin.folder) / "tokenizer.json").is_file():
         tokenizer = Tokenizer.from_file(str(file))  # transformers takes longer to import than the job to run
     else:
-        from evenhand.inference.encoding import Encoder
-
-        tokenizer = Encoder(pin).tokenizer.backend_tokenizer
+        tokenizer = pin.encoder().tokenizer.backend_tokenizer
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return lambda name: len(tokenizer.encode(f" {name}", add_special_tokens=False))

@@ -57,11 +57,9 @@ class Trace:
                 text = f"{request.system}\n\n{request.user}" if request.system else request.user
                 yield {"prompt": text, "choices": [{"text": choice} for choice in request.choices]}
             return
-        from evenhand.inference.encoding import Encoder
-
-        self._encoder = self._encoder or Encoder(self._pin)
+        self._encoder = self._encoder or self._pin.encoder()
         for request, prompt in zip(requests, self._encoder.encode(requests), strict=True):
-            choices = zip(request.choices, prompt.choices, strict=True)
+            choices = zip(self._encoder.choices(request), prompt.choices, strict=True)
             yield {
                 "prompt": self._encoder.text(request),
                 "token_ids": prompt.tokens if request.max_tokens else prompt.tokens[: prompt.start],

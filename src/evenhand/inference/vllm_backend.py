@@ -11,7 +11,6 @@ import torch
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.branches import branches, choice_logprobs
-from evenhand.inference.encoding import Encoder
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
 from evenhand.storage.requests import Request
@@ -35,7 +34,7 @@ class VllmBackend:
         gpus = torch.cuda.device_count()
         if not gpus:
             raise UserError("`backend: vllm` sees no GPU. Run where there is one, or use `transformers`.")
-        self.encoder = Encoder(pin)
+        self.encoder = pin.encoder()
         self.sampling = vllm.SamplingParams
         batching = {"max_num_batched_tokens": model.batch_tokens} if model.batch_tokens else {}
         try:
@@ -56,7 +55,7 @@ class VllmBackend:
         self.provenance: Manner = {
             "device": f"{gpus} x {torch.cuda.get_device_name()}",
             "method": "exact",
-            "chat_format": self.encoder.chat_format,
+            "chat_format": self.encoder.template.format,
             "engine": f"vLLM {vllm.__version__}",
         }
 

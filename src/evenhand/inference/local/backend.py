@@ -10,7 +10,6 @@ import transformers
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.inference.encoding import Encoder
 from evenhand.inference.local.budget import Budget, cpu_budget, gpu_budget
 from evenhand.inference.local.engine import Engine
 from evenhand.inference.local.kernels import choose_matrix_library, keep_freed_memory
@@ -27,7 +26,7 @@ RECHECKED = 48
 
 class LocalBackend:
     def __init__(self, model: Model, pin: Pin) -> None:
-        self.encoder = Encoder(pin)
+        self.encoder = pin.encoder()
         on_gpu = torch.cuda.is_available() and model.resources.gpus != 0
         network = _load(pin, on_gpu)
         self.rounded = pin.dtype != "float32"
@@ -47,7 +46,7 @@ class LocalBackend:
         self.provenance: Manner = {
             "device": device,
             "method": "exact",
-            "chat_format": self.encoder.chat_format,
+            "chat_format": self.encoder.template.format,
             "engine": "shared prefixes" if self.engine.longest_shared else "plain batches",
         }
         log.info("Loaded %s in %s on %s, with %s", pin.path, pin.dtype, device, budget)
