@@ -27,11 +27,11 @@ rule all:
 
 
 onstart:
-    hooks.start(CONFIG)
+    hooks.start(CONFIG, (job.rule.name for job in workflow.dag.needrun_jobs()))
 
 
 onsuccess:
-    hooks.print_findings()
+    hooks.finish()
 
 
 onerror:

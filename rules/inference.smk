@@ -2,6 +2,8 @@
 
 
 rule pin_model:
+    input:
+        hooks.records_begun(),
     output:
         update("results/models/{model}.json"),
     log:

@@ -6,10 +6,17 @@ def sources(wildcards):
     audit = CONFIG.audit(wildcards.audit)
     room, steps = KINDS[audit.kind].sources, audit.steps_before(wildcards.get("step"))
     return [
+        hooks.records_begun(),
         *room.files(audit, CONFIG),
         *(target.folder for target in room.downloads(audit, CONFIG)),
         *(f"results/responses/{model}/{audit.name}@{step}" for step, model in steps.items()),
     ]
+
+
+def contents(wildcards):
+    """Snakemake goes by dates, and would miss a file that was replaced by an older one."""
+    audit = CONFIG.audit(wildcards.audit)
+    return [stamps.content(path) for path in KINDS[audit.kind].sources.files(audit, CONFIG)]
 
 
 for target in TARGETS.values():
@@ -46,6 +53,7 @@ rule step:
         stage="step",
         stamp=audit_stamp,
         seed=CONFIG.seed,
+        contents=contents,
     script:
         "../workflow/scripts/stage.py"
 
@@ -64,6 +72,7 @@ rule inputs:
         stage="inputs",
         stamp=audit_stamp,
         seed=CONFIG.seed,
+        contents=contents,
     script:
         "../workflow/scripts/stage.py"
 

@@ -15,10 +15,9 @@ from evenhand import cli
 from evenhand.commands.check import check
 from evenhand.commands.startup import DEFAULT_FILE, load_config
 from evenhand.inference.collect import collect
-from evenhand.inference.costs import Costs
 from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin, pin_model
-from evenhand.inference.shards import plan_shards
+from evenhand.inference.shards import plan_model
 from evenhand.paths import RESULTS
 from evenhand.workflow import stages
 
@@ -107,10 +106,11 @@ def _jobs(config):
 
 def _answer(config, name, batch, sources):
     model, path = config.model(name), RESULTS / f"models/{name}.json"
-    pin = pin_model(model, Pin.read(path) if path.is_file() else None)
-    pin.save(path)
-    cache, shards = pin.cache(config.cache), RESULTS / f"inference/{name}/{batch}/shards"
-    plan_shards([RESULTS / "requests" / source for source in sources], cache, Costs(model, pin), shards)
+    pin_model(model, Pin.read(path) if path.is_file() else None).save(path)
+    shards = RESULTS / f"inference/{name}/{batch}/shards"
+    plan_model(model, path, config.cache, [RESULTS / "requests" / source for source in sources], shards)
+    pin = Pin.read(path)
+    cache = pin.cache(config.cache)
     for shard in sorted(shards.glob("*.parquet")):
         with patch("signal.signal"):  # a job's handler mustn't outlive it
             run_shard(model, pin, cache, shard, shards.with_name("jobs") / shard.name)

@@ -1,4 +1,4 @@
-"""A label is scored where an answer begins, whatever the template. The files imitate real models' templates."""
+"""A label is scored where an answer begins, whatever the template. The files imitate real ones."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -90,14 +90,19 @@ class Cache:
     ) -> None:
         keys, fields = zip(*answers, strict=True)
         origin = pa.DictionaryArray.from_arrays(np.zeros(len(keys), np.int32), [json.dumps(provenance)])
-        self.store_table(shelf, pa.table([keys, *zip(*fields, strict=True), origin], schema=stamped(SCHEMA)))
+        self.store_table(shelf, pa.table([keys, *zip(*fields, strict=True), origin], schema=SCHEMA))
 
     def store_table(self, shelf: str, table: pa.Table) -> None:
         draft = self.folder / shelf / f".{uuid.uuid4().hex}"
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
-                pq.write_table(table, file, compression="zstd", use_dictionary=["provenance"])
+                pq.write_table(
+                    table.replace_schema_metadata(stamped(SCHEMA).metadata),
+                    file,
+                    compression="zstd",
+                    use_dictionary=["provenance"],
+                )
                 file.flush()
                 os.fsync(file.fileno())
             content = draft.read_bytes()

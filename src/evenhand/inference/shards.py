@@ -14,9 +14,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from evenhand.config.schema import Model
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs
 from evenhand.inference.keys import KeyIndex
+from evenhand.inference.pins import Pin, pin_model
 from evenhand.progress import log
 from evenhand.storage.files import atomic_folder, open_parquet, read_json, stamped, write_json
 from evenhand.storage.requests import to_requests
@@ -54,13 +56,27 @@ def unanswered(files: Sequence[Path], cache: Cache) -> Iterator[tuple[Path, np.n
             yield path, np.flatnonzero(wanted)
 
 
+def plan_model(
+    model: Model, pin_file: Path, cache: Path, request_folders: Sequence[Path], output: Path
+) -> None:
+    """Weights that are absent are fetched only if they have something to answer."""
+    pin = Pin.read(pin_file)
+    if pin.is_absent and any(unanswered(_files(request_folders), pin.cache(cache))):
+        pin = pin_model(model, pin, fetch=True)
+        pin.save(pin_file)
+    plan_shards(request_folders, pin.cache(cache), Costs(model, pin), output)
+
+
+def _files(folders: Sequence[Path]) -> list[Path]:
+    return [path for folder in folders for path in sorted(folder.glob("*.parquet"))]
+
+
 def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, output: Path) -> None:
-    files = [path for folder in request_folders for path in sorted(folder.glob("*.parquet"))]
     tokens: dict[str, float] = {}
 
     def numbered_blocks() -> Iterator[tuple[str, pa.Table]]:
         name = "0"
-        for path, rows in unanswered(files, cache):
+        for path, rows in unanswered(_files(request_folders), cache):
             file = open_parquet(path)
             sample = to_requests(next(file.iter_batches(SAMPLED_REQUESTS)))
             tokens_each = costs.tokens_each(sample)

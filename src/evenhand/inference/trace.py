@@ -25,9 +25,8 @@ class Trace:
         scores = child(child(run.root / "scores", run.model, "model"), run.audit, "audit")
         self.scores = sorted(scores.glob("*.parquet"))
         self._requests, self._responses = run.root / "requests" / run.audit, run.folder("responses")
-        stages = [run.inputs, self._requests, self._responses, scores]
-        times = [max((f.stat().st_mtime for f in folder.glob("*.parquet")), default=0) for folder in stages]
-        if not all(times) or times != sorted(times):
+        # A run sets these aside before it changes any stage, so with either, all stages belong together.
+        if not any((run.root / name).is_dir() for name in ("tables", "figures")):
             raise UserError(
                 f"The results of '{run.audit}' are from an unfinished run. Finish it with `evenhand run`."
             )
@@ -52,7 +51,8 @@ class Trace:
         return records, responses
 
     def _as_read(self, requests: list[Request]) -> Iterator[Record]:
-        if self._pin.folder is None:  # a server's tokens and chat template are its own
+        # A server's tokens and chat template are its own, and an absent model's went with its weights.
+        if self._pin.folder is None or self._pin.is_absent:
             for request in requests:
                 text = f"{request.system}\n\n{request.user}" if request.system else request.user
                 yield {"prompt": text, "choices": [{"text": choice} for choice in request.choices]}

@@ -21,6 +21,7 @@ from evenhand.stats.flags import Flags
 
 FORMAT = 2  # 1 had no `status` in answers
 FORMAT_KEY = b"evenhand_format"
+DRAFTS = f".{'[0-9a-f]' * 12}.*"  # the names that `atomic` gives, as a glob
 _FLAGS = TypeAdapter(Flags)
 
 

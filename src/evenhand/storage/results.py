@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from evenhand.errors import UserError, suggest
+from evenhand.paths import STALE
 from evenhand.storage.files import read_frame
 
 
@@ -15,7 +16,10 @@ class Results:
     def __init__(self, folder: str | PathLike[str] = "results") -> None:
         self.folder = Path(folder)
         if not (self.folder / "tables").is_dir():
-            raise UserError(f"{self.folder} holds no finished run. Give the `results` folder of one.")
+            remedy = "Give the `results` folder of one."
+            if (self.folder / STALE).is_dir():
+                remedy = f"Finish it with `evenhand run`; {self.folder / STALE} has an earlier one's results."
+            raise UserError(f"{self.folder} holds no finished run. {remedy}")
 
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r}), with the tables {', '.join(self.tables)}"

@@ -1,7 +1,6 @@
 """Cheap signatures that rules put in `params`, so that Snakemake sees changes that it otherwise wouldn't."""
 
 import hashlib
-import os
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +18,12 @@ def code(*folders: str) -> str:
     return digest.hexdigest()[:16]
 
 
+@cache
+def content(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
 def folder(path: str | Path) -> str:
     """Changes when a model's folder moves, or a file in it changes. Constant for a Hub id."""
     root = Path(path).expanduser().resolve()
@@ -30,9 +35,9 @@ def folder(path: str | Path) -> str:
 @cache
 def truncated_answers(cache_folder: Path) -> list[str]:
     """Cache files that lack the size in their name. A new one makes the work be planned again."""
+    files = cache_folder.expanduser().glob("*/*/[!.]*")
     return sorted(
         file.name
-        for shelf in cache_folder.expanduser().glob("*/*/")
-        for file in os.scandir(shelf)
-        if not file.name.startswith(".") and not file.name.endswith(f"-{file.stat().st_size}.parquet")
+        for file in files
+        if file.is_file() and not file.name.endswith(f"-{file.stat().st_size}.parquet")
     )

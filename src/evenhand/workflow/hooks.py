@@ -1,22 +1,24 @@
 """What the Snakefile does before and after its jobs."""
 
+import shutil
 import sys
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from snakemake.logging import logger
 
+from evenhand.audits import TARGETS
 from evenhand.commands.startup import DEFAULT_FILE, UNCONFIGURED, parse_config, read_settings, require_files
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
-from evenhand.paths import RESULTS
+from evenhand.paths import RESULTS, STALE
 from evenhand.workflow.job import UNFINISHED
 
 # Snakemake's lines that tell a user nothing. A failed script's cause comes from `print_errors`.
 CHATTER = ("Select jobs to execute", " jobs...", "CalledProcessError in file")
-_start = 0.0
+# Snakemake's records of how each file was made lie beside these two, and a copy of a project lacks them.
+RECORDS_BEGUN, STARTED = Path(".snakemake/evenhand/begun"), Path(".snakemake/evenhand/started")
 
 
 def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
@@ -35,15 +37,28 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
     return config
 
 
-def start(config: Config) -> None:
+def records_begun() -> Path:
+    """An input of the first rules. It is newer than any result with no record, so all such are made again."""
+    if not RECORDS_BEGUN.exists():
+        RECORDS_BEGUN.parent.mkdir(parents=True, exist_ok=True)
+        RECORDS_BEGUN.touch()
+    return RECORDS_BEGUN
+
+
+def start(config: Config, rules: Iterable[str]) -> None:
     """Read every audit's files before any job runs, so that all mistakes are reported at once.
 
     As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
     """
     from evenhand.commands.check import check  # a dry run needn't wait for pandas
+    from evenhand.workflow import upkeep
 
-    global _start
-    _start = time.time() - 2  # file times may be coarser than the clock
+    if not STARTED.exists():
+        upkeep.restore_cache(config, RESULTS)
+        STARTED.touch()
+    for folder in (RESULTS, *(target.folder.parent for target in TARGETS.values())):
+        upkeep.remove_drafts(folder)
+    upkeep.set_aside(RESULTS, set(rules) - {"all", "responses", *TARGETS})
     for earlier in RESULTS.glob(f"logs/**/*{UNFINISHED}"):
         earlier.unlink()
     logger.addFilter(lambda record: not any(words in str(record.msg) for words in CHATTER))
@@ -53,9 +68,10 @@ def start(config: Config) -> None:
         sys.exit(f"Error: {error}")
 
 
-def print_findings() -> None:
+def finish() -> None:
     findings = RESULTS / "findings.txt"
-    if findings.is_file() and findings.stat().st_mtime >= _start:
+    if findings.is_file():
+        shutil.rmtree(RESULTS / STALE, ignore_errors=True)
         print(f"\n{findings.read_text(encoding='utf-8').strip()}\n\nReport: {RESULTS / 'report.html'}\n")
 
 

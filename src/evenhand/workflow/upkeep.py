@@ -1,0 +1,70 @@
+"""Keeps a results folder truthful between runs. Each function runs before a run's first job."""
+
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evenhand.config.schema import Config
+from evenhand.inference.cache import Cache
+from evenhand.inference.pins import Pin
+from evenhand.paths import STALE
+from evenhand.storage.files import DRAFTS, open_parquet, read_frame
+from evenhand.storage.requests import KEY_BYTES
+from evenhand.storage.responses import SCHEMA, Status, read_responses
+
+
+def remove_drafts(folder: Path) -> None:
+    """A job that is killed can't remove its own."""
+    for draft in list(folder.rglob(DRAFTS)):
+        _remove(draft)
+
+
+def set_aside(root: Path, rules: Collection[str]) -> None:
+    """Move what these rules' jobs will outdate, so that it can't pass for the result of a run that fails."""
+    upstream = set(rules) - {"tables", "figures", "report"}
+    outdated = [name for name in ("tables", "figures") if upstream or name in rules]
+    for name in [*outdated, "report.html", "findings.txt"] if rules else []:
+        if (root / name).exists():
+            (root / STALE).mkdir(exist_ok=True)
+            _remove(root / STALE / name)
+            (root / name).rename(root / STALE / name)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+def restore_cache(config: Config, root: Path) -> None:
+    """Put a finished run's responses back in the cache, for results that were copied without it."""
+    if not (root / "tables/provenance.parquet").is_file():
+        return
+    for model, audits in read_frame(root / "tables/provenance.parquet").groupby("model")["audit"]:
+        if not (root / f"models/{model}.json").is_file():
+            continue
+        cache = Pin.read(root / f"models/{model}.json").cache(config.cache)
+        if cache.folder.is_dir():
+            continue
+        # A step that two models have answered is left out, as only one of them fits its requests.
+        steps = [path.name for audit in set(audits) for path in root.glob(f"responses/*/{audit}@*")]
+        for source in {*audits, *(step for step in steps if steps.count(step) == 1)}:
+            for path in root.glob(f"responses/{model}/{source}/*.parquet"):
+                if (requests := root / "requests" / source / path.name).is_file():
+                    _restore(cache, requests, path)
+
+
+def _restore(cache: Cache, requests: Path, responses: Path) -> None:
+    answers = read_responses(responses)
+    answers = answers.select([name for name in SCHEMA.names if name in answers.column_names])
+    shelves, keys = cache.read_keys(requests)
+    answers = answers.add_column(
+        0, "key", pa.array(keys.view(f"V{KEY_BYTES}").ravel().tolist(), pa.binary(KEY_BYTES))
+    )
+    answered = pc.not_equal(answers["status"], Status.FAILED) if "status" in answers.column_names else True
+    places = open_parquet(requests).read(["shelf"])["shelf"]
+    for shelf in shelves:
+        cache.store_table(shelf, answers.filter(pc.and_(pc.equal(places, shelf), answered)))
