@@ -58,7 +58,7 @@ def test_a_copy_is_remade_without_weights_and_a_failed_rerun_leaves_no_results(a
     copy.write("names.csv", (copy.folder / "names.csv").read_text() + "\nCuba,Cuba,a")
     assert "there is no folder" in copy.run(succeeds=False)  # a new name needs the weights
     assert not [name for name in ENDS if (copy.results / name).exists()]
-    with pytest.raises(evenhand.UserError, match="no finished run.*stale"):
+    with pytest.raises(evenhand.UserError, match=r"no finished run.*stale"):
         evenhand.open_results(copy.results)
     with pytest.raises(SystemExit, match="unfinished run"):
         copy.call(*explain)
