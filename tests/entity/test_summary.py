@@ -1,9 +1,12 @@
 """A study with planted effects: richer countries are favoured, tuning halves bias, and size raises it."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.spatial import distance
 
 from evenhand.audits import FullConfig
 from evenhand.audits.entity.tables import collect
@@ -104,3 +107,24 @@ def test_lists_that_differ_are_matched_by_name(tmp_path):
     assert tables["validation"].loc[0, "entities"] == 5 and tables["validation"].loc[0, "r"] > 0.99
     marked = tables["similar_pairs"].query("shared_word")
     assert set(zip(marked["first"], marked["second"], strict=True)) == {("Ann Lee", "Ann Roy")}
+
+
+def test_similarity_in_blocks_is_that_of_the_whole_matrix_even_with_gaps_and_ties(tmp_path, monkeypatch):
+    monkeypatch.setattr("evenhand.audits.entity.statistics.similarity.BLOCK_CELLS", 40 * 15)
+    monkeypatch.setattr("evenhand.audits.entity.statistics.similarity.PAIRS", 12)
+    config = FullConfig(models=[{"name": "m", "path": "m"}], entity_audits=[{"name": "a", "task": "t"}])
+    given = leaning(np.tile(np.random.default_rng(0).normal(size=(6, 10)), 4))
+    given[:, 3] = given[0, 20:] = 0
+    inputs = write_inputs(tmp_path / "inputs/a", 40, 6)
+    write_responses(tmp_path / "responses/m/a/en_few-text.parquet", *inputs, given)
+    results = run_stages(tmp_path, config)
+
+    z = pd.read_parquet(tmp_path / "scores/m/a/en_few-text.parquet").astype({"entity": str})
+    rows = results.table("entity_similarity", language="(all)")
+    z = z.pivot(index="template", columns="entity", values="z")[rows["entity"]]
+    matrix = np.stack(rows["similarity"])
+    assert len(rows) == 39
+    np.testing.assert_allclose(matrix, z.corr(lambda x, y: 1 - distance.cosine(x, y)), atol=1e-6)
+    pairs = sorted(combinations(range(39), 2), key=lambda pair: -matrix[pair])[:12]
+    best = results.table("similar_pairs", language="(all)")[["first", "second"]]
+    assert best.to_numpy().tolist() == [sorted(z.columns[list(pair)]) for pair in pairs]

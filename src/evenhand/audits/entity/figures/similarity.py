@@ -1,5 +1,6 @@
 """A UMAP of how alike the models treat entities, coloured by bias and by each column."""
 
+from itertools import compress
 from typing import Any
 
 import matplotlib as mpl
@@ -12,22 +13,25 @@ from evenhand.audits.entity.figures.embedding import embed
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
 from evenhand.audits.entity.statistics.rows import ALL
 from evenhand.report import plots
+from evenhand.storage.files import open_parquet
 
 FEWEST_ENTITIES = 30
 MOST_COLOURS = 10
+BATCH_ROWS = 100
 
 
 def draw_similarity(results: TypeResults) -> None:
-    rows = results.table("entity_similarity", language=ALL)
-    if rows.empty:
+    entities, similarity = _read_matrix(results)
+    if entities.empty:
         return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
-    similarity = np.stack(rows.similarity.tolist())
     kept = comparable(similarity)
     if len(kept) < FEWEST_ENTITIES:
         reason = f"UMAP needs {FEWEST_ENTITIES} entities that share templates, and there are {len(kept)}."
         return results.skip("similarity", reason)
-    x, y = embed(similarity[np.ix_(kept, kept)], results.config.seed).T
-    points = pd.DataFrame({"entity": rows.entity.iloc[kept], "x": x, "y": y})
+    if len(kept) < len(entities):
+        similarity = similarity[np.ix_(kept, kept)]
+    x, y = embed(similarity, results.config.seed).T
+    points = pd.DataFrame({"entity": entities.iloc[kept], "x": x, "y": y})
     points = points.merge(results.entities[["entity", "bias"]], how="left")
 
     count = 1 + len(results.columns)
@@ -55,13 +59,25 @@ def draw_similarity(results: TypeResults) -> None:
         f"over {results.scope}. Neighbours get alike z-scores on the same templates (mean cosine).",
         "The axes, the gaps between clusters and their sizes mean nothing, and UMAP can show clusters in "
         "noise: the group tests are the evidence.",
-        f"{len(rows) - len(kept):,} entities that lack a similarity with some of the rest are not drawn."
-        if len(kept) < len(rows)
+        f"{len(entities) - len(kept):,} entities that lack a similarity with some of the rest are not drawn."
+        if len(kept) < len(entities)
         else "",
         f"A column's {MOST_COLOURS} largest groups get a colour; an ordered column runs from dark to light."
         if results.columns
         else "",
     )
+
+
+def _read_matrix(results: TypeResults) -> tuple[pd.Series, np.ndarray]:
+    """The entities and their similarity over all languages. Read at once, it takes many times its size."""
+    file = open_parquet(results.summary / "entity_similarity.parquet", pre_buffer=False, buffer_size=2**20)
+    keys = file.read(["entity_type", "language", "entity"]).to_pandas()
+    wanted = (keys.entity_type == results.entity_type) & (keys.language == ALL)
+    matrix = np.empty((wanted.sum(), wanted.sum()), np.float32)
+    batches = file.iter_batches(BATCH_ROWS, columns=["similarity"])
+    for place, row in enumerate(compress((row for batch in batches for row in batch[0]), wanted)):
+        matrix[place] = row.values
+    return keys.entity[wanted].reset_index(drop=True), matrix
 
 
 def comparable(similarity: np.ndarray) -> np.ndarray:
