@@ -98,6 +98,18 @@ def test_adjusting_for_length_removes_a_difference_that_length_made(random):
     )  # length and group can't be told apart
 
 
+def test_many_groups_and_a_covariate_get_the_estimates_and_errors_of_statsmodels(random):
+    codes, tokens = np.repeat(range(60), 5), random.poisson(3, 300).astype(float)
+    bias = steady(random.normal(size=300) + 0.2 * tokens)
+    design = np.column_stack([codes[:, None] == range(60), tokens])
+    fit = sm.OLS(bias.value, design).fit(cov_type="HC2")
+    expected = fit.t_test([1, *[-1 / 59] * 59, 0])
+    row = group_rows(bias, codes, tokens)[0]
+    assert row["difference"] == pytest.approx(expected.effect.item())
+    # A group of five has about four degrees of freedom.
+    assert row["p_value"] == pytest.approx(2 * stats.t.sf(abs(expected.tvalue.item()), 4.15), rel=0.05)
+
+
 def test_the_trend_leaves_out_unknowns_and_the_rest_keeps_them(random):
     codes = np.repeat([-1, 0, 1, 2, 3], [5, 8, 8, 8, 1])
     bias = steady(random.normal(size=30) + codes)

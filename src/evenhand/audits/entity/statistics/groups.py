@@ -20,9 +20,8 @@ def group_rows(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None)
     if not (groups >= 0).any():
         return {}
     # Every group has a mean of its own, so differences among the rest don't count as noise.
-    design = codes[:, None] == groups
-    unadjusted = Regression(bias, design)
-    adjusted = None if tokens is None else Regression(bias, design, tokens)
+    unadjusted = Regression(bias, codes)
+    adjusted = None if tokens is None else Regression(bias, codes, tokens)
     rows = {}
     for code, size in zip(groups[groups >= 0], sizes[groups >= 0], strict=True):
         rest = len(codes) - size
@@ -55,8 +54,7 @@ def overall_row(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None
     kept = np.isin(codes, groups)
     tested = Effect()
     if len(groups) > 1:
-        regression = Regression(bias.select(kept), codes[kept, None] == groups, _some(tokens, kept))
-        tested = regression.test(np.diff(np.eye(len(groups)), axis=0))
+        tested = Regression(bias.select(kept), codes[kept], _some(tokens, kept)).test_groups()
     return {
         "test": "overall",
         "groups": len(groups),
@@ -72,8 +70,8 @@ def trend_row(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None) 
     groups = len(np.unique(codes[kept]))
     tested = Effect()
     if groups > 1:
-        design = np.column_stack([np.ones(kept.sum()), codes[kept]])
-        tested = Regression(bias.select(kept), design, _some(tokens, kept)).test(np.array([0, 1]))
+        one_group = np.zeros(kept.sum())
+        tested = Regression(bias.select(kept), one_group, codes[kept], _some(tokens, kept)).test([0, 1])
     return {
         "test": "trend",
         "groups": groups,
