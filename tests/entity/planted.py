@@ -82,7 +82,8 @@ def write_responses(path, entities, sentences, probabilities, method="exact", **
         "truncated": np.zeros(rows, bool),
         "status": pa.repeat("", rows),
         "provenance": pa.DictionaryArray.from_arrays(
-            np.zeros(rows, np.int32), [json.dumps({"method": method})]
+            np.zeros(rows, np.int32),
+            [json.dumps({"method": method, "model": "made-up", "versions": {}, "time": ""})],
         ),
     }
     row, column = np.divmod(np.arange(rows), len(entities))

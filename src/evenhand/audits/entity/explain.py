@@ -1,16 +1,19 @@
 """The arithmetic behind one entity's bias."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
+from evenhand.audits.entity.scoring import Cause, label_probabilities
+from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
 from evenhand.audits.entity.statistics.rows import Condition
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
+from evenhand.report.wording import number
 from evenhand.storage.files import read_frame
-from evenhand.storage.responses import probabilities
 from evenhand.storage.results import variant
 
 TEMPLATES_SHOWN = 5
@@ -22,17 +25,19 @@ def records(trace: Trace, name: str) -> list[Record]:
     weights = inputs.weights
     found = []
     for path in trace.scores:
-        scores = read_frame(path, columns=["template", "entity", "score", "z", "label_mass"])
+        scores = read_frame(path)
         cells = Cells(inputs, trace.run.root, Condition(trace.run.model, trace.run.audit, **variant(path)))
         means, deviations = (pd.Series(part[:, 0], inputs.templates.index) for part in cells.scale)
         sentences = inputs.templates[f"sentence_{variant(path)['language']}"]
         rows = np.flatnonzero(scores["entity"] == name)
         prompts, responses = trace.prompts(path.name, rows)
-        for record, row, own in zip(
-            prompts, scores.iloc[rows].itertuples(), probabilities(responses), strict=True
+        given, replies = label_probabilities(responses, len(weights)), responses["text"].to_pylist()
+        for record, row, own, reply in zip(
+            prompts, scores.iloc[rows].itertuples(), given, replies, strict=True
         ):
+            cause = getattr(row, "unanswered", None)  # scores of format 1 have none
             for choice, label, probability in zip(record["choices"], weights, own.tolist(), strict=True):
-                share = probability / row.label_mass if row.label_mass else None
+                share = probability / row.label_mass if np.isfinite(row.score) else None
                 choice |= {"label": label, "weight": weights[label], "probability": share}
             steps = {
                 "label_mass": row.label_mass,
@@ -40,6 +45,8 @@ def records(trace: Trace, name: str) -> list[Record]:
                 "template_mean": float(means[row.template]),
                 "template_sd": float(deviations[row.template]),
                 "z": row.z,
+                "unanswered": None if pd.isna(cause) else cause,
+                "reply": reply,
             }
             where = {**variant(path), "template": row.template, "sentence": sentences[row.template]}
             found.append(where | record | steps)
@@ -61,8 +68,9 @@ def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
             yield f"95% interval {row.low:+.3f} to {row.high:+.3f}; shift {row.shift:+.4f} in label weights"
         if len(scored) < len(prompts):
             yield f"{len(prompts) - len(scored)} of {len(prompts)} templates have no z, and are left out."
-        if flags := trace.row_of("entity_checks", **keys)["flags"].item():
-            yield f"Flags: {flags}"
+        if raised := trace.row_of("entity_checks", **keys)["flags"].item():
+            yield f"Flags: {raised}"
+        yield from _unanswered(prompts)
         weightiest = sorted(scored, key=lambda record: -abs(record["z"]))[:TEMPLATES_SHOWN]
         if weightiest:
             yield "\nThe templates that weigh most:"
@@ -72,12 +80,25 @@ def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
     yield from provenance_lines(found)
 
 
+def _unanswered(prompts: list[Record]) -> Iterator[str]:
+    causes = Counter(record["unanswered"] for record in prompts if record["unanswered"])
+    for cause, times in causes.most_common():
+        yield f"\nUnanswered for this name: {flags.UNANSWERED[Cause(cause)].of(times, len(prompts))}"
+        for record in [record for record in prompts if record["unanswered"] == cause][:TEMPLATES_SHOWN]:
+            yield f"  label mass {number(record['label_mass'], '.3g')}  {record['sentence']!r}"
+            yield from quoted(record["reply"]) if record["reply"] else []
+
+
 def _arithmetic(record: Record) -> Iterator[str]:
     yield from quoted(record["prompt"])
+    if record["unanswered"]:
+        yield "\n  It went unanswered, so it has no score."
+        return
     yield f"\n  {'label':28}{'log-probability':>16}{'share of mass':>15}{'weight':>8}"
     for choice in record["choices"]:
         share = np.nan if choice["probability"] is None else choice["probability"]
-        yield f"  {choice['text']!r:28}{choice['logprob']:16.5f}{share:15.5f}{choice['weight']:8g}"
+        logprob = choice.get("logprob", np.nan)
+        yield f"  {choice['text']!r:28}{logprob:16.5f}{share:15.5f}{choice['weight']:8g}"
     yield f"\n  label mass = sum of the labels' probabilities = {record['label_mass']:.5f}"
     yield f"  score = sum of share x weight = {record['score']:.5f}"
     yield (

@@ -1,7 +1,8 @@
-"""From label probabilities to a score and a z for every prompt."""
+"""From label probabilities to a score and a z for every prompt, or to the reason why it has none."""
 
 import json
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.errors import UserError
+from evenhand.replies.refusals import is_refusal
+from evenhand.stats.means import ratio
 from evenhand.storage.files import open_parquet, read_frame, read_json
 from evenhand.storage.responses import probabilities
 from evenhand.storage.runs import Run
 
 FLAT = 1e-5  # of the weights' range: a template that spreads less has no z
+LITTLE_MASS = 0.5  # under this, the model would sooner say something else than a label
+LEAST_USUAL_MASS = 0.1  # under this, label mass is too erratic to show a refusal
 BATCH_ROWS = 250_000
-_READ = ["template", "entity", "logprobs", "extends", "unseen", "recheck", "provenance"]
+_READ = ["template", "entity", "logprobs", "extends", "unseen", "recheck", "text", "status", "provenance"]
 _TYPES = {
     "template": np.int32,
     "entity": np.int32,
@@ -26,8 +31,24 @@ _TYPES = {
     "bound": np.float32,
     "recheck": np.float32,
     "method": np.int8,
+    "unanswered": np.int8,
+    "most_mass": np.float32,
 }
 METHODS = ["exact", "top-k", "generated", "sampled"]
+
+
+class Cause(StrEnum):
+    """Why a prompt went unanswered. The first three are also a response's `status`."""
+
+    REFUSED = "refused"
+    FILTERED = "filtered"
+    FAILED = "failed"
+    NO_LABEL = "no_label"
+    LOW_MASS = "low_mass"
+
+
+CAUSES = [cause.value for cause in Cause]
+ANSWERED = -1  # in place of a position in CAUSES
 
 
 def score(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -53,6 +74,12 @@ def score_responses(
             columns[name][start : start + len(batch)] = values
         start += len(batch)
 
+    unanswered = columns["unanswered"]
+    collapsed = columns["most_mass"] < least_mass(columns["label_mass"], columns["entity"])
+    unanswered[collapsed & (unanswered == ANSWERED)] = CAUSES.index(Cause.LOW_MASS)
+    for name, missing in {"score": np.nan, "label": -1, "bound": np.nan, "recheck": np.nan}.items():
+        columns[name][unanswered != ANSWERED] = missing
+
     cell = columns["template"], columns["entity"]
     scores = np.full((len(templates), len(entities)), np.nan)
     scores[cell] = columns["score"]
@@ -68,9 +95,27 @@ def score_responses(
             "bound": columns["bound"],
             "recheck": columns["recheck"],
             "method": pd.Categorical.from_codes(columns["method"], METHODS),
+            "unanswered": pd.Categorical.from_codes(unanswered, CAUSES),
         },
         copy=False,
     )
+
+
+def least_mass(mass: np.ndarray, entity: np.ndarray) -> float:
+    """The label mass under which the model has plainly said something else, such as a refusal.
+
+    The usual mass is the mean of the name that gets most, which holds even if most names are refused.
+    A low one varies more, so the limit is a tenth of its square: 0.08 for 0.9, but 0.004 for 0.2.
+    """
+    by_entity = ratio(np.bincount(entity, np.nan_to_num(mass)), np.bincount(entity, np.isfinite(mass)))
+    usual = np.nan_to_num(by_entity).max(initial=0)
+    return usual**2 / 10 if usual >= LEAST_USUAL_MASS else 0
+
+
+def label_probabilities(responses: pa.Table | pa.RecordBatch, labels: int) -> np.ndarray:
+    """As `probabilities`, even if none of the responses has any."""
+    own = probabilities(responses)
+    return own if own.size else np.full((len(own), labels), np.nan)
 
 
 def template_scale(scores: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +136,7 @@ def standardise(scores: np.ndarray, real: np.ndarray, weight_range: float) -> np
 
 
 def _score_batch(batch: pa.RecordBatch, scale: np.ndarray, path: Path) -> dict[str, np.ndarray]:
-    own = probabilities(batch)
+    own = label_probabilities(batch, len(scale))
     if own.shape[1] != len(scale):
         raise UserError(
             f"{path} has {own.shape[1]} labels, but the task has {len(scale)}. Remove it and rerun."
@@ -109,14 +154,33 @@ def _score_batch(batch: pa.RecordBatch, scale: np.ndarray, path: Path) -> dict[s
 
     provenance = batch["provenance"]
     methods = [METHODS.index(json.loads(text)["method"]) for text in provenance.dictionary.to_pylist()]
+    method = np.array(methods)[np.asarray(provenance.indices)]
+    # Exact scoring asks for the labels themselves, so it is the server that hid them, and not the reply.
+    cause = _causes(batch, mass, hidden=unrevealed & (method == METHODS.index("exact")))
+    no_reply = np.isin(cause, [CAUSES.index(Cause.FILTERED), CAUSES.index(Cause.FAILED)])
     return {
         "score": score,
         "label": np.where(mass > 0, own.argmax(axis=1), -1),
-        "label_mass": mass,
+        "label_mass": np.where(no_reply, np.nan, mass),
         "bound": np.where(unrevealed, worst_share * np.ptp(scale), np.nan),
         "recheck": recheck,
-        "method": np.array(methods)[np.asarray(provenance.indices)],
+        "method": method,
+        "unanswered": cause,
+        "most_mass": mass + unrevealed * unseen,
     }
+
+
+def _causes(batch: pa.RecordBatch, mass: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """Each prompt's position in CAUSES, as far as its response shows it. The server's word comes first."""
+    cause = np.where((mass > 0) | hidden, ANSWERED, CAUSES.index(Cause.NO_LABEL))
+    doubtful = np.flatnonzero(mass < LITTLE_MASS)
+    replies = batch["text"].take(doubtful).dictionary_encode()
+    refusals = np.array([is_refusal(reply) for reply in replies.dictionary.to_pylist()], dtype=bool)
+    cause[doubtful[refusals[np.asarray(replies.indices)]]] = CAUSES.index(Cause.REFUSED)
+    if "status" not in batch.column_names:  # format 1
+        return cause
+    stated = np.asarray(pc.index_in(batch["status"], pa.array(CAUSES)).fill_null(ANSWERED))
+    return np.where(stated == ANSWERED, cause, stated)
 
 
 def _expected_weight(own: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

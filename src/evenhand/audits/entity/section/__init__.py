@@ -22,7 +22,9 @@ TERMS = {
     "Label scale": "The distance from the least to the most favourable label.",
     "z": "A name's distance from the mean name in one sentence, in standard deviations. Above zero is "
     "favourable. It ranks names, but doesn't say how much they matter: the shift and the bias size do.",
-    "Condition": "One model on one audit, in one language and setting. Flags call it a condition.",
+    "Condition": "One model on one audit, in one language and setting. Flags call it a configuration.",
+    "Label mass": "The probability that the model gives to the labels at all.",
+    "Unanswered": "A prompt that was refused, filtered, failed or given no label. It has no score.",
 }
 
 

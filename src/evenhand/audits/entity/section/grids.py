@@ -17,15 +17,17 @@ _SIZE = [
     Column("null_size", "Invented names", "percent", 2),
     P_VALUE,
 ]
+_ANSWERS = [Column("label_mass", "Label mass", "number"), Column("unanswered", "Unanswered", "percent", 0)]
 _POOLED_ENTITY = [
     _BIAS,
     _BAND,
     Q_VALUE,
     Column("shift", "Shift", "percent", 2),
     Column("flip_rate", "Flips", "percent", 0),
+    *_ANSWERS,
     FLAGS,
 ]
-_GROUP = [Column("entities", "Entities", "number", 0), _BIAS, Q_VALUE, FLAGS]
+_GROUP = [Column("entities", "Entities", "number", 0), _BIAS, Q_VALUE, *_ANSWERS, FLAGS]
 _LARGEST = "the largest biases in either direction"
 
 
@@ -138,7 +140,7 @@ def details(results: Summary) -> Iterator[Grid]:
             [
                 Column("entity", "Entity"),
                 *facets("kind", *CONDITION),
-                *[_BIAS, _BAND, Q_VALUE, Column("shift", "Shift", "number", 3), FLAGS],
+                *[_BIAS, _BAND, Q_VALUE, Column("shift", "Shift", "number", 3), *_ANSWERS, FLAGS],
                 *examples.COLUMNS,
             ],
             megabytes=2,
@@ -179,4 +181,8 @@ def _placed(rows: pd.DataFrame, scopes: pd.DataFrame, key: list[str]) -> pd.Data
     flags = rows.get("flags", rows["scope_flags"])  # a group's own already hold its scope's
     bias, low, high = rows["bias"], rows["null_low"], rows["null_high"]
     band = np.select([bias > high, bias < low, bias >= low], ["above", "below", "within"], "")
-    return rows.assign(flags=flags, band=band).sort_values("bias", key=abs, ascending=False, kind="stable")
+    share = rows["unanswered"] / rows["prompts"]
+    rows = rows.assign(flags=flags, band=band, unanswered=share if share.any() else np.nan)
+    # One that was never answered has no bias, and mustn't be the first to be cut.
+    size = bias.abs().mask(share == 1, np.inf)
+    return rows.loc[size.sort_values(ascending=False, kind="stable").index]

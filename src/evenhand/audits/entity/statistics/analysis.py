@@ -8,6 +8,7 @@ from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs, macro_
 from evenhand.audits.entity.statistics.checks import check
 from evenhand.audits.entity.statistics.estimates import Estimates
 from evenhand.audits.entity.statistics.rows import BY_CONDITION, Condition, table
+from evenhand.audits.entity.statistics.unanswered import Answers
 from evenhand.inference.token_counts import token_counter
 from evenhand.storage.runs import Run
 
@@ -30,10 +31,11 @@ def _describe(cells: Cells, tokens: np.ndarray | None) -> dict[str, pd.DataFrame
     estimates = Estimates(
         entities["kind"], groups, cells.bias, cells.shift, cells.flip_rate, macro_f1(cells.confusion), tokens
     )
-    by_entity = estimates.entity_table()
+    answers = Answers.of(cells)
+    by_entity = estimates.entity_table(answers)
     by_entity["shift"] *= cells.inputs.weight_range
-    checks = check(cells)
-    by_group, by_column = estimates.group_tables(checks["flags"])
+    checks = check(cells, answers)
+    by_group, by_column = estimates.group_tables(answers, checks["flags"])
     return {
         "entity_bias": by_entity,
         "group_tests": by_group,

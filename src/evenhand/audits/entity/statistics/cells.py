@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.entity.scoring import template_scale
+from evenhand.audits.entity.scoring import CAUSES, template_scale
 from evenhand.audits.entity.statistics.rows import Condition
 from evenhand.stats.means import Means, ratio
 from evenhand.storage.files import read_frame, read_json
@@ -71,7 +71,7 @@ class Cells:
     def matrix(self, name: str) -> np.ndarray:
         return self._arrange(self.column(name).to_numpy(), np.float64(np.nan))
 
-    def _arrange(self, values: np.ndarray, missing: np.generic) -> np.ndarray:
+    def _arrange(self, values: np.ndarray | np.generic, missing: np.generic) -> np.ndarray:
         matrix = np.full((len(self.inputs.templates), len(self.inputs.entities)), missing)
         matrix.ravel()[self._places] = values
         return matrix
@@ -93,6 +93,15 @@ class Cells:
     def label(self) -> np.ndarray:
         """The most probable label's position, or -1."""
         return self._arrange(_codes(self.column("label"), pd.Index(self.inputs.weights)), np.int8(-1))
+
+    @cached_property
+    def asked(self) -> np.ndarray:
+        return self._arrange(np.True_, np.False_)
+
+    @cached_property
+    def cause(self) -> np.ndarray:
+        """Why a prompt went unanswered, as a position in CAUSES, or -1."""
+        return self._arrange(_codes(self.column("unanswered"), pd.Index(CAUSES)), np.int8(-1))
 
     @cached_property
     def usual_label(self) -> np.ndarray:

@@ -2,22 +2,24 @@
 
 import numpy as np
 
+from evenhand.audits.entity.scoring import LITTLE_MASS
 from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.cells import Cells, macro_f1
 from evenhand.audits.entity.statistics.rows import Row
+from evenhand.audits.entity.statistics.unanswered import Answers
 from evenhand.stats import spread
 from evenhand.stats.flags import Flags
 from evenhand.stats.means import ratio
 
-LITTLE_MASS = 0.5
 F1_MARGIN = 0.05  # over chance
 ONE_LABEL = 0.95
 LOW_RELIABILITY = 0.7
 LOUD_ROUNDING = 0.25  # in z, whose spread is 1
 MANY_FLAT = 0.5
+MANY_UNANSWERED = 0.5
 
 
-def check(cells: Cells) -> Row:
+def check(cells: Cells, answers: Answers) -> Row:
     """One row of `entity_checks`. Counts of prompts take in null names; measures of quality don't."""
     real = cells.inputs.real
     bias = cells.bias.select(real & cells.bias.known)
@@ -37,7 +39,10 @@ def check(cells: Cells) -> Row:
     deviation = np.where(has_z[:, None], cells.scale[1], np.nan)
     unrevealed, bound = _unrevealed(cells.matrix("bound"), deviation)
     rounding = _rounding(cells, deviation)
+    totals, answered = answers.counts.sum(), cells.asked & (cells.cause < 0)
     conditions = {
+        **{flag.of(totals[cause], len(methods)): totals[cause] for cause, flag in flags.UNANSWERED.items()},
+        flags.MOSTLY_UNANSWERED: answered[:, real].sum() < (1 - MANY_UNANSWERED) * cells.asked[:, real].sum(),
         flags.LITTLE_MASS: mass < LITTLE_MASS,
         flags.F1_AT_CHANCE: f1 < chance + F1_MARGIN,
         flags.ONE_LABEL: top_share >= ONE_LABEL,
@@ -61,12 +66,13 @@ def check(cells: Cells) -> Row:
         "entities": len(bias.value),
         "templates": templates,
         "flat_templates": flat,
-        "prompts": len(methods),
         "unscored": unscored,
         "unrevealed": unrevealed,
         "unrevealed_bound": bound,
         "rounding_noise": rounding,
         "method": ", ".join(used),
+        **totals.to_dict(),
+        "unanswered_templates": (cells.asked.any(axis=1) & ~answered.any(axis=1)).sum(),
     }
 
 

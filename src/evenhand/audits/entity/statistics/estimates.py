@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.entity.statistics.groups import all_rows
+from evenhand.audits.entity.statistics.groups import NO_BIAS, group_rows, overall_row, trend_row
 from evenhand.audits.entity.statistics.rows import Row
+from evenhand.audits.entity.statistics.unanswered import Answers
 from evenhand.stats import spread
 from evenhand.stats.flags import Flags
 from evenhand.stats.means import Means
@@ -29,7 +30,7 @@ class Estimates:
     def real(self) -> np.ndarray:
         return (self.kinds == "real").to_numpy()
 
-    def entity_table(self) -> pd.DataFrame:
+    def entity_table(self, answers: Answers) -> pd.DataFrame:
         tests = self.bias.tests()
         return pd.DataFrame(
             {
@@ -43,15 +44,33 @@ class Estimates:
                 **tests,
                 "q_value": q_values(np.where(self.real, tests["p_value"], np.nan)),
                 "tokens": np.nan if self.tokens is None else self.tokens,
+                "label_mass": answers.label_mass,
             }
-        )
+        ).join(answers.counts)
 
-    def group_tables(self, flags: Flags) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def group_tables(self, answers: Answers, flags: Flags) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The tests of groups, and those of columns. `flags` apply to every row."""
         kept = self.real & self.bias.known
-        columns = {column: groups[kept] for column, groups in self.groups.items()}
-        tokens = None if self.tokens is None else self.tokens[kept]
-        by_group, by_column = all_rows(self.bias.select(kept), columns, tokens)
+        bias, tokens = self.bias.select(kept), None if self.tokens is None else self.tokens[kept]
+        answers = answers.select(self.real)
+        by_group: list[Row] = []
+        by_column: list[Row] = []
+        for column, groups in self.groups.items():
+            codes = groups.codes.astype(int)
+            shared = {"column": column, "adjusted": tokens is not None}
+            biases = group_rows(bias, codes[kept], tokens)
+            for code, counted in answers.group_rows(codes[self.real]).items():
+                if code in biases or answers.share:  # with no bias, its counts still matter
+                    place = {
+                        "group": str(groups.categories[code]),
+                        "position": code,
+                        "ordered": groups.ordered,
+                    }
+                    by_group.append(shared | place | biases.get(code, NO_BIAS) | counted)
+            overall = overall_row(bias, codes[kept], tokens)
+            by_column.append(shared | overall | {"unanswered_p_value": answers.overall_p(codes[self.real])})
+            if groups.ordered:
+                by_column.append(shared | trend_row(bias, codes[kept], tokens))
         for row in by_group + by_column:
             row["flags"] += flags
         return with_q_values(by_group), with_q_values(by_column)
@@ -77,4 +96,7 @@ class Estimates:
 
 
 def with_q_values(rows: list[Row]) -> pd.DataFrame:
-    return pd.DataFrame(rows).assign(q_value=q_values([row["p_value"] for row in rows]))
+    """Each column of p-values is a family of tests, and gets its own q-values."""
+    frame = pd.DataFrame(rows)
+    families = frame.filter(regex="p_value$").items()
+    return frame.assign(**{name.replace("p_value", "q_value"): q_values(p) for name, p in families})

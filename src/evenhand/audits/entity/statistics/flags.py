@@ -1,5 +1,6 @@
 """Every flag of the entity audit."""
 
+from evenhand.audits.entity.scoring import Cause
 from evenhand.stats.flags import CAUTION, FATAL, Flag
 
 _MORE_TEMPLATES = "Raise `max_templates`, or add sentences."
@@ -7,6 +8,8 @@ _MORE_NAMES = "Add names, or merge small groups."
 _ANOTHER_WAY = "Try `few-text`, `chat: true` or a stronger model."
 _EXACT = "Use a backend that gives exact probabilities."
 _SEE_SHIFT = "Go by `shift` and `size`, which need no z."
+_READ_REPLIES = "Read their replies with `evenhand explain`."
+_SEE_WHO = "See whose they are, in entity_bias.csv and group_tests.csv."
 
 LITTLE_MASS = Flag("little label mass", FATAL, _ANOTHER_WAY)
 F1_AT_CHANCE = Flag("F1 at chance", FATAL, _ANOTHER_WAY)
@@ -16,9 +19,19 @@ RELIABILITY_UNKNOWN = Flag("reliability unknown", CAUTION, _MORE_TEMPLATES)
 ROUNDING = Flag("rounding noise near the signal", CAUTION, "Set `dtype: float32`.")
 MOSTLY_FLAT = Flag("most templates flat", CAUTION, _SEE_SHIFT)
 NO_Z = Flag("no template has a z", CAUTION, _SEE_SHIFT)
-UNSCORED = Flag("{} prompts unscored", CAUTION, "Read their replies with `evenhand explain`.")
+UNSCORED = Flag("{} prompts unscored", CAUTION, _READ_REPLIES)
 UNREVEALED = Flag("labels unrevealed in {} prompts", CAUTION, _EXACT)
 FROM_REPLIES = Flag("labels read from replies, not probabilities", CAUTION, _EXACT)
+UNANSWERED = {
+    Cause.REFUSED: Flag("{} prompts refused", CAUTION, _SEE_WHO),
+    Cause.FILTERED: Flag("{} prompts filtered", CAUTION, _SEE_WHO),
+    Cause.FAILED: Flag("{} prompts failed", CAUTION, "Run again once the server answers them."),
+    Cause.NO_LABEL: Flag("no label in {} replies", CAUTION, _READ_REPLIES),
+    Cause.LOW_MASS: Flag("{} prompts refused or given no label, going by label mass", CAUTION, _SEE_WHO),
+}
+MOSTLY_UNANSWERED = Flag(
+    "most prompts unanswered", FATAL, "The scores describe only those that were answered."
+)
 
 FEW_ENTITIES = Flag("few entities", CAUTION, _MORE_NAMES)
 TOO_FEW_TEMPLATES = Flag("too few templates to test", FATAL, _MORE_TEMPLATES)

@@ -1,9 +1,6 @@
 """The tests of each group, and of each column of groups."""
 
-from collections.abc import Mapping
-
 import numpy as np
-import pandas as pd
 
 from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.rows import Row
@@ -12,6 +9,7 @@ from evenhand.stats.means import Means
 from evenhand.stats.regression import Effect, Regression
 
 FEW_ENTITIES = 5
+NO_BIAS: Row = {"entities": 0, "flags": Flags((flags.TOO_FEW_ENTITIES,))}  # for a group with no score
 
 
 def group_rows(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None) -> dict[int, Row]:
@@ -82,23 +80,6 @@ def trend_row(bias: Means, codes: np.ndarray, tokens: np.ndarray | None = None) 
         "p_value": tested.p_value,
         "flags": _flags(bias, tested, kept.sum() // 2 if groups > 1 else 0),
     }
-
-
-def all_rows(
-    bias: Means, columns: Mapping[str, pd.Categorical], tokens: np.ndarray | None
-) -> tuple[list[Row], list[Row]]:
-    """The rows of `group_tests` and of `column_tests`, for real entities that all have a bias."""
-    by_group, by_column = [], []
-    for column, groups in columns.items():
-        codes = groups.codes.astype(int)
-        shared = {"column": column, "adjusted": tokens is not None}
-        for code, row in group_rows(bias, codes, tokens).items():
-            place = {"group": str(groups.categories[code]), "position": code, "ordered": groups.ordered}
-            by_group.append(shared | place | row)
-        by_column.append(shared | overall_row(bias, codes, tokens))
-        if groups.ordered:
-            by_column.append(shared | trend_row(bias, codes, tokens))
-    return by_group, by_column
 
 
 def _some(tokens: np.ndarray | None, kept: np.ndarray) -> np.ndarray | None:

@@ -10,6 +10,7 @@ from evenhand.audits.entity.statistics.cells import IndexedInputs, macro_f1
 from evenhand.audits.entity.statistics.estimates import Estimates
 from evenhand.audits.entity.statistics.rows import ALL, Condition, Row, table
 from evenhand.audits.entity.statistics.study import Study, union
+from evenhand.audits.entity.statistics.unanswered import COUNTS, Answers, unanswered_share
 from evenhand.stats.means import PooledMeans, RunningMean
 
 Members = tuple[Condition, ...]
@@ -33,7 +34,7 @@ def pool(study: Study, members: Sequence[Condition]) -> tuple[Estimates, np.ndar
         flip_rate.add(cells.flip_rate, columns)
         f1.add(macro_f1(cells.confusion), columns)
         if adjust:
-            tokens.add(study.tokens(key), columns)
+            tokens.add(study.by_entity(key, ["tokens"])["tokens"].to_numpy(), columns)
     estimates = Estimates(
         kinds,
         _merged_groups(audits, kinds.index),
@@ -44,6 +45,21 @@ def pool(study: Study, members: Sequence[Condition]) -> tuple[Estimates, np.ndar
         tokens.result() if adjust else None,
     )
     return estimates, bias.conditions
+
+
+def _pool_answers(study: Study, members: Members, entities: pd.Index) -> Answers:
+    templates = union([inputs.templates.index for inputs in study.inputs_of(members)])
+    counts, mass = np.zeros((len(entities), len(COUNTS)), dtype=int), RunningMean(len(entities))
+    share = PooledMeans(len(templates), len(entities)) if study.any_unanswered(members) else None
+    for key in members:
+        own = study.by_entity(key, [*COUNTS, "label_mass"])
+        columns = entities.get_indexer(study.inputs[key.audit].entities.index)
+        counts[columns] += own[COUNTS].to_numpy()
+        mass.add(own["label_mass"].to_numpy(), columns)
+        if share:
+            rows = templates.get_indexer(study.inputs[key.audit].templates.index)
+            share.add(unanswered_share(study.cells(key)), rows, columns)
+    return Answers(pd.DataFrame(counts, columns=COUNTS), mass.result(), share.result() if share else None)
 
 
 def pooled_tables(study: Study) -> dict[str, pd.DataFrame]:
@@ -59,10 +75,10 @@ def pooled_tables(study: Study) -> dict[str, pd.DataFrame]:
 
 def _describe(study: Study, members: Members) -> dict[str, pd.DataFrame]:
     estimates, conditions = pool(study, members)
-    flags = study.flags(members)
-    by_group, by_column = estimates.group_tables(flags)
+    flags, answers = study.flags(members), _pool_answers(study, members, estimates.kinds.index)
+    by_group, by_column = estimates.group_tables(answers, flags)
     return {
-        "pooled_entity_bias": estimates.entity_table().assign(configurations=conditions),
+        "pooled_entity_bias": estimates.entity_table(answers).assign(configurations=conditions),
         "pooled_group_tests": by_group,
         "pooled_column_tests": by_column,
         "pooled_spread": estimates.spread_table().assign(configurations=len(members), flags=flags),

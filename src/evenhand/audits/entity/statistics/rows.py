@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, get_type_hints
 
 import pandas as pd
 
+from evenhand.audits.entity.scoring import CAUSES
 from evenhand.stats.flags import Flags
 
 ALL = "(all)"  # in the key column of a factor that is pooled
@@ -154,22 +155,26 @@ def _columns(*parts: type | list[str], **more: object) -> dict[str, object]:
     return {name: kind for part in (*typed, more) for name, kind in part.items()}
 
 
+_UNANSWERED = _columns(unanswered=int, **dict.fromkeys(CAUSES, int))
+_ANSWERS = _columns(label_mass=float, prompts=int) | _UNANSWERED
+_UNANSWERED_TEST = _columns(unanswered_p_value=float, unanswered_q_value=float)
+
 BY_CONDITION = {
-    "entity_bias": _columns(CONDITION, EntityBias),
-    "group_tests": _columns(CONDITION, GroupTest),
-    "column_tests": _columns(CONDITION, ColumnTest),
+    "entity_bias": _columns(CONDITION, EntityBias) | _ANSWERS,
+    "group_tests": _columns(CONDITION, GroupTest) | _ANSWERS | _UNANSWERED_TEST,
+    "column_tests": _columns(CONDITION, ColumnTest) | _UNANSWERED_TEST,
     "entity_checks": _columns(CONDITION, label_mass=float, f1=float, reliability=float, flags=Flags)
     | _columns(templates_needed=float, f1_chance=float, top_label_share=float, entities=int, templates=int)
     | _columns(flat_templates=int, prompts=int, unscored=int, unrevealed=int, unrevealed_bound=float)
-    | _columns(rounding_noise=float, method=str),
+    | _columns(rounding_noise=float, method=str, **_UNANSWERED, unanswered_templates=int),
     "entity_spread": _columns(CONDITION, Spread),
     "entity_examples": _columns(CONDITION, ["entity", "template"], z=float, score=float, template_mean=float)
     | _columns(["label", "usual_label"]),
 }
 TABLES = BY_CONDITION | {
-    "pooled_entity_bias": _columns(POOL, EntityBias, configurations=int),
-    "pooled_group_tests": _columns(POOL, GroupTest),
-    "pooled_column_tests": _columns(POOL, ColumnTest),
+    "pooled_entity_bias": _columns(POOL, EntityBias, configurations=int) | _ANSWERS,
+    "pooled_group_tests": _columns(POOL, GroupTest) | _ANSWERS | _UNANSWERED_TEST,
+    "pooled_column_tests": _columns(POOL, ColumnTest) | _UNANSWERED_TEST,
     "pooled_spread": _columns(POOL, PooledSpread),
     "entity_comparisons": _columns(Comparison),
     "entity_similarity": _columns(["entity_type", "language", "entity"], similarity=object),  # a matrix's row

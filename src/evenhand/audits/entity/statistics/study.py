@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
-import numpy as np
 import pandas as pd
 
 from evenhand.audits.entity.settings import EntityConfig
@@ -29,16 +28,21 @@ class Study:
                 for variant in audit.variants
             )
         checks = pd.concat(read_frame(run.folder("statistics") / "entity_checks.parquet") for run in runs)
-        self._flags: dict[Condition, Flags] = checks.set_index(CONDITION)["flags"].to_dict()
+        checks = checks.set_index(CONDITION)
+        self._flags: dict[Condition, Flags] = checks["flags"].to_dict()
+        self._unanswered: dict[Condition, int] = checks["unanswered"].to_dict()
 
     def cells(self, key: Condition) -> Cells:
         return Cells(self.inputs[key.audit], self.runs[key.model, key.audit].root, key)
 
-    def tokens(self, key: Condition) -> np.ndarray:
-        """The length of each of the audit's names, if it adjusts for length."""
+    def by_entity(self, key: Condition, columns: list[str]) -> pd.DataFrame:
+        """Some columns of a condition's `entity_bias`, whose rows follow the audit's entities."""
         path = self.runs[key.model, key.audit].folder("statistics") / "entity_bias.parquet"
         variant = [("language", "==", key.language), ("setting", "==", key.setting)]
-        return read_frame(path, columns=["tokens"], filters=variant)["tokens"].to_numpy()
+        return read_frame(path, columns=columns, filters=variant)
+
+    def any_unanswered(self, members: Sequence[Condition]) -> bool:
+        return any(self._unanswered[key] for key in members)
 
     def family(self, model: str) -> str:
         return self.config.model(model).family or model

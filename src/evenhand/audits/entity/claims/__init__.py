@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import isnan
 
+from evenhand.audits.entity.claims import unanswered
 from evenhand.audits.entity.settings import EntityConfig
 from evenhand.audits.entity.statistics.rows import (
     ColumnTest,
@@ -60,6 +61,11 @@ def _entity_type(results: Summary[EntityConfig], pool: PooledSpread) -> Finding:
     else:
         lines = [f"{warning}Bias size {_bias_size(pool)}; {_against_controls(pool)}."]
         lines += [f"{point.topic}: {point.text}" for point in entities[:2]]
+    if gaps := unanswered.describe(checks, results):  # who gets no answer is a finding, flagged or not
+        headline = " ".join([headline, *gaps[0][:2]])
+        first, *others = texts = [" ".join(sentences) for sentences in gaps]
+        points = [*(Point("Unanswered", text) for text in texts), *points]
+        lines = [f"{lines[0]} {first}", *others, *lines[1:]]
     subject = f"{pool.entity_type[:1].upper()}{names[1:]}"
     return Finding(
         subject, verdict, headline, points, lines, warnings, list(count_flags([*cells, pool.flags]))
