@@ -108,6 +108,7 @@ def test_numbers_in_any_locale(read, cents, marks):
     assert sheet.numbers("size").tolist() == pytest.approx([value / 100 for value in cents])
 
 
+@pytest.mark.filterwarnings("ignore::evenhand.errors.Notice")
 @settings(max_examples=400)
 @given(
     st.sampled_from([b"", b"name,b\n", b"PK\x03\x04", b"PAR1", b"\xff\xfe", b'[{"name":', b"sep=", b"[["]),

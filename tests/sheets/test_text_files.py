@@ -1,11 +1,12 @@
 import csv
 import re
 import unicodedata
+import warnings
 
 import pytest
 
 from evenhand.config.schema import SheetFile
-from evenhand.errors import UserError
+from evenhand.errors import Notice, UserError
 from evenhand.paths import RESOURCES
 from evenhand.sheets import limits, read_sheet
 
@@ -76,7 +77,9 @@ def test_an_unnamed_index_is_kept_and_a_name_may_be_name(read):
         ("name\n\x1b[32mChad\n", "escape code"),
         ("<html><table></table></html>", "web page"),
         (b"\xd0\xcf\x11\xe0....", "save it as xlsx"),
-        ("name\nCôte\nSão\n".encode() + "Curaçao\n".encode("cp1252"), "line 4 isn't UTF-8"),
+        ("name\nCôte\nSão\n".encode() + "Curaçao\n".encode("cp1252"), "line 4 isn't utf-8"),
+        ("name\nCôte\n".encode() + "São\nCuraçao\n".encode("cp1252"), "line 3 isn't utf-8"),
+        ("name\nРоссия\nКитай\n".encode() + "Чад\n".encode("cp1251"), "line 4 isn't utf-8"),
     ],
 )
 def test_what_could_be_misread_is_refused(read, text, message):
@@ -103,17 +106,26 @@ def test_expect_takes_alternatives_and_only_drops_columns(read):
 
 
 @pytest.mark.parametrize(
-    ("column", "encoding"), [("name_en", "cp1252"), ("name_ru", "cp1251"), ("name_zh", "gbk")]
+    ("column", "encoding"), [("name_en", "cp1252"), ("name_ru", "cp1251"), ("name_zh", "gb18030")]
 )
-def test_code_pages_are_found_and_never_misread(read, column, encoding):
+def test_the_usual_code_pages_are_read_with_a_warning(read, column, encoding):
     with (RESOURCES / "entities/country.csv").open(encoding="utf-8") as file:
         names = [row[column] for row in csv.DictReader(file)]
-    assert read("\n".join(["name", *names]).encode(encoding)).rows["name"].tolist() == names
-    for name in names:  # one name is little evidence
-        try:
-            assert read(f"name\n{name}".encode(encoding)).rows["name"].tolist() == [name]
-        except UserError as error:
-            assert "`encoding`" in str(error)
+    short = [names[start : start + 4] for start in range(0, len(names) - 3, 4)]  # these are little evidence
+    for some in [names, *(few for few in short if not "".join(few).isascii())]:
+        with pytest.warns(Notice, match=f"sheet.csv .* read as {encoding}, .*`encoding`"):
+            assert read("\n".join(["name", *some]).encode(encoding)).rows["name"].tolist() == some
+
+
+def test_a_wrong_guess_shows_itself(read):
+    with pytest.warns(Notice, match="read as cp1252, which gives 'Petroviæ'"):
+        read("name,region\nChad,Africa\nPetrović,Europe".encode("cp1250"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["Côte", "Ma\u200bli", "Ã©", "王", "ทักษิณ"])
+def test_utf8_is_never_guessed_at(read, name):
+    assert read(f"name\n{name}").rows["name"].tolist() == [name]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +144,7 @@ def test_code_pages_are_found_and_never_misread(read, column, encoding):
 )
 def test_other_code_pages_need_the_setting(read, text, encoding):
     data = f"name\n{text}".encode(encoding)
-    with pytest.raises(UserError, match="`encoding`"):
+    with warnings.catch_warnings(action="error"), pytest.raises((Notice, UserError), match="`encoding`"):
         read(data)
     assert read(data, encoding=encoding).rows["name"].tolist() == text.split("\n")
 
