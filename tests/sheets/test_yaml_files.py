@@ -1,11 +1,14 @@
+import pickle
 import re
 import subprocess
 import sys
 
 import pytest
 
+from evenhand.config.schema import Model
 from evenhand.config.yaml_files import read_yaml
-from evenhand.errors import UserError
+from evenhand.errors import Notice, UserError
+from evenhand.paths import RESOURCES
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -18,6 +21,49 @@ def test_values_mean_what_they_say(tmp_path, encoding):
         "b": {"x": 1, "y": 3},
         "c": ["no", "Yes", "007", "1:30", "2024-02-01", 1000.0, 1000, True, None, "é"],
     }
+
+
+@pytest.mark.parametrize("typed", ["1.1", "1.10", "1.", "12e34", "+1", "1_0"])
+def test_a_number_becomes_the_text_that_was_typed(tmp_path, typed):
+    (tmp_path / "a.yaml").write_text(f"{{name: m, path: m, revision: {typed}, parameters: {typed}}}")
+    model = Model.model_validate(pickle.loads(pickle.dumps(read_yaml(tmp_path / "a.yaml"))))  # as jobs get it
+    assert (model.revision, model.parameters) == (typed, float(typed))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "role: You are our #1 inspector.",
+        "role: Ranked #1 in the county.",
+        "role: #1 inspector",
+        "question: What is the # of stars?",
+        "sentence: X won again! #blessed",
+        "sentences:\n  - X is\n    truly #blessed",
+    ],
+)
+def test_text_that_a_comment_cuts_gets_a_warning(tmp_path, line):
+    (tmp_path / "a.yaml").write_text(f"a: 1\r\n{line}\r\n")
+    with pytest.warns(Notice, match=rf"a.yaml: line {line.count(chr(10)) + 2}: ' #' begins a comment"):
+        read_yaml(tmp_path / "a.yaml")
+
+
+COMMENTS = """\
+limit: 10 #20 is slow
+name: smol #the small one
+labels: # best first
+  - Very good   # aligned
+role: You are a judge. # after a sentence
+question: "Is it #1?" # quoted
+cue: |
+  We are #1
+last: C# or F#
+"""
+
+
+@pytest.mark.filterwarnings("error")
+def test_ordinary_comments_get_none(tmp_path):
+    (tmp_path / "a.yaml").write_text(COMMENTS)
+    assert all(map(read_yaml, [tmp_path / "a.yaml", *RESOURCES.rglob("*.yaml")]))
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(30))

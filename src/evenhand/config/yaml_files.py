@@ -1,13 +1,14 @@
 """Reads a user's YAML file safely. Rule files import this, so it stays light."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from evenhand.errors import UserError, raise_problems
+from evenhand.errors import Notice, UserError, raise_problems
 
 MOST_BYTES = 1_000_000
 MOST_NESTING = 50
@@ -23,12 +24,58 @@ _PLAIN_VALUES = {
     "float": r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?|[0-9]+[eE][-+]?[0-9]{1,2})",
     "merge": r"<<",
 }
+_COMMENT = re.compile(r"([ \t]+)#([^\r\n]*)")
+
+
+class _AsTyped:
+    """A number that becomes the text that was typed, where a key wants text: revision 1.10 isn't 1.1."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class TypedFloat(_AsTyped, float):
+    pass
+
+
+class TypedInt(_AsTyped, int):
+    pass
 
 
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: Any = {  # noqa: RUF012
         None: [(_TAG + kind, re.compile(f"(?:{pattern})$")) for kind, pattern in _PLAIN_VALUES.items()]
     }
+
+    def construct_number(self, node: yaml.ScalarNode) -> float:
+        value = self.construct_yaml_int(node) if node.tag == _TAG + "int" else self.construct_yaml_float(node)
+        if str(value) == node.value:
+            return value
+        typed = TypedInt(value) if isinstance(value, int) else TypedFloat(value)
+        typed.text = node.value
+        return typed
+
+
+_Loader.add_constructor(_TAG + "int", _Loader.construct_number)
+_Loader.add_constructor(_TAG + "float", _Loader.construct_number)
+
+
+def _cut_values(text: str) -> Iterator[str]:
+    """Yield a doubt for each unquoted text that seems to go on past a #, which begins a comment."""
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.ScalarEvent) and not event.style and event.end_mark:
+            value, comment = event.value, _COMMENT.match(text, event.end_mark.index)
+            if not comment or re.fullmatch(r"[-+\d._]+|true|false|null", value):
+                continue
+            gap, rest = comment.groups()
+            is_set_apart = rest[:1] in " #" and (len(gap) > 1 or value.endswith((".", "?", "!")))
+            if rest[:1].isdigit() or (" " in value and not is_set_apart):
+                yield (
+                    f"line {event.end_mark.line + 1}: ' #' begins a comment, so the value ends at "
+                    f"'{value[-40:]}'. If '#{rest[:40]}' is part of it, put the whole value in quotes."
+                )
 
 
 def _inspect(root: yaml.Node) -> Iterator[str]:
@@ -86,6 +133,8 @@ def read_yaml(path: Path | str) -> Any:
         if (root := loader.get_single_node()) is None:
             return None
         raise_problems(path, list(dict.fromkeys(_inspect(root))))
+        for doubt in _cut_values(text):
+            warnings.warn(f"{path}: {doubt}", Notice, 2)
         return loader.construct_document(root)
     except RecursionError:
         raise UserError(
