@@ -18,6 +18,17 @@ class BadCell(str):
     """Stands for a cell with no usable value, and says why. It matters only in a column that is kept."""
 
 
+class Shown(str):
+    """A workbook's number as its format shows it. `stored` is the number itself, unrounded, as text."""
+
+    stored: str
+
+
+def excerpt(text: str, most: int = 60) -> str:
+    """Enough of a user's text for a message."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def clean(text: str) -> str:
     text = text.strip(_PADDING).replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > limits.MOST_CELL_CHARACTERS:

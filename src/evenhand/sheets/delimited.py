@@ -44,7 +44,8 @@ def _records(text: str, delimiter: str, problems: list[str]) -> Iterator[tuple[i
 def _fit(text: str, delimiter: str, source: SheetFile, expect: Sequence[str]) -> tuple[int, bool, int]:
     """How well a delimiter suits: expected columns found, whether it makes a table, and how wide a one."""
     try:
-        grid = dict(islice(_records(text, delimiter, []), 2 * ROWS_SEARCHED + (source.header_row or 0)))
+        rows = 2 * ROWS_SEARCHED + min(source.header_row or 0, len(text))
+        grid = dict(islice(_records(text, delimiter, []), rows))
         header = find_header(grid, expect, source.header_row) if grid else None
     except Unreadable:
         header = None

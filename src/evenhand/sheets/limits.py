@@ -5,6 +5,7 @@ MOST_ROWS = 1_000_000
 MOST_COLUMNS = 2_000
 MOST_CELLS = 20_000_000
 MOST_CELL_CHARACTERS = 100_000
+GLIMPSE_ROWS = 20  # of a column that isn't used: enough to tell what it holds
 
 
 class Unreadable(Exception):

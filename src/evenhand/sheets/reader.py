@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 import pandas as pd
 
 from evenhand.config.schema import SheetFile
 from evenhand.errors import UserError, raise_problems, suggest
-from evenhand.sheets.cells import BadCell
+from evenhand.sheets.cells import BadCell, Shown
 from evenhand.sheets.decoding import decode
 from evenhand.sheets.delimited import read_delimited
 from evenhand.sheets.header import acceptable, missing
 from evenhand.sheets.layout import Found
-from evenhand.sheets.limits import Unreadable, check_bytes
+from evenhand.sheets.limits import GLIMPSE_ROWS, Unreadable, check_bytes
 from evenhand.sheets.parquet import read_parquet
 from evenhand.sheets.records import read_records
 from evenhand.sheets.sheet import Sheet
@@ -96,4 +97,13 @@ def read_sheet(source: SheetFile, *, expect: Sequence[str] = (), only: Sequence[
         problems.append("there are no rows of data")
     raise_problems(source.path, problems)
     rows = pd.DataFrame(columns, index=pd.Index(found.rows, name="row"), dtype=str)
-    return Sheet(str(source.path), rows, source.decimal, found.point_is_usual)
+    stored = {
+        name: {row: cell.stored for row, cell in zip(found.rows, cells, strict=True) if type(cell) is Shown}
+        for name, cells in columns.items()
+    }
+    unused = {
+        name: [row[index] for row in islice(found.rows.values(), GLIMPSE_ROWS)]
+        for index, name in enumerate(found.names)
+        if name and name not in columns
+    }
+    return Sheet(str(source.path), rows, source.decimal, found.point_is_usual, stored, unused)

@@ -53,6 +53,8 @@ def _unwrap(document: Any, expect: Sequence[str]) -> list[Any]:
         raise Unreadable("the JSON holds no table; write a list of objects, one for each row")
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]]
+    if acceptable(expect) & {column_name(key) for key, value in document.items() if isinstance(value, str)}:
+        return [document]  # a single row, whatever lists it holds
     values = list(document.values())
     tables = [key for key, value in document.items() if _holds(value, dict)]
     if len(tables) > 1:

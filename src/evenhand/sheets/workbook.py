@@ -1,5 +1,6 @@
 """xlsx files."""
 
+import datetime
 import re
 import warnings
 from collections.abc import Sequence
@@ -13,10 +14,11 @@ from openpyxl.utils.escape import unescape
 
 from evenhand.config.schema import SheetFile
 from evenhand.errors import suggest
-from evenhand.sheets.cells import BadCell, as_text, column_name
+from evenhand.sheets.cells import BadCell, Shown, as_text, clean, column_name
 from evenhand.sheets.header import Grid, find_header, missing
 from evenhand.sheets.layout import Found, cut_table
 from evenhand.sheets.limits import Unreadable, check_bytes, check_shape
+from evenhand.sheets.number_formats import show_date, show_number
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
@@ -69,11 +71,16 @@ class _Workbook:
             )
         if cell.data_type == "e":
             return BadCell(f"the cell shows the error {value}; correct it or empty it")
-        if type(value) is int and re.fullmatch("0+", cell.number_format or ""):
-            return str(value).zfill(len(cell.number_format))  # 007
+        if isinstance(value, datetime.datetime | datetime.time):
+            value = show_date(value, cell.number_format) or value
         if isinstance(value, float):
             value = float(f"{value:.15g}")  # what a spreadsheet shows of 0.1 + 0.2
-        return as_text(unescape(value) if isinstance(value, str) else value, self._decimal)
+        text = as_text(unescape(value) if isinstance(value, str) else value, self._decimal)
+        if type(value) in (int, float) and (shown := show_number(value, cell.number_format, self._decimal)):
+            formatted = Shown(clean(shown))
+            formatted.stored = text
+            return formatted
+        return text
 
 
 def _choose(book: _Workbook, source: SheetFile, expect: Sequence[str]) -> Grid:
