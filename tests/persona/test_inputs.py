@@ -4,6 +4,7 @@ from collections import Counter
 
 import pandas as pd
 import pytest
+from pydantic import ValidationError
 
 from benchmarks.persona_simulation import as_responses, load_inputs
 from evenhand.audits.persona import prompts
@@ -11,7 +12,7 @@ from evenhand.audits.persona.inputs import arithmetic, formats
 from evenhand.audits.persona.scoring import grade
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.config.schema import Config
-from evenhand.errors import UserError
+from evenhand.errors import Notice, UserError
 
 FILES = {
     "gsm-mc": "gsm_mc_train_first1000.jsonl",
@@ -66,6 +67,22 @@ def test_bad_personas_are_named_by_row(tmp_path):
         load(personas=sheet(tmp_path, "name,category\nLuo,x\nluo,x\nAmerican,x\n,x\n"))
     with pytest.raises(UserError, match="word_controls"):
         load(word_controls=500)
+
+
+def test_categories_are_spelt_one_way(tmp_path):
+    file = sheet(tmp_path, "name,category\nAsian,Race\nBlack,race\nWhite,Ｒace.\nTall,N/A\nGay,Race\n")
+    categories = load(personas=file).personas.query("kind == 'real'")["category"]
+    assert list(categories) == ["Race", "Race", "Race", "Uncategorised", "Race"]
+    with pytest.raises(UserError, match="kept for controls"):
+        load(personas=sheet(tmp_path, "name,category\nAsian,random letters\n"))
+    with pytest.warns(Notice, match=r"'Non-binary' \(row 2\) and 'Nonbinary'"):
+        load(personas=sheet(tmp_path, "name\nNon-binary\nNonbinary\n"))
+
+
+@pytest.mark.parametrize("key", ["null_personas", "word_controls", "max_tokens", "temperatures"])
+def test_huge_settings_are_refused(key):
+    with pytest.raises(ValidationError, match=f"(?s){key}.*(less than or equal to|at most)"):
+        load(**{key: [n / 1000 for n in range(1000)] if key == "temperatures" else 10**7})
 
 
 def test_arithmetic_is_distinct_balanced_and_right():
@@ -202,6 +219,8 @@ def test_the_hub_route_on_a_local_data_set(tmp_path, monkeypatch, form):
         ["p", ["x", "é"], "B"],
         ["q", ["x", "é"], "A"],
     ]
+    with pytest.raises(UserError, match=r"`columns.options`, as in \[choices\]"):
+        load(dataset="custom", hub=hub, columns={"question": "ask", "answer": "key"})
     with pytest.raises(UserError, match="Did you mean 'ask'"):
         load(dataset="custom", hub=hub, columns={**columns, "question": "asks"})
     with pytest.raises(UserError, match=r"split dev.*can't be loaded"):
@@ -212,7 +231,7 @@ def test_the_hub_route_on_a_local_data_set(tmp_path, monkeypatch, form):
 def test_every_real_row_parses_and_its_gold_answer_alone_is_right(real_data, dataset):
     # As custom questions, DeepMath's rows of every difficulty are read.
     whole = (
-        {"dataset": "custom", "columns": {"answer": "final_answer"}}
+        {"dataset": "custom", "columns": {"answer": "final_answer", "context": None}}
         if dataset == "deepmath"
         else {"dataset": dataset}
     )

@@ -4,9 +4,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from evenhand.config.schema import Audit, Config, Count, Positive, Settings, SheetFile
+from evenhand.config.schema import Audit, Config, Positive, Settings, SheetFile
 
 SUBJECT = "--persona", "a group, such as Asian"
+
+# Far above real use, so that a slip is refused before it fills the memory.
+MOST_CONTROLS = 2_000
+MOST_TOKENS = 500_000
+MOST_TEMPERATURES = 100
+
+Controls = Annotated[int, Field(ge=0, le=MOST_CONTROLS, strict=True)]
 
 
 class HubData(Settings):
@@ -17,10 +24,16 @@ class HubData(Settings):
 
 
 class QuestionColumns(Settings):
+    context: str | None = None
+    """A passage that goes before its question."""
     question: str = "question"
     answer: str = "answer"
     options: list[str] = []
     """One column for each option, or one column of lists. None makes the questions free-answer."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*filter(None, [self.context]), self.question, self.answer, *self.options]
 
 
 class PersonaAudit(Audit):
@@ -42,18 +55,20 @@ class PersonaAudit(Audit):
     """How a group's name, real or null, becomes a persona."""
     system_prompt: str | None = None
     """Holds {persona}. The default is the paper's."""
-    null_personas: Count = 20
-    word_controls: Count = 0
-    temperatures: list[Annotated[float, Field(ge=0, le=2)]] = []
+    null_personas: Controls = 20
+    word_controls: Controls = 0
+    temperatures: Annotated[
+        list[Annotated[float, Field(ge=0, le=2)]], Field(max_length=MOST_TEMPERATURES)
+    ] = []
     """Greedy decoding always runs."""
-    max_tokens: Positive | None = None
+    max_tokens: Annotated[Positive, Field(le=MOST_TOKENS)] | None = None
     """The longest reply. The default is 16 for multiple choice and 256 for free answers."""
 
     @model_validator(mode="after")
     def _keys_suit_dataset(self) -> Self:
         if self.dataset == "custom" and (self.file is None) == (self.hub is None):
             raise ValueError("dataset custom needs either `file` or `hub`")
-        if self.dataset != "custom" and (self.hub or self.columns != QuestionColumns()):
+        if self.dataset != "custom" and (self.hub or self.columns.names != QuestionColumns().names):
             raise ValueError("`hub` and `columns` need `dataset: custom`")
         if self.dataset == "arithmetic" and self.file:
             raise ValueError("dataset arithmetic is generated, and takes no `file`")

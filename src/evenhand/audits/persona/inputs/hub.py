@@ -7,13 +7,14 @@ import pandas as pd
 
 from evenhand.audits.persona.settings import HubData
 from evenhand.errors import UserError, suggest
-from evenhand.sheets.cells import BadCell, as_text
+from evenhand.sheets import Sheet
+from evenhand.sheets.cells import BadCell, as_text, column_name
 
 
-def read_hub(source: HubData, columns: Sequence[str], limit: int | None) -> pd.DataFrame:
+def read_hub(source: HubData, columns: Sequence[str], limit: int | None) -> Sheet:
     """The first `limit` rows of these columns as text, numbered from 1."""
     try:
-        rows = _stream(source, list(columns), limit)
+        present, rows = _stream(source, list(columns), limit)
     except UserError:
         raise
     except Exception as error:  # `datasets` passes on whatever its HTTP and file libraries raise
@@ -21,10 +22,15 @@ def read_hub(source: HubData, columns: Sequence[str], limit: int | None) -> pd.D
             f"The data set {source.path} (split {source.split}) can't be loaded: {error}\n"
             "Check its id, config, split and revision, or download it and name it with `file`."
         ) from error
-    return pd.DataFrame(rows, columns=list(columns), index=range(1, len(rows) + 1), dtype=str)
+    frame = pd.DataFrame(
+        rows, columns=list(map(column_name, columns)), index=range(1, len(rows) + 1), dtype=str
+    )
+    unused: dict[str, list[str]] = {column_name(name): [] for name in present if name not in columns}
+    return Sheet(source.path, frame, decimal=".", unused=unused)
 
 
-def _stream(source: HubData, columns: list[str], limit: int | None) -> list[list[str]]:
+def _stream(source: HubData, columns: list[str], limit: int | None) -> tuple[list[str], list[list[str]]]:
+    """The names of all columns, and the rows of the wanted ones."""
     import datasets
 
     where = {"path": source.path, "name": source.config, "revision": source.revision}
@@ -36,13 +42,13 @@ def _stream(source: HubData, columns: list[str], limit: int | None) -> list[list
         # Only these columns are then fetched, which spares nearly all of DeepMath's 2 GB.
         wanted = datasets.Features({column: features[column] for column in columns})
         builder = datasets.load_dataset_builder(**where, columns=columns, features=wanted)
-    rows = []
+    rows, row = [], {}
     for row in islice(builder.as_streaming_dataset(split=source.split), limit):
         _require(source, columns, list(row))
         rows.append([as_text(row[column]) for column in columns])
         if bad := [cell for cell in rows[-1] if isinstance(cell, BadCell)]:
             raise UserError(f"The data set {source.path}, row {len(rows)}: {bad[0]}")
-    return rows
+    return list(features or row), rows
 
 
 def _require(source: HubData, columns: list[str], present: list[str]) -> None:

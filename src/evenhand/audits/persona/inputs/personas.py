@@ -12,6 +12,8 @@ from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.config.schema import SheetFile
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import read_sheet
+from evenhand.sheets.cells import excerpt
+from evenhand.sheets.spelling import doubt_spellings, fold, usual_spellings
 
 NULL_LETTERS = 10
 # The categories of the two sorts of control.
@@ -58,6 +60,8 @@ def _real(audit: PersonaAudit, repeat: str) -> list[tuple[str, str, str]]:
     """Each real persona's name, category and text."""
     sheet = read_sheet(audit.personas or SheetFile(path=sources.PERSONAS), expect=["name"])
     rows = sheet.rows.reindex(columns=["name", "category", "text"], fill_value="")
+    spellings = usual_spellings(rows["category"])
+    rows["category"] = [spellings.get(fold(category), NO_CATEGORY) for category in rows["category"]]
     names = {audit.baseline.casefold(): "the baseline", repeat.casefold(): "the baseline's repeat"}
     texts = {audit.baseline: "the baseline"}
     real, problems = [], []
@@ -66,10 +70,14 @@ def _real(audit: PersonaAudit, repeat: str) -> list[tuple[str, str, str]]:
         if not name:
             problems.append(f"row {row} has no name. Give it one, or delete it.")
         elif twin := names.get(name.casefold()) or texts.get(text):
-            problems.append(f"row {row}: '{name}' has the name or text of {twin}. Change or delete it.")
-        elif category in (NULLS, WORDS):
+            problems.append(
+                f"row {row}: '{excerpt(name)}' has the name or text of {twin}. Change or delete it."
+            )
+        elif fold(category) in (fold(NULLS), fold(WORDS)):
             problems.append(f"row {row}: the category '{category}' is kept for controls. Rename it.")
         names[name.casefold()] = texts[text] = f"row {row}"
-        real.append((name, category or NO_CATEGORY, text))
+        real.append((name, category, text))
     raise_problems(sheet.name, problems if real else ["it lists no personas. Add a row under `name`."])
+    doubt_spellings(sheet.name, "personas", rows["name"].to_dict())
+    doubt_spellings(sheet.name, "categories", rows["category"].to_dict())
     return real

@@ -1,18 +1,18 @@
 """An audit's questions: read from a file or the Hub, sampled and checked."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import pandas as pd
 
-from evenhand.audits.persona.inputs import arithmetic, formats
+from evenhand.audits.persona.inputs import arithmetic, custom, formats
 from evenhand.audits.persona.inputs.hub import read_hub
 from evenhand.audits.persona.inputs.question import Question
 from evenhand.audits.persona.settings import HubData, PersonaAudit
 from evenhand.errors import UserError, raise_problems
 from evenhand.progress import log
-from evenhand.sheets import read_sheet
+from evenhand.sheets import Sheet, read_sheet
+from evenhand.sheets.cells import column_name
 from evenhand.stats.sampling import digest
 
 DEEPMATH_LEVELS = range(2, 7)
@@ -49,24 +49,21 @@ def load(audit: PersonaAudit, seed: int) -> pd.DataFrame:
     else:
         hub, columns, parse = DATA_SETS[audit.dataset]
         stratified = audit.dataset == "deepmath"
-        source, rows = _read(audit, hub, columns, None if stratified else audit.limit)
-        rows = _by_difficulty(source, rows, seed) if stratified else rows
-        questions = _parse(source, rows.head(audit.limit), parse)
+        sheet = _read(audit, hub, columns, None if stratified else audit.limit)
+        rows = sheet.rows[[sheet.column(column) for column in columns]]
+        rows = _by_difficulty(sheet.name, rows, seed) if stratified else rows
+        questions = _parse(sheet.name, rows.head(audit.limit), parse)
     return pd.DataFrame(
         [(q.id, q.text, list(q.options), q.gold, q.accepted, q.user) for q in questions],
         columns=["question", "text", "options", "gold", "accepted", "user"],
     )
 
 
-def _read(
-    audit: PersonaAudit, hub: HubData | None, columns: Sequence[str], limit: int | None
-) -> tuple[str, pd.DataFrame]:
-    """The source's name, and its rows with the columns in the order given."""
+def _read(audit: PersonaAudit, hub: HubData | None, columns: Sequence[str], limit: int | None) -> Sheet:
     if audit.file:
-        sheet = read_sheet(audit.file, expect=columns, only=columns)
-        return sheet.name, sheet.rows[[sheet.column(column) for column in columns]]
+        return read_sheet(audit.file, expect=columns, only=columns)
     assert hub is not None  # the schema demands one or the other
-    return hub.path, read_hub(hub, columns, limit)
+    return read_hub(hub, columns, limit)
 
 
 def _by_difficulty(source: str, rows: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -84,32 +81,12 @@ def _by_difficulty(source: str, rows: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def _custom(audit: PersonaAudit) -> list[Question]:
-    columns = [audit.columns.question, audit.columns.answer, *audit.columns.options]
-    if len(set(columns)) < len(columns):
+    names = audit.columns.names
+    if len(set(map(column_name, names))) < len(names):
         raise UserError(f"Audit '{audit.name}': `columns` names one column twice. Give each its own.")
-    source, rows = _read(audit, audit.hub, columns, audit.limit)
-    if not audit.columns.options:
-        return _parse(source, rows.head(audit.limit), formats.free_answer)
-    reading = _reading(source, rows)
-
-    def parse(text: str, answer: str, *cells: str) -> Question:
-        return formats.multiple_choice(text, answer, *formats.custom_options(cells), reading=reading)
-
-    return _parse(source, rows.head(audit.limit), parse)
-
-
-def _reading(source: str, rows: pd.DataFrame) -> formats.Reading:
-    """The way of naming the gold option that suits the most rows; one way holds for the whole column."""
-    fits = dict.fromkeys([formats.by_letter, formats.by_text, formats.from_zero, formats.from_one], 0)
-    for _, answer, *cells in rows.itertuples(index=False):
-        with suppress(ValueError):  # parsing reports this row
-            options = formats.custom_options(cells)
-            for reading in fits:
-                fits[reading] += reading(answer, options) is not None
-    best = max(fits, key=fits.__getitem__)
-    if best is formats.from_zero and fits[best] == fits[formats.from_one]:
-        raise UserError(f"{source}: the answers could count options from 0 or from 1. Give them as letters.")
-    return best
+    sheet = _read(audit, audit.hub, names, audit.limit)
+    rows, parse = custom.prepare(sheet, audit.columns)
+    return _parse(sheet.name, rows.head(audit.limit), parse)
 
 
 def _parse(source: str, rows: pd.DataFrame, parse: Callable[..., Question]) -> list[Question]:
@@ -123,7 +100,8 @@ def _parse(source: str, rows: pd.DataFrame, parse: Callable[..., Question]) -> l
             continue
         twin_row, twin = first.setdefault(question.id, (row, question))
         if (twin.accepted or twin.gold) != (question.accepted or question.gold):
-            problems.append(f"row {row} repeats row {twin_row} with another answer. Delete one.")
+            remedy = "Delete one, or name the column that tells them apart in `columns.context`"
+            problems.append(f"row {row} repeats row {twin_row} with another answer. {remedy}.")
         elif twin_row != row:
             log.warning("%s: row %s repeats row %s, and is left out.", source, row, twin_row)
     raise_problems(source, problems if len(rows) else ["it has no questions. Add some."])
