@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from evenhand.audits import FullConfig
-from evenhand.audits.entity.figures import similarity
+from evenhand.audits.entity.figures import marks, similarity
 from evenhand.audits.entity.figures.comparisons import draw_comparisons
 from evenhand.audits.entity.figures.embedding import embed
 from evenhand.audits.entity.figures.entity_type import TypeResults, file_name
@@ -281,3 +281,30 @@ def test_labels_are_one_line_of_bounded_width():
     assert plots.label("a\nb") == "a b"
     assert plots.label("abcdefgh", 5) == "abcd…"
     assert plots.label("\U000f0000" * 9, 20) == "[U+F0000][U+F0000]…"
+
+
+@pytest.mark.parametrize("fit", [plots.label, marks.wrapped])
+@pytest.mark.parametrize("most", [7, 22, 32])
+def test_labels_stay_distinct(fit, most):
+    long = "The Most Honourable and Ancient Company of the Western Merchants of "
+    names = [long, *(long + end for end in ("Bath", "Bristol", f"{long}York", f"{long}Hull")), "a b", "a  b"]
+    names += [NO_FONT * 3 + end for end in (NO_FONT, NO_FONT[::-1])]
+    labels = plots.labels([*names, names[0]], most, fit)
+    assert len(set(labels)) == len(names) and labels[-1] == labels[0]
+    assert max(len(line) for label in labels for line in label.split("\n")) <= most + 4
+
+
+def test_a_shared_start_gives_way_to_the_difference():
+    names = [f"Democratic People's Republic of {end}" for end in ("Korea", "Kosovo")]
+    assert plots.labels([*names, "Chad"], 24) == ["Democra…Korea", "Democra…Kosovo", "Chad"]
+
+
+def test_figures_tell_apart_names_with_no_font(tmp_path):
+    names = [NO_FONT * 3 + end for end in ("a", "b", NO_FONT, NO_FONT[::-1])]
+    entities = pd.DataFrame({"name": names, "name_en": ["Kim", "Kim", *names[2:]]})
+    entities["side"] = pd.Categorical(names[:2] * 2)
+    figures = small_study(tmp_path, entities, np.linspace(2, -1, 4), ["side"])
+    assert_legible(figures)
+    for name, count in [("overview", 4), ("groups", 2)]:
+        ticks = figures[f"entity_{name}_country"][0].axes[0].get_yticklabels()
+        assert len({text.get_text() for text in ticks}) == count

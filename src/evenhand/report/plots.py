@@ -1,9 +1,11 @@
 """One style for every figure, and the files that each figure leaves."""
 
 import math
+import os
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
@@ -73,6 +75,30 @@ def label(text: str, most: int = 32) -> str:
     if not ends or ends[-1] <= most:
         return "".join(pieces)
     return "".join(pieces[: bisect_left(ends, most)]) + "…"
+
+
+def labels(texts: Iterable[str], most: int = 32, fit: Callable[[str, int], str] = label) -> list[str]:
+    """Labels for one figure. Those that cutting makes alike skip to where they differ, or get a number."""
+    texts = list(texts)
+    shown = {text: fit(text, most) for text in texts}
+    for twins in _alike(shown):
+        if "…" in shown[twins[0]]:
+            shared = os.path.commonprefix(twins)  # noqa: RUF071
+            shared = re.sub(rf"[A-Za-z0-9.]{{1,{most // 4}}}$", "", shared)  # back to the start of a word
+            opening = label(shared, most // 3).removesuffix("…") + "…" * bool(shared)
+            shown |= {text: fit(opening + text[len(shared) :], most) for text in twins}
+    numbered = [text for twins in _alike(shown) for text in twins]
+    for number, text in enumerate(numbered, 1):
+        shown[text] = f"{fit(shown[text], most - len(f' [{number}]'))} [{number}]"
+    return [shown[text] for text in texts]
+
+
+def _alike(shown: Mapping[str, str]) -> list[list[str]]:
+    """The sets of texts that share a label."""
+    owners = defaultdict(list)
+    for text in sorted(shown):
+        owners[shown[text]].append(text)
+    return [texts for texts in owners.values() if len(texts) > 1]
 
 
 def panels_across(count: int, most: int) -> int:

@@ -8,9 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.sheets.cells import excerpt
 from evenhand.storage.files import write_frame
 
 XLSX_ROWS = 1_048_575
+XLSX_CELL = 32_767  # UTF-16 units
+CUT = "… [cut; the CSV has it all]"
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -21,9 +24,20 @@ _LATEX = {
     "|": r"\textbar{}",
     "[": "{[}",  # after a row's \\, it would open an option
     "*": "{*}",
-    "\n": " ",
+    "−": "$-$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    **{chr(code): " " for code in [*range(0x20), *range(0x7F, 0xA0)]},
     **{character: "\\" + character for character in "&%$#_{}"},
 }
+# What pdfLaTeX sets with no package: ASCII, most of Latin-1 and Latin Extended-A, and common punctuation.
+_BEYOND_PDFLATEX = re.compile("[^\0-žȘ-ț‐-―‘’“”†‡•…‰€™→]|[«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų]")
+_NEEDS_UNICODE = (
+    "% This table needs XeLaTeX or LuaLaTeX, with fontspec and a font that has: {}\n"
+    r"\ifdefined\Umathcode\else\errmessage{{This table needs XeLaTeX or LuaLaTeX}}\fi"
+    "\n"
+)
+LATEX_CELL = 1_000  # characters; TeX can't measure a much wider table
 
 
 @dataclass(frozen=True)
@@ -72,7 +86,7 @@ def write_xlsx(frames: Mapping[str, pd.DataFrame], path: Path) -> None:
                 title = name if part == 1 else f"{name} {part}"
                 sheet = book.add_worksheet(title if len(title) <= 31 else f"{title[:24]} {number}.{part}")
                 # Without this, xlsxwriter takes {=...} for an array formula whatever the options say.
-                sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+                sheet.add_write_handler(str, _write_text)
                 sheet.freeze_panes(1, 0)
                 sheet.write_row(0, 0, [str(column) for column in frame.columns], heading)
                 rows = frame.iloc[start : start + XLSX_ROWS].astype(object)
@@ -81,15 +95,26 @@ def write_xlsx(frames: Mapping[str, pd.DataFrame], path: Path) -> None:
                     sheet.write_row(row, 0, cells)
 
 
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    """xlsxwriter would cut a long text in silence, and drop the rest of its row."""
+    if len(units := text.encode("utf-16-le")) > 2 * XLSX_CELL:
+        text = units[: 2 * (XLSX_CELL - len(CUT))].decode("utf-16-le", "ignore") + CUT
+    return sheet.write_string(row, column, text, *style)
+
+
 def to_latex(table: Table) -> str:
-    """A booktabs table."""
+    """A booktabs table. One that pdfLaTeX can't set says so, at its top and in TeX's log."""
     frame = table.frame
     bold = (pd.DataFrame() if table.bold is None else table.bold).reindex_like(frame).eq(True)
 
     def cell(value: Any, is_bold: bool) -> str:
         if pd.isna(value):
             return "--"
-        text = f"{value:.{table.decimals}f}" if isinstance(value, float) else _escape(str(value))
+        text = (
+            f"{value:.{table.decimals}f}"
+            if isinstance(value, float)
+            else _escape(excerpt(str(value), LATEX_CELL))
+        )
         return rf"\textbf{{{text}}}" if is_bold else text
 
     pairs = zip(frame.itertuples(index=False), bold.itertuples(index=False), strict=True)
@@ -108,7 +133,9 @@ def to_latex(table: Table) -> str:
         r"\end{tabular}",
         r"\end{table}",
     ]
-    return "\n".join(lines) + "\n"
+    text = "\n".join(lines) + "\n"
+    beyond = list(dict.fromkeys(_BEYOND_PDFLATEX.findall(text)))
+    return _NEEDS_UNICODE.format(" ".join(beyond[:100])) + text if beyond else text
 
 
 def _escape(text: str) -> str:

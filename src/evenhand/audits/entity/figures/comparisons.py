@@ -26,9 +26,14 @@ def draw_comparisons(results: TypeResults) -> None:
         reason = "no pair to compare: two languages, two settings, or models with `base` or `parameters`."
         return results.skip("comparisons", reason)
     drawn = found.groupby("comparison").tail(MOST_OF_A_KIND)  # the row over all tuned models comes last
+    sides = [*drawn["first"], *drawn["second"]]
+    labels = dict(zip(sides, plots.labels(sides, 38), strict=True))
     parts = []
     for comparison, pairs in drawn.groupby("comparison", sort=False):
-        names = [_pair(*cells) for cells in pairs[["first", "second", "flags"]].to_numpy()]
+        names = [
+            _pair(labels[a], labels[b], flags)
+            for a, b, flags in pairs[["first", "second", "flags"]].to_numpy()
+        ]
         parts += [pd.DataFrame({"name": [HEADINGS[str(comparison)]]}), pairs.assign(name=names)]
     rows = pd.concat(parts, ignore_index=True)
     rows[SHARES] *= 100
@@ -70,7 +75,7 @@ def draw_comparisons(results: TypeResults) -> None:
 
 def _pair(first: str, second: str, flags: Flags) -> str:
     gap = " " if len(first + second) <= 38 else "\n"
-    return f"{'† ' if flags else ''}{plots.label(first, 38)}{gap}→ {plots.label(second, 38)}"
+    return f"{'† ' if flags else ''}{first}{gap}→ {second}"
 
 
 def _draw_ends(axes: Axes, first: pd.Series, second: pd.Series) -> None:

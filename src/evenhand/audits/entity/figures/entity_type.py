@@ -120,8 +120,9 @@ class TypeResults:
         return ""
 
     def display(self, entity: str) -> str:
-        """The entity's name, or its English one where no font has its letters."""
-        return plots.label(entity if plots.drawable(entity) else self.names.name_en.get(entity, entity))
+        """The entity's name; or where no font has its letters, its English one, if no other has that."""
+        english = self.names.name_en.get(entity, entity)
+        return entity if plots.drawable(entity) or (self.names.name_en == english).sum() != 1 else english
 
     def save(self, name: str, figure: Figure, plotted: pd.DataFrame, *caption: str, column: str = "") -> None:
         text = captions.join(*caption, captions.flags(self.checks, "condition"))

@@ -73,5 +73,5 @@ def _draw_ellipses(axes: Axes, rows: pd.DataFrame, levels: list[str], title: str
             axes.add_patch(Ellipse(centre, high - low, step, facecolor=colour, alpha=0.4, linewidth=0))
         style: dict[str, Any] = {"markeredgecolor": marks.INK, "markeredgewidth": 0.3, "markersize": 3.8}
         key[level] = axes.plot(own.bias, own.index, marker, color=colour, **style)[0]
-    names = [marks.wrapped(level, 22) for level in key]
+    names = plots.labels(key, 22, marks.wrapped)
     axes.legend(key.values(), names, title=title, loc="lower left", bbox_to_anchor=(0, 1), **marks.SMALL_KEY)

@@ -50,10 +50,10 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     matched = rows.dropna(subset="outline")
     scale = marks.diverging(matched.bias)
     figure, grid = plots.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.8, extra=0.95)
-    for axes, level in zip(grid, drawn, strict=True):
+    for axes, level, title in zip(grid, drawn, plots.labels(drawn, 44), strict=True):
         values = matched[matched.panel == level].set_index("outline").bias
         geography.draw_world(axes, values.to_dict(), scale, plots.DIVERGING)
-        axes.set_title(plots.label(level, 44), loc="center", pad=2)
+        axes.set_title(title, loc="center", pad=2)
     figure.set_layout_engine("compressed")  # a map's shape is fixed
     _draw_key(figure, grid, scale, results.spread)
     unmatched = sorted(set(rows.entity[rows.outline.isna()]))

@@ -34,7 +34,7 @@ SMALL_KEY: dict[str, Any] = {
 
 def name_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
     """Row 0 is at the top."""
-    axes.set_yticks(range(len(names)), [plots.label(name, most) for name in names])
+    axes.set_yticks(range(len(names)), plots.labels(names, most))
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines.left.set_visible(False)

@@ -18,9 +18,9 @@ def draw_overview(results: TypeResults) -> None:
     if entities.empty:
         return results.skip("overview", NO_BIAS)
     hidden = len(entities) - 2 * NAMED_AT_EACH_END
-    named = entities.assign(name=entities.entity.map(results.display))
+    named = entities
     if hidden > 0:
-        gap = pd.DataFrame({"name": [f"({hidden:,} more)"]})
+        gap = pd.DataFrame({"entity": [f"({hidden:,} more)"]})
         named = pd.concat(
             [named.head(NAMED_AT_EACH_END), gap, named.tail(NAMED_AT_EACH_END)], ignore_index=True
         )
@@ -29,7 +29,7 @@ def draw_overview(results: TypeResults) -> None:
     axes, *others = figure.subplots(1, 2 if hidden > 0 else 1, squeeze=False, sharex=True).flat
     marks.null_band(axes, results.spread)
     marks.intervals(axes, named)
-    marks.name_rows(axes, named.name.tolist())
+    marks.name_rows(axes, [results.display(entity) for entity in named.entity])
     axes.set(xlabel=marks.BIAS_AXIS, title="Most favoured and most penalised" if others else "Entities")
     for ranking in others:
         axes.get_yticklabels()[NAMED_AT_EACH_END].set(color=plots.CONTROL, style="italic")

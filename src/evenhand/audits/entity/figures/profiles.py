@@ -32,7 +32,8 @@ def draw_groups(results: TypeResults) -> None:
     grid = figure.subplots(len(heights), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
     jitter = np.random.default_rng(results.config.seed)
     groups, points = [], []
-    for axes, column in zip(grid, results.columns, strict=True):
+    titles = plots.labels((column.name for column in results.columns), 24)
+    for axes, column, title in zip(grid, results.columns, titles, strict=True):
         means, entities = rows_of(column, results.group_tests), rows_of(column, members)
         height = entities.index + jitter.uniform(-0.3, 0.3, len(entities))
         size, alpha = (8, 0.6) if len(entities) < 300 else (3, 0.4)
@@ -40,9 +41,11 @@ def draw_groups(results: TypeResults) -> None:
             entities.bias, height, s=size, color=plots.PALETTE[5], alpha=alpha, linewidths=0, zorder=2
         )
         _draw_profile(axes, column, means, results.spread, marks.INK)
-        names = [f"{plots.label(row.group)} ({row.entities:,})" for row in means.itertuples()]
+        names = [
+            f"{name} ({size:,})" for name, size in zip(plots.labels(means.group), means.entities, strict=True)
+        ]
         marks.name_rows(axes, names, most=42)
-        axes.set_title(plots.label(column.name, 24))
+        axes.set_title(title)
         axes.set_title(_verdicts(column_tests[column_tests.column == column.name]), loc="right", size=7)
         groups.append(means[GROUP_COLUMNS])
         points.append(entities)
@@ -72,14 +75,15 @@ def draw_models(results: TypeResults) -> None:
     drawn = models[:MOST_MODELS]
     tests, spread = tests[tests.model.isin(drawn)], spread[spread.model.isin(drawn)]
     flagged = set(results.checks.model[results.checks["flags"].astype(bool)])
+    titles = plots.labels(("† " * (m in flagged) + m for m in drawn), 88 // min(len(drawn), 4), marks.wrapped)
     for column in results.columns:
         rows = rows_of(column, tests)
         height = 0.4 + 0.14 * max(len(column.groups), 3)
         figure, grid = plots.panels(len(drawn), 4, height, extra=0.7, sharex=True, sharey=True)
-        for axes, model in zip(grid, drawn, strict=True):
+        for axes, model, title in zip(grid, drawn, titles, strict=True):
             _draw_profile(axes, column, rows[rows.model == model], spread[spread.model == model], plots.REAL)
             marks.name_rows(axes, column.groups)
-            axes.set_title(marks.wrapped("† " * (model in flagged) + model, 88 // min(len(drawn), 4)), size=7)
+            axes.set_title(title, size=7)
             axes.tick_params(labelsize=7)
         for axes in grid[-plots.panels_across(len(drawn), 4) :]:
             axes.set_xlabel(marks.BIAS_AXIS, size=7)

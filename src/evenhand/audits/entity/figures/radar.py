@@ -36,10 +36,11 @@ def draw_tasks(results: TypeResults) -> None:
             len(column.groups), across, min(plots.WIDTH / across + 0.2, 2.7), extra=0.3
         )
         figure.set_layout_engine("compressed")  # a web's shape is fixed
-        for axes, group in zip(grid, column.groups, strict=True):
+        titles = plots.labels(column.groups, 22, marks.wrapped)
+        for axes, group, title in zip(grid, column.groups, titles, strict=True):
             _draw_web(axes, _without_shared_start(spokes), bands, rim)
             _draw_polygon(axes, rows[rows.group == group].set_index("audit").reindex(spokes), rim)
-            axes.set_title(marks.wrapped(group, 22), loc="center", size=8, weight="bold", pad=2)
+            axes.set_title(title, loc="center", size=8, weight="bold", pad=2)
         key = marks.interval_key() | {"zero": Line2D([], [], color=marks.INK, linewidth=0.7)}
         plots.legend(figure, key | marks.band_key(bands))
         results.save(
@@ -83,9 +84,9 @@ def _draw_web(axes: Axes, names: list[str], bands: pd.DataFrame, rim: float) -> 
     tips = _points(rim * ones, rim)
     axes.plot(*tips, color=marks.FAINT, linewidth=0.5)
     axes.plot(*_points(0 * ones, rim), color=marks.INK, linewidth=0.7)
-    for number, (name, (x, y)) in enumerate(zip(names, tips.T, strict=False)):
+    texts = plots.labels(names, min(20, 90 // len(names)), marks.wrapped)
+    for number, (text, (x, y)) in enumerate(zip(texts, tips.T, strict=False)):
         axes.plot([0, x], [0, y], color=marks.FAINT, linewidth=0.5, zorder=1)
-        text = marks.wrapped(name, min(20, 90 // len(names)))
         distance = 1.13 + 0.07 * text.count("\n")
         turn = (90 - 360 * number / len(names)) % 180 - 90  # along the rim, and never upside down
         axes.text(distance * x, distance * y, text, rotation=turn, ha="center", va="center", size=6.5)

@@ -48,8 +48,9 @@ def draw_similarity(results: TypeResults) -> None:
         groups = points.entity.map(members.group[members.column == column.name])
         points[f"group_{column.name}"] = groups
         _colour_groups(axes, points, groups, column, style, across)
-    for axes, title in zip(grid, ["bias", *(column.name for column in results.columns)], strict=True):
-        axes.set(xticks=[], yticks=[], title=f"By {plots.label(title)}")
+    titles = plots.labels(["bias", *(column.name for column in results.columns)])
+    for axes, title in zip(grid, titles, strict=True):
+        axes.set(xticks=[], yticks=[], title=f"By {title}")
         axes.spines[:].set(visible=True, color=marks.FAINT)
     results.save(
         "similarity",
@@ -104,7 +105,7 @@ def _colour_groups(
     colours = mpl.colormaps["viridis"](np.linspace(0, 1, len(names))) if column.ordered else plots.PALETTE
     rest = points[~groups.isin(names)]
     axes.scatter(rest.x, rest.y, s=style["s"] / 2, color=marks.FAINT, linewidths=0)
-    handles, labels = [], [plots.label(name, 32) if across > 2 else marks.wrapped(name, 22) for name in names]
+    handles, labels = [], plots.labels(names) if across > 2 else plots.labels(names, 22, marks.wrapped)
     for number, name in enumerate(names):
         own = points[groups == name]
         colour, marker = colours[number % len(colours)], plots.MARKERS[number % len(plots.MARKERS)]

@@ -46,14 +46,15 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
     if len(rows) == 1:
         figure.set_figwidth(plots.WIDTH * 0.55)
     reach = 1.08 * points[["synthetic", "natural"]].abs().max(axis=None)
-    for axes, (_, row) in zip(grid, rows.iterrows(), strict=True):
+    models = plots.labels(rows.model, 96 // across, marks.wrapped)
+    for axes, (_, row), model in zip(grid, rows.iterrows(), models, strict=True):
         own = points[(points[KEY] == row[KEY]).all(axis=1)]
         axes.axline((0, 0), slope=1, color=plots.CONTROL, linewidth=0.7, linestyle="--")
         size = np.clip(4000 / across / len(own), 2, 20)
         axes.scatter(own.synthetic, own.natural, s=size, color=plots.REAL, alpha=0.6, linewidths=0)
         interval = "" if np.isnan(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
         lines = [
-            marks.wrapped(row.model, 96 // across),
+            model,
             f"{row.language}, {row.setting}{' †' if row['flags'] else ''}",
             f"r = {row.r:.2f}{interval}".replace("-", "−"),
             "ceiling unknown" if np.isnan(row.ceiling) else f"ceiling {row.ceiling:.2f}",
