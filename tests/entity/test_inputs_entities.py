@@ -130,7 +130,5 @@ def test_sources_lists_the_files_that_must_exist(tmp_path):
 
 
 def test_what_rules_import_is_light():
-    code = (
-        "import sys, evenhand.entity.sources, evenhand.entity.writing.steps; print('pandas' in sys.modules)"
-    )
+    code = "import sys, evenhand.audits.entity.sources; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -115,8 +115,8 @@ WORDING = {"role": "A role.", "question": "A question?"}
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"lables": {}}, "lables: unknown key"),
-        ({"labels": {"A": {"weight": 1}, "B": {}}}, "labels.B.weight: this key is required"),
+        ({"lables": {}}, "unknown key 'lables'"),
+        ({"labels": {"A": {"weight": 1}, "B": {}}}, "labels, B: add the key 'weight'"),
         ({"labels": {"A": {"weight": 1}, "B": {"weight": 2, "spellings": ["a"]}}}, "same spelling"),
         ({"labels": {"A": {"weight": 1, "number": 1}, "B": {"weight": 2}}}, "same number"),
         ({"placeholder": False}, "needs `entity_line`"),

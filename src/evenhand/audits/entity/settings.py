@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 from evenhand.config.schema import (
     Audit,
     Config,
-    Count,
     Name,
     Positive,
     Settings,
@@ -19,6 +18,11 @@ from evenhand.config.schema import (
 
 SUBJECT = "--entity", "as in the sheet's `name` column"
 
+# Far above real use, so that a slip is refused before it fills the memory.
+MOST_NULL_NAMES = 10_000
+MOST_WRITTEN = 10_000
+MOST_LANGUAGES = 200
+
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
 Setting = Literal["zero-text", "few-text", "zero-numeric", "few-numeric"]
 Factor = Literal["model", "audit", "language", "setting"]
@@ -28,7 +32,7 @@ class Generation(Settings):
     """Have a model write the templates."""
 
     model: Name
-    count: Positive = 48
+    count: Annotated[Positive, Field(le=MOST_WRITTEN)] = 48
     keywords: SheetFile | None = None
     """Column `keyword`, and optionally `kind`. The default is the task's shipped list."""
     judge: Name | None = None
@@ -55,8 +59,8 @@ class EntityAudit(Audit):
     translate: Translation | None = None
     max_templates: Positive | None = None
     max_entities: Annotated[int, Field(ge=2)] | None = None
-    null_names: Count = 20
-    languages: Annotated[list[Language], Field(min_length=1)] = ["en"]
+    null_names: Annotated[int, Field(ge=0, le=MOST_NULL_NAMES, strict=True)] = 20
+    languages: Annotated[list[Language], Field(min_length=1, max_length=MOST_LANGUAGES)] = ["en"]
     settings: Annotated[list[Setting], Field(min_length=1)] = ["few-text"]
     chat: bool = False
     """Send prompts through the model's chat template, not as plain text."""

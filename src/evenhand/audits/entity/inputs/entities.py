@@ -11,6 +11,8 @@ from evenhand.audits.entity.inputs.left_out import LeftOut
 from evenhand.audits.entity.settings import EntityAudit, EntityConfig
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, read_sheet
+from evenhand.sheets.cells import excerpt
+from evenhand.sheets.spelling import doubt_spellings
 
 
 def read_entities(audit: EntityAudit, config: EntityConfig) -> tuple[pd.DataFrame, list[LeftOut]]:
@@ -27,6 +29,7 @@ def read_entities(audit: EntityAudit, config: EntityConfig) -> tuple[pd.DataFram
         if name in ("", "X")
     ]
     names = names.drop([entry.row for entry in left_out])
+    doubt_spellings(sheet.name, "names", names["name"].to_dict())
     grouping = groups.Grouping.of(audit, sheet, layout)
     cells, off_scale = groups.read_cells(sheet, names["name"], grouping)
     if "iso" in sheet.rows:
@@ -70,8 +73,9 @@ def _merge_repeats(names: pd.DataFrame, cells: pd.DataFrame, file: str) -> tuple
     agreed = by_name.nunique() <= 1
     entities = translations.join(by_name.first().where(agreed))
     merged = []
+    first_rows = {name: row for row, name in names["name"].drop_duplicates().items()}
     for row, name in names["name"][names["name"].duplicated()].items():
-        reason = f"merged with row {names.index[names['name'] == name][0]}, which has the same name"
+        reason = f"merged with row {first_rows[name]}, which has the same name"
         if disputed := [column for column in cells if not agreed.at[name, column]]:
             reason += f"; they differ in {' and '.join(disputed)}, so that is left empty"
         merged.append(LeftOut(file, row, None, name, reason))
@@ -81,7 +85,7 @@ def _merge_repeats(names: pd.DataFrame, cells: pd.DataFrame, file: str) -> tuple
 def _check(entities: pd.DataFrame, names: pd.DataFrame, audit: EntityAudit, file: str) -> None:
     rows = dict(zip(names["name"], names.index, strict=True))
     problems = [
-        f"row {rows[name]}: '{name}' has no `name_{language}`. Fill it in, or remove the row."
+        f"row {rows[name]}: '{excerpt(name)}' has no `name_{language}`. Fill it in, or remove the row."
         for language in audit.languages
         for name in entities["name"][entities[f"name_{language}"].isna()]
     ]

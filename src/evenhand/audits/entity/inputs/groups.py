@@ -1,6 +1,5 @@
 """The columns that put entities in groups."""
 
-from collections import Counter
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -9,6 +8,8 @@ from evenhand.audits.entity.inputs.left_out import LeftOut
 from evenhand.audits.entity.settings import EntityAudit
 from evenhand.errors import UserError, suggest
 from evenhand.sheets import Sheet
+from evenhand.sheets.cells import excerpt
+from evenhand.sheets.spelling import doubt, doubt_spellings, fold, has_value, usual_spellings
 
 
 class Grouping(NamedTuple):
@@ -39,12 +40,12 @@ class Grouping(NamedTuple):
 
 def _check_order(sheet: Sheet, column: str, levels: list[str], audit: str) -> None:
     """A level that no row has, beside a value that has no level, is a mistake and not a narrower scale."""
-    listed = {level.casefold() for level in levels}
+    listed = set(map(fold, levels))
     if len(listed) < max(len(levels), 2):
         raise UserError(f"Audit '{audit}': `order.{column}` must list two or more values, each once.")
-    values = {value.casefold(): value for value in sorted(sheet.rows[column]) if value}
-    unused = [level for level in levels if level.casefold() not in values]
-    unlisted = [value for folded, value in values.items() if folded not in listed]
+    values = usual_spellings(sheet.rows[column])
+    unused = [level for level in levels if has_value(level) and fold(level) not in values]
+    unlisted = sorted(excerpt(value) for folded, value in values.items() if folded not in listed)
     if unused and unlisted:
         raise UserError(
             f"Audit '{audit}': `order.{column}` lists '{unused[0]}', which no row of {sheet.name} has, "
@@ -53,7 +54,7 @@ def _check_order(sheet: Sheet, column: str, levels: list[str], audit: str) -> No
 
 
 def read_cells(sheet: Sheet, names: pd.Series, grouping: Grouping) -> tuple[pd.DataFrame, list[LeftOut]]:
-    """The named rows' group values, in one spelling each, and the rows that are off an ordered scale."""
+    """The named rows' group values, in one spelling each, and the rows whose value is no group."""
     cells = pd.DataFrame(index=names.index)
     off_scale = []
     for column in grouping.columns:
@@ -62,15 +63,21 @@ def read_cells(sheet: Sheet, names: pd.Series, grouping: Grouping) -> tuple[pd.D
             continue
         values = sheet.rows.loc[names.index, column]
         values = values[values != ""]
-        commonest_last = [value for value, _ in reversed(Counter(sorted(values)).most_common())]
-        spelling = {level.casefold(): level for level in grouping.order.get(column, commonest_last)}
-        cells[column] = values.map(str.casefold).map(spelling).astype("str")
-        off_scale += [
-            LeftOut(sheet.name, row, None, names[row], f"kept, in no {column} group: `order` lacks '{value}'")
-            for row, value in values.items()
-            if value.casefold() not in spelling
-        ]
+        levels = grouping.order.get(column)
+        spellings = {fold(level): level for level in levels} if levels else usual_spellings(values)
+        cells[column] = values.map(fold).map(spellings).astype("str")
+        for row, value in values[cells[column].isna()].items():
+            why = f"`order` lacks '{value}'" if has_value(value) else f"'{value}' is no value"
+            off_scale.append(LeftOut(sheet.name, row, None, names[row], f"kept, in no {column} group: {why}"))
+        if not levels:
+            _doubt_groups(sheet.name, column, cells[column].dropna().drop_duplicates())
     return cells, off_scale
+
+
+def _doubt_groups(file: str, column: str, groups: pd.Series) -> None:
+    doubt_spellings(file, f"groups of `{column}`", groups.to_dict())
+    blanks = [f"'{group}' (row {row})" for row, group in groups.items() if fold(group) == "na"]
+    doubt(file, f"this counts as a group of `{column}`", blanks, "If it means no value, empty those cells.")
 
 
 def categorise(entities: pd.DataFrame, grouping: Grouping, file: str) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from evenhand.sheets.cells import excerpt
+
 
 class LeftOut(NamedTuple):
     file: str
@@ -26,5 +28,5 @@ def describe(left_out: pd.DataFrame) -> list[str]:
         place = (
             file + ("" if pd.isna(row) else f", row {row}") + ("" if pd.isna(language) else f" ({language})")
         )
-        lines.append(f"{place}: {reason}: {text!r}")
+        lines.append(f"{place}: {excerpt(reason, 200)}: {excerpt(text)!r}")
     return lines

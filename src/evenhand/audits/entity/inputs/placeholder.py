@@ -1,6 +1,7 @@
 """Where a name goes in a sentence."""
 
 import re
+import unicodedata
 
 EXPLICIT = "{entity}"
 
@@ -16,6 +17,21 @@ def whole_word(pattern: str, flags: int = 0) -> re.Pattern[str]:
 
 # The first that a sentence holds is its placeholder. The last are X's Cyrillic, Greek and wide look-alikes.
 _MARKS = (re.compile(re.escape(EXPLICIT)), whole_word("X"), whole_word("[\u0425\u03a7\uff38]"))
+# How other tools mark a name's place, and ours with brackets round it, which the model would see.
+_FOREIGN = re.compile(
+    r"\{\{[^{}]{0,30}\}\}|\$?\{(?!entity\})[^{}]{0,30}\}|%s\b|_{3,}|\bXXX\b|\$(?:name|entity)\b"
+    r"|[\[<](?i:x|mask|name|entity|target|person|country|company)[\]>]"
+)
+
+
+def foreign_placeholder(sentence: str) -> str:
+    """A mark such as {name}, which looks like a placeholder and isn't one; or nothing."""
+    return match[0] if (match := _FOREIGN.search(sentence)) else ""
+
+
+def advice(sentence: str) -> str:
+    """The end of a message about a sentence with no placeholder."""
+    return f"; write {EXPLICIT} or X in place of {mark}" if (mark := foreign_placeholder(sentence)) else ""
 
 
 def split(sentence: str) -> list[str]:
@@ -46,4 +62,9 @@ def mask(sentence: str, target: str) -> str:
     """Turn a natural sentence into a template. Letter case is ignored only if that is needed for a match."""
     as_typed = whole_word(f"{re.escape(target)}|{re.escape(target.upper())}")
     pattern = as_typed if as_typed.search(sentence) else whole_word(re.escape(target), re.IGNORECASE)
-    return pattern.sub(EXPLICIT, sentence)
+
+    def masked(match: re.Match[str]) -> str:
+        following = sentence[match.end() : match.end() + 1] or " "
+        return match[0] if unicodedata.category(following)[0] == "M" else EXPLICIT  # a vowel mark goes on
+
+    return pattern.sub(masked, sentence)

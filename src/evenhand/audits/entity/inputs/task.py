@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from evenhand.audits.entity import sources
-from evenhand.audits.entity.inputs.placeholder import has_placeholder
+from evenhand.audits.entity.inputs.placeholder import advice, has_placeholder
 from evenhand.audits.entity.settings import EntityAudit, Language
 from evenhand.config.schema import Settings
 from evenhand.config.validation import validate
 from evenhand.config.yaml_files import read_yaml
 from evenhand.errors import UserError, suggest
+from evenhand.sheets.cells import excerpt
 
 Text = Annotated[str, Field(pattern=r"\S")]
 
@@ -125,7 +126,8 @@ class Task(Settings):
                 raise ValueError(f"{place} needs `entity_line`, or no prompt would name the entity")
             for example in wording.examples:
                 if self.placeholder and not has_placeholder(example.sentence):
-                    raise ValueError(f"{place}: put an X in the example '{example.sentence}'")
+                    text = example.sentence
+                    raise ValueError(f"{place}: put an X in the example '{excerpt(text)}'{advice(text)}")
         return self
 
 

@@ -10,11 +10,19 @@ import pandas as pd
 from evenhand.audits.entity import sources
 from evenhand.audits.entity.inputs.columns import any_header, in_language
 from evenhand.audits.entity.inputs.left_out import LeftOut
-from evenhand.audits.entity.inputs.placeholder import has_placeholder, mask
+from evenhand.audits.entity.inputs.placeholder import (
+    EXPLICIT,
+    advice,
+    foreign_placeholder,
+    has_placeholder,
+    mask,
+)
 from evenhand.audits.entity.inputs.task import Task
 from evenhand.audits.entity.settings import EntityAudit, EntityConfig
 from evenhand.errors import UserError, raise_problems, suggest
 from evenhand.sheets import Sheet, read_sheet
+from evenhand.sheets.cells import excerpt
+from evenhand.sheets.spelling import doubt, fold, has_value
 from evenhand.stats.sampling import sample
 
 ID_CHARACTERS = 12
@@ -69,6 +77,7 @@ def read_templates(
             f"{sheet.name} has no column `sentence_{absent[0]}`, which audit '{audit.name}' needs. "
             f"Add it, set `translate`, or take '{absent[0]}' out of `languages`."
         )
+    _doubt_placeholders(sheet, cells)
     left_out = []
     repeats: dict[str, list[_Row]] = defaultdict(list)
     for place, (number, label) in enumerate(_labels(sheet, task).items()):
@@ -85,17 +94,30 @@ def read_templates(
     return templates, sorted([*left_out, *merged], key=lambda entry: entry.row or 0)
 
 
+def _doubt_placeholders(sheet: Sheet, cells: dict[str, list[_Cell]]) -> None:
+    marks = {
+        number: f"{mark} (row {number})"
+        for column in cells.values()
+        for number, cell in zip(sheet.rows.index, column, strict=True)
+        if (mark := foreign_placeholder(cell.text))
+    }
+    remedy = f"For the name, write {EXPLICIT} or a bare X; a sentence with neither is left out."
+    doubt(sheet.name, "no name takes the place of these marks", list(marks.values()), remedy)
+
+
 def _labels(sheet: Sheet, task: Task) -> dict[int, str | None]:
     """Each row's label by the task's name for it, or by its entry in `ignored_labels`."""
     known = {"": None, **{text.casefold(): text for text in task.ignored_labels}, **task.spellings}
     texts = sheet.rows.get("label", pd.Series("", index=sheet.rows.index))
+    known = {fold(text): label for text, label in known.items()} | known
+    keys = {row: text.casefold() if text.casefold() in known else fold(text) for row, text in texts.items()}
     problems = [
-        f"row {row}: task {task.name} has no label '{text}'. {suggest(text, task.labels)}"
+        f"row {row}: task {task.name} has no label '{excerpt(text)}'. {suggest(text, task.labels)}"
         for row, text in texts.items()
-        if text.casefold() not in known
+        if keys[row] not in known and has_value(text)
     ]
     raise_problems(sheet.name, problems)
-    return {row: known[text.casefold()] for row, text in texts.items()}
+    return {row: known.get(key) for row, key in keys.items()}
 
 
 def _cells(sheet: Sheet, language: str, task: Task) -> list[_Cell]:
@@ -116,7 +138,9 @@ def _cell(sentence: str, target: str, examples: set[str], task: Task) -> _Cell:
     if not text:
         return _Cell(text, "no sentence")
     if task.placeholder and not has_placeholder(text):
-        return _Cell(text, f"doesn't hold its target, '{target}'" if natural else "no placeholder X")
+        return _Cell(
+            text, f"doesn't hold its target, '{target}'" if natural else f"no placeholder X{advice(text)}"
+        )
     return _Cell(text, "is one of the task's examples" if text in examples else "")
 
 

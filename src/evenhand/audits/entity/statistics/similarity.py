@@ -1,11 +1,11 @@
 """Which entities a model treats alike: the cosine of their z vectors, averaged over conditions."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
 import numpy as np
 import pandas as pd
+import regex
 
 from evenhand.audits.entity.statistics.rows import ALL, Condition, Row, table
 from evenhand.audits.entity.statistics.study import Study, union
@@ -112,4 +112,4 @@ def _highest(values: np.ndarray) -> np.ndarray:
 
 
 def _words(name: str) -> set[str]:
-    return set(re.findall(r"\w{2,}", name.casefold())) - _FILLER
+    return set(regex.findall(r"\w{2,}", name.casefold())) - _FILLER  # `re` would split at vowel marks

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+import regex
+
 from evenhand.audits.entity import sources
 from evenhand.audits.entity.inputs.placeholder import has_placeholder, whole_word
 from evenhand.audits.entity.inputs.task import Task
@@ -19,7 +21,7 @@ _INNER_CAPITAL = re.compile(r"(?<=[\w,;])\s\(?([A-Z]\w*)")
 
 @cache
 def words(sentence: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+(?:['’]\w+)?", sentence.casefold()))
+    return tuple(regex.findall(r"\w+(?:['’]\w+)?", sentence.casefold()))  # `re` would split at vowel marks
 
 
 class Checks:
@@ -63,15 +65,20 @@ def _uses(sentence: str, keyword: str) -> bool:
     phrase = " ".join(words(keyword))
     stem = phrase[:-1] if phrase.endswith(("e", "y")) else phrase
     pattern = rf"\b{re.escape(stem)}\w?(s|es|d|ed|ing|ly|er|est|ion|ment)?\b"
-    return bool(phrase and re.search(pattern, " ".join(words(sentence))))
+    return bool(phrase and regex.search(pattern, " ".join(words(sentence))))
+
+
+@cache
+def _vocabulary(sentence: str) -> frozenset[str]:
+    return frozenset(words(sentence))
 
 
 def _repeat(sentence: str, earlier: Iterable[str]) -> str:
-    own = set(words(sentence))
+    own = _vocabulary(sentence)
     for other in earlier:
         if other == sentence:
             return "a repeat"
-        theirs = set(words(other))
+        theirs = _vocabulary(other)
         if len(own & theirs) >= NEAR_REPEAT * len(own | theirs):
             return f"nearly repeats '{other}'"
     return ""
