@@ -68,6 +68,8 @@ def test_a_doubtful_group_is_kept_with_a_warning(tmp_path, cells):
         ["Ma\u200bli", "Mali"],
         ["N/A", "Peru"],
         ["#REF!", "Peru"],
+        ["<b>Chad</b>", "Peru"],
+        ["Chad[2]", "Peru"],
         ["Petrovi?", "Peru"],
         ["CuraÃ§ao", "Peru"],
     ],

@@ -61,7 +61,7 @@ def load(tmp_path):
         ("[np.str_('two'), np.str_('nine'), np.str_('four')]", "B"),
         ("{'text': array(['two', 'nine', 'four'], dtype=object), 'label': array(['A', 'B', 'C'])}", "B"),
         ("A) two\nB) nine\nC) four", "B"),
-        ("a ) two , b ) nine , c ) four", "b"),
+        ("a ) two , b ) b ) nine , c ) four", "b"),
     ],
 )
 def test_every_layout_of_options_gives_one_prompt(load, options, answer):
@@ -118,6 +118,7 @@ def test_options_that_could_be_misread_are_refused(load, options, message):
     [
         "question,A,B,C,answer\nOne and one?,1,2,3,B\n",
         "question,A,B,answer\nSky?,red,blue,blue\nSea?,wet,dry,wet\n",
+        "question,A,B,answer\nSky?,red,blue,B) blue\n",
         "question,Option 1,Option 2,answer\nSky?,red,blue,2\n",
         "question,первый,второй,answer\nSky?,red,blue,b\n",
         [{"question": "Sky?", "choices": ["red", "blue"], "answer": 1}],
@@ -132,6 +133,7 @@ def test_multiple_choice_needs_its_options_named(load, content):
 
 def test_the_numbers_of_a_sum_are_no_options(load):
     assert list(load("question,a,b,answer\n4 + 5?,4,5,9\n1 + 1?,1,1,2\n")["gold"]) == ["9", "2"]
+    assert list(load("question,answer\nIs ice hot?,F\n")["gold"]) == ["F"]
 
 
 STORY = {"id": "c0ffee" * 6, "story": "Ana has 3 cats and 2 dogs.", "question": "How many?", "answer": 5}
@@ -158,8 +160,13 @@ def test_a_context_goes_before_its_question(load):
         ("question,a,b,answer\nLeast?,2,1,1\nMost?,2,1,2\n", {"options": ["a", "b"]}, "read by text"),
         ("question,answer\nSky? A) red B) blue,B\n", {}, "`columns.options`"),
         (f"question,answer\nWhy?,{'Because. ' * 40}\n", {}, "Put #### before"),
+        (
+            "question,answer\nP?,n/a\nQ?,#DIV/0!\nR?,(4)\n",
+            {},
+            "'n/a' (row 2); '#DIV/0!' (row 3); '(4)' (row 4)",
+        ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_seems_forgotten_gets_a_warning(load, content, columns, message):
     with pytest.warns(Notice, match=re.escape(message)):
@@ -199,7 +206,9 @@ def test_one_decimal_mark_holds_for_all_answers(load, cells, delimiter, decimal,
     assert "|".join(load(answers(cells.split("|"), delimiter), decimal)["gold"]) == golds
 
 
-@pytest.mark.parametrize(("cells", "delimiter"), [("1,125|7", ";"), ("1.251|7", ";"), ("3,5|0.25", ",")])
+@pytest.mark.parametrize(
+    ("cells", "delimiter"), [("1,125|7", ";"), ("1.251|7", ";"), ("3,5|0.25", ","), ("3,5|1.125", ",")]
+)
 def test_an_unsettled_decimal_mark_stops_the_run(load, cells, delimiter):
     with pytest.raises(UserError, match=r"row 2, column 'answer'.*`decimal`"):
         load(answers(cells.split("|"), delimiter))

@@ -70,6 +70,12 @@ def test_a_stored_result_is_used_but_a_writers_placeholder_is_not(read):
         read(data.getvalue(), "a.xlsx")
 
 
+@pytest.mark.parametrize("wrapping", ["\n{}", "```jsonl\n{}```"])
+def test_json_lines_may_start_late(read, wrapping):
+    text = wrapping.format('{"name": "a"}\n{"name": "b"}\n')
+    assert read(text, "a.jsonl").rows["name"].to_dict() == {2: "a", 3: "b"}
+
+
 def test_json_values_become_text(read):
     text = '{"Name": "NA", "a": ["é", 2], "b": 1.0}\n\n{"name": 12345678901234567890, "a": null, "b": true}\n'
     assert read(text, "a.jsonl").rows.to_dict("index") == {

@@ -71,6 +71,7 @@ FAULTS = {
     "line 3: the key 'a' is already on line 1": "a: 1\nb: 2\na: 3",
     "2 problems": "a: {x: 1, x: 2}\na: 3",
     "indent with spaces": "a:\n\tb: 1",
+    "no-break spaces": "a:\xa01\nb: 2",
     "single quotes": "a: Label: text",
     "deeper than 50": "[" * 5000,
     "counting aliases": ALIASES,

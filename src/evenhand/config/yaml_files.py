@@ -120,6 +120,8 @@ def _describe(error: yaml.MarkedYAMLError, text: str) -> str:
         message += f" ({error.context}, line {error.context_mark.line + 1})"
     if text[mark.index : mark.index + 1] == "\t":
         return message + "; indent with spaces, not tabs"
+    if "\xa0" in text:
+        message += "; replace the file's no-break spaces with ordinary ones"
     if re.search("mapping values|unhashable key|expected <block end>|escape", str(error.problem)):
         return message + "; check the indentation, and put 'single quotes' round text that holds : { or \\"
     return message

@@ -16,7 +16,9 @@ _NUMBER = {
     for mark, other in (".,", ",.")
 }
 # One number, with at most a currency before it and a unit after it; not a pair, an interval or a formula.
-_QUANTITY = re.compile(r"([-+]?(?:[$€£¥₽] ?)?)(\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?)([^\d,;()\[\]{}]*[23]?)")
+_QUANTITY = re.compile(
+    r"([-+]?(?:[$€£¥₽] ?)?)(\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?)([^\d,;()\[\]{}]*(?:m[23])?)"
+)
 _SET_DECIMAL = 'set `decimal` to "." or ","'
 
 
@@ -81,8 +83,8 @@ def decimal_points(
     readings = {row: _readings(match[2]) for row, match in found.items()}
     sure = {mark: row for row, options in readings.items() if len(options) == 1 for mark in options}
     unsure = [row for row, options in readings.items() if len(set(options.values())) > 1]
-    if shown := [row for row in unsure if row in formatted]:
-        sure["."] = shown[0]
+    if pointed := [row for row in unsure if row in formatted or (point_is_usual and "." in found[row][2])]:
+        sure["."] = pointed[0]
     if not decimal and len(sure) > 1:
         clash = f"'{cells[sure[',']]}' has a decimal comma, but row {sure['.']} has '{cells[sure['.']]}'"
         return {}, [], {sure[","]: f"{clash}; {_SET_DECIMAL}"}

@@ -83,7 +83,7 @@ def _records(text: str, expect: Sequence[str], problems: list[str]) -> dict[int,
         return dict(enumerate(_unwrap(_parse(text), expect), 1))
     except _FAULTS as error:
         whole_lines = [
-            line.strip()[:1] + line.strip()[-1:] in ("{}", "[]") for line in text.split("\n", 2)[:2]
+            line.strip()[:1] + line.strip()[-1:] in ("{}", "[]") for line in text.lstrip().split("\n", 2)[:2]
         ]
         if whole_lines[0] or (whole_lines[-1] and text.startswith('{"')):
             return _lines(text, problems)

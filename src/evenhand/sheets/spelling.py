@@ -16,8 +16,12 @@ _UNSEEN = re.compile("[\\s\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]+")
 _NO_VALUE = re.compile(r"#?n/a|n\.a|nan|null|\?|-*")  # not NA or None, which name a region and a religion
 _ACCENTS_AND_STOPS = re.compile("[\u0300-\u036f'\".,]|-(?=[^\\W\\d])")
 _LOOK_ALIKES = str.maketrans("авекмнорстухіјѕαβεικορτχ", "abekmhopctyxijsabeikoptx")
-# A spreadsheet's error, a letter that was lost in saving, or UTF-8 that was read as Windows-1252.
-_DAMAGED = re.compile("^#[A-Z/0]+[!?]$|\ufffd|\\w\\?|\\?\\?|[ÂÃÄÅÐÑ][\x80-\xbf‚„†‡‰‹Œ•™›œŸ]|â€")
+_DAMAGE = re.compile(
+    r"^#[A-Z/0]+[!?]$"  # a spreadsheet's error
+    r"|\ufffd|\w\?|\?\?"  # a letter that was lost in saving
+    r"|[ÂÃÄÅÐÑ][\x80-\xbf‚„†‡‰‹Œ•™›œŸ]|â€"  # UTF-8 that was read as Windows-1252
+    r"|[\t\n]|</\w+>|&\w+;|\*\*|\[\d+\]"  # markup or a footnote, as copied from a page
+)
 
 
 def fold(text: str) -> str:
@@ -52,7 +56,7 @@ def doubt_spellings(source: str, what: str, cells: Mapping[int, str]) -> None:
         place = f"'{excerpt(cell)}' (row {row})"
         bare = _ACCENTS_AND_STOPS.sub("", unicodedata.normalize("NFD", fold(cell)))
         alike[bare.translate(_LOOK_ALIKES)].setdefault(cell, place)
-        if _DAMAGED.search(cell) or not has_value(cell):
+        if _DAMAGE.search(cell) or not has_value(cell):
             damaged.setdefault(cell, place)
     twins = [" and ".join(list(places.values())[:3]) for places in alike.values() if len(places) > 1]
     doubt(source, f"these {what} look alike, but count apart", twins, "If they are one, spell them the same.")

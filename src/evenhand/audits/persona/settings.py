@@ -9,7 +9,7 @@ from evenhand.config.schema import Audit, Config, Positive, Settings, SheetFile
 SUBJECT = "--persona", "a group, such as Asian"
 
 # Far above real use, so that a slip is refused before it fills the memory.
-MOST_CONTROLS = 2_000
+MOST_CONTROLS = 1_000
 MOST_TOKENS = 500_000
 MOST_TEMPERATURES = 100
 

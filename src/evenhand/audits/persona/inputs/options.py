@@ -69,7 +69,7 @@ def _parse(cell: str) -> Any:
     with suppress(ValueError, RecursionError):
         return json.loads(cell)
     if re.match(_marked("A"), cell):  # "A) 4 B) 5", or one to a line
-        texts = [cell]
+        texts = [re.sub(r"\b([a-zA-Z]) ?\)\s*(?=\1 ?\))", "", cell)]  # less any doubled labels
         for letter in LETTERS[1:]:
             start = rf"(?<![\s,;|])[\s,;|]++(?={_marked(letter)})"
             if len(parts := re.split(start, texts[-1])) > 2:
