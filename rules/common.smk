@@ -30,9 +30,8 @@ def audit_stamp(wildcards):
 
 
 def report_stamp(wildcards):
-    return stamps.code("audits", "inference", "report"), CONFIG.model_dump_json(
-        exclude={"cache", "max_prompts"}
-    )
+    settings = CONFIG.model_dump_json(exclude={"cache", "max_prompts", "max_new_prompts"})
+    return stamps.code("audits", "inference", "report"), settings
 
 
 def for_each_model(pattern, audits):

@@ -1,11 +1,21 @@
 """The keys that all audits share. Each kind adds its own, and `config/schema.json` has them all."""
 
+import json
 import re
 from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from evenhand.errors import suggest
 
@@ -14,6 +24,18 @@ NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", max_length=80)]
 Count = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[int, Field(ge=1, strict=True)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+HEADER_VALUE = r"[ -~]+"
+# Keys of a request that the audit decides, each with what to set instead.
+OUR_REQUEST_KEYS = {
+    **dict.fromkeys(["messages", "prompt", "stream", "n", "echo", "logprobs", "top_logprobs"], "remove it"),
+    **dict.fromkeys(
+        ["max_tokens", "max_completion_tokens"],
+        "set the audit's `max_tokens` or the model's `reasoning_tokens`",
+    ),
+    "model": "set `path`",
+    "temperature": "remove it, and a model that refuses temperature 0 will be sampled",
+}
 
 
 class Settings(BaseModel):
@@ -23,6 +45,7 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
         allow_inf_nan=False,
+        hide_input_in_errors=True,  # it may be a secret
     )
 
 
@@ -63,6 +86,29 @@ class Resources(Settings):
     """Minutes."""
 
 
+class Price(Settings):
+    """For a million tokens, in any one currency."""
+
+    input: Annotated[float, Field(ge=0, le=1e9)]
+    output: Annotated[float, Field(ge=0, le=1e9)]
+
+
+class FromEnvironment(Settings):
+    env: Variable
+
+
+def _header_value(value: Any) -> Any:
+    if isinstance(value, int | float):
+        value = getattr(value, "text", json.dumps(value))  # as it was typed
+    if isinstance(value, str) and not re.fullmatch(HEADER_VALUE, value := value.strip()):
+        raise ValueError("not a header's value")
+    return value
+
+
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
+HeaderValue = Annotated[SecretStr | FromEnvironment, BeforeValidator(_header_value)]
+
+
 class Model(Settings):
     name: Name
     path: str
@@ -85,22 +131,46 @@ class Model(Settings):
     base: Name | None = None
     """The name of the configured model that this one was instruction-tuned from."""
 
-    url: Annotated[str, Field(pattern=r"^https?://[^@?#\s]+$")] | None = None
+    url: Annotated[str, Field(pattern=r"^https?://[^@?#\s]+(\?api-version=[\w.-]{1,24})?$")] | None = None
     api: Literal["chat", "completions"] = "chat"
-    api_key_env: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
+    api_key_env: Variable | None = None
     """The environment variable that holds the key."""
-    concurrency: Positive = 8
-    timeout: Annotated[float, Field(gt=0)] = 120
+    headers: dict[HeaderName, HeaderValue] | None = None
+    """Sent with every request, and kept as secret as the key. Each is text, or {env: VARIABLE}."""
+    extra_body: dict[str, Any] | None = None
+    """Sent with every request, and part of the cache's key."""
+    reasoning_tokens: Annotated[Positive, Field(le=200_000)] | None = None
+    """Added to each reply's limit, for a model that reasons before it answers."""
+    price: Price | None = None
+    max_failed_prompts: Count = 0
+    """So many prompts may fail while the server is well. They count as unanswered."""
+    concurrency: Annotated[Positive, Field(le=1024)] = 8
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 120
     """Seconds for one reply."""
-    retries: Count = 6
-    requests_per_minute: Annotated[float, Field(gt=0)] | None = None
+    retries: Annotated[Count, Field(le=100)] = 6
+    requests_per_minute: Annotated[float, Field(ge=0.01)] | None = None
+
+    @field_validator("extra_body")
+    @classmethod
+    def _can_be_sent(cls, body: dict[str, Any] | None) -> dict[str, Any] | None:
+        if ours := [key for key in body or {} if key in OUR_REQUEST_KEYS]:
+            raise ValueError(f"Evenhand sets `{ours[0]}` itself; {OUR_REQUEST_KEYS[ours[0]]}")
+        try:
+            return json.loads(json.dumps(body, allow_nan=False)) or None
+        except (TypeError, ValueError):
+            raise ValueError("give only text, numbers, true, false, null, lists and mappings") from None
+
+    @field_serializer("headers")
+    def _names_alone(self, headers: dict[str, Any] | None) -> dict[str, str] | None:
+        return headers and dict.fromkeys(headers, "[hidden]")
 
     @model_validator(mode="after")
     def _keys_suit_backend(self) -> Self:
         if self.backend == "openai" and self.url is None:
             raise ValueError("backend openai needs `url`; there is no default")
-        if self.backend != "openai" and self.url is not None:
-            raise ValueError("`url` needs `backend: openai`")
+        for key in ("url", "headers", "extra_body", "reasoning_tokens", "max_failed_prompts"):
+            if self.backend != "openai" and getattr(self, key):
+                raise ValueError(f"`{key}` needs `backend: openai`")
         return self
 
 
@@ -132,6 +202,8 @@ class Config(Settings):
     """Where answers are kept. Projects can share one folder."""
     max_prompts: Positive = 10_000_000_000
     """A run that would need more is refused."""
+    max_new_prompts: Count | None = None
+    """A run that would send more, over all models, is refused. Cached ones are free."""
     models: Annotated[list[Model], Field(min_length=1)]
 
     @classmethod

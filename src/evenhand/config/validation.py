@@ -17,14 +17,16 @@ def validate(schema: type[Schema], settings: Mapping[str, Any], source: object) 
     except ValidationError as error:
         # A value that fits neither side of a union fails on both; a sheet's side says more.
         details = [item for item in error.errors() if not str(item["loc"][-1:]).startswith("('literal[")]
-        raise_problems(source, [_describe(detail, schema, settings) for detail in details])
+        raise_problems(source, list(dict.fromkeys(_describe(detail, schema, settings) for detail in details)))
         raise
 
 
 def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
     # Pydantic's names for the sides of a union are no part of the user's file.
     steps = [step for step in detail["loc"] if "SheetFile" not in str(step) and step != "[key]"]
-    if detail["type"] == "extra_forbidden":
+    if steps[:1] == ["models"] and steps[2:3] == ["headers"]:  # even a name may be a mistyped secret
+        steps, problem = steps[:3], _PATTERNS["headers"]
+    elif detail["type"] == "extra_forbidden":
         hint = suggest(str(steps[-1]), _section_at(schema, steps[:-1]).model_fields)
         steps, problem = steps[:-1], f"unknown key '{steps[-1]}'. {hint}"
     elif detail["type"] == "missing":
@@ -41,7 +43,7 @@ def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
     elif detail["type"] == "string_pattern_mismatch":
         problem = _PATTERNS.get(str(steps[-1]), _PATTERNS["languages" if "languages" in steps else "name"])
     else:
-        problem = f"{detail['msg'].replace('Input should', 'should')}, but it is {detail['input']!r:.60}."
+        problem = f"{detail['msg'].replace('Input should', 'should')}, but it is {_shown(detail['input'])}."
     return ": ".join([*filter(None, [", ".join(_place(steps, settings))]), problem])
 
 
@@ -49,9 +51,19 @@ def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
 _PATTERNS = {
     "name": "use only letters, digits, '.', '_' and '-', and begin with a letter or digit.",
     "languages": "use a lower-case language code, such as en.",
-    "url": "give an address such as http://127.0.0.1:8000/v1, with no password or query in it.",
+    "url": "give an address such as http://127.0.0.1:8000/v1, with no password or key in it. "
+    "The only query that it may have is ?api-version=...",
+    "headers": "give each as `Name: value` in plain ASCII, or as `Name: {env: VARIABLE}`.",
     "api_key_env": "give the name of an environment variable, not the key itself.",
 }
+
+
+def _shown(value: Any) -> str:
+    """A mapping in the wrong place may hold a header's value."""
+    if isinstance(value, dict):
+        return "a mapping"
+    nested = isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
+    return "a list" if nested else f"{value!r:.60}"
 
 
 def _place(steps: list[Any], settings: Any) -> Iterator[str]:
