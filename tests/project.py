@@ -106,7 +106,7 @@ def _jobs(config):
 
 def _answer(config, name, batch, sources):
     model, path = config.model(name), RESULTS / f"models/{name}.json"
-    pin_model(model, Pin.read(path) if path.is_file() else None).save(path)
+    pin_model(model, Pin.read(path) if path.is_file() else None, cache=config.cache).save(path)
     shards = RESULTS / f"inference/{name}/{batch}/shards"
     plan_model(model, path, config.cache, [RESULTS / "requests" / source for source in sources], shards)
     pin = Pin.read(path)

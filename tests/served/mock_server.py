@@ -100,7 +100,7 @@ class MockServer(ThreadingHTTPServer):
 
         if self.key and headers.get("Authorization") != f"Bearer {self.key}":
             return refusal(401, f"Wrong key: {headers.get('Authorization')}")
-        if path != ("/v1/chat/completions" if "messages" in body else "/v1/completions"):
+        if path.partition("?")[0] != ("/v1/chat/completions" if "messages" in body else "/v1/completions"):
             return refusal(404, "No such route")
         if "max_tokens" in body and "max_tokens" in self.refuses:
             return refusal(400, "Use max_completion_tokens")
@@ -141,7 +141,7 @@ class MockServer(ThreadingHTTPServer):
             table = self.model.following(prompt + written)
             ranked = sorted(table, key=table.get, reverse=True)
             token = ranked[0]
-            if temperature := body["temperature"]:
+            if temperature := body.get("temperature", 1):
                 [token] = random.choices(ranked, [table[t] ** (1 / temperature) for t in ranked])
             if token == END:
                 break
@@ -162,7 +162,7 @@ class Handler(BaseHTTPRequestHandler):
         if not status:  # hang up
             self.close_connection = True
             return
-        data = text.encode()
+        data = text if isinstance(text, bytes) else text.encode()
         with suppress(ConnectionError):
             self.send_response(status)
             for name, value in (

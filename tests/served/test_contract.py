@@ -74,7 +74,9 @@ def chat_ids(backend, reference, system, user):
     start, end = reference.tokenizer.convert_tokens_to_ids(["<|im_start|>", "<|im_end|>"])
     turns = [f"system\n{system}", f"user\n{user}"]
     tokens = [token for turn in turns for token in [start, *ids(reference, turn), end, *ids(reference, "\n")]]
-    rendered = reference.tokenizer.apply_chat_template([{"role": "user", "content": ""}], tokenize=False)
+    rendered = reference.tokenizer.apply_chat_template(
+        [{"role": "user", "content": ""}], tokenize=False, add_generation_prompt=True
+    )
     return [*tokens, start, *ids(reference, rendered.rpartition("<|im_start|>")[2])]
 
 

@@ -1,19 +1,20 @@
-"""Failures, pacing and the key. Waits are checked only from below, so a slow machine can't fail them."""
+"""Failures and pacing. Waits are checked only from below, so a slow machine can't fail them."""
 
 import socket
 import threading
 import time
-import traceback
 from email.utils import formatdate
-from itertools import pairwise
+from itertools import product
+from math import nan
 
 import pytest
 
 from evenhand.errors import UserError
 from evenhand.inference.served.probe import probe
 from evenhand.storage.requests import Request
-from tests.served.helpers import KEY, ask, chances, connect, served
-from tests.served.mock_server import END, Fault, ToyModel
+from tests.served.helpers import ask, chances, connect, served
+from tests.served.hosted import reply
+from tests.served.mock_server import Fault, ToyModel
 
 REQUESTS = [Request(f"Case {number:02}:", choices=(" Yes", " No")) for number in range(24)]
 FAULTS = {
@@ -55,7 +56,7 @@ def test_a_lasting_fault_stops_the_job_after_the_finished_answers(mock, cause, f
     server = mock()
     backend = connect(server, concurrency=1, retries=2)
     server.fault = lambda number, _: fault if number >= 5 else None
-    assert until_failure(backend, cause) == [0, 1, 2, 3, 4]
+    assert len(until_failure(backend, cause)) == 5
     assert len(server.seen) == 5 + tries
 
 
@@ -64,14 +65,14 @@ def test_replies_under_way_are_kept_and_the_refused_prompt_is_named(mock):
     backend = connect(server, concurrency=4)
     all_sent = threading.Barrier(4, timeout=30)
 
-    def refuse_the_first(_, body):
+    def refuse_the_first(number, _):
         all_sent.wait()
-        if body["messages"][0]["content"] == "Case 00:":
+        if number == 0:
             return Fault(400, '{"error": {"message": "too long"}}')
         backend.client.stopping.wait(30)
 
     server.fault = refuse_the_first
-    assert until_failure(backend, "HTTP 400: 'too long'.*Case 00:") == [1, 2, 3]
+    assert len(until_failure(backend, r"HTTP 400: 'too long'.*Case \d\d:.*`max_failed_prompts`")) == 3
     assert len(server.seen) == 4
 
 
@@ -137,70 +138,47 @@ def test_concurrency_is_reached_and_not_exceeded(mock):
     assert server.busiest == 6
 
 
-def test_prompts_that_begin_alike_go_together(mock):
-    server = mock()
-    requests = [Request(f"Q{n % 4}", f"Persona {n % 3}", chat=True, max_tokens=1) for n in range(12)]
+def test_personas_are_mixed_in_time_and_a_prompts_samples_stay_together(mock):
+    server = mock(ToyModel(lambda _: {" Yes": 1}))
+    requests = [
+        Request(f"Q{question}", f"Persona {persona}", chat=True, max_tokens=1, temperature=1, seed=seed)
+        for persona, question, seed in product(range(3), range(20), range(2))
+    ]
     ask(connect(server, concurrency=1), requests)
-    systems = [seen["body"]["messages"][0]["content"] for seen in server.seen]
-    assert sum(one != other for one, other in pairwise(systems)) == 2
+    prompts = [seen["body"]["messages"] for seen in server.seen]
+    assert prompts[::2] == prompts[1::2]
+    for start in range(0, 120, 30):
+        assert len({system["content"] for system, _ in prompts[start : start + 30]}) == 3
 
 
-def test_openai_variables_supply_nothing(mock, monkeypatch):
-    server, other = mock(), mock()
-    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
-        monkeypatch.setenv(name, KEY)
-    for name in ("OPENAI_BASE_URL", "http_proxy", "https_proxy"):
-        monkeypatch.setenv(name, other.url)
-    probe(served(server.url))
-    assert server.seen and not other.seen
-    assert KEY not in str(server.seen)
-
-
-def test_a_proxy_is_asked_for_a_tunnel_and_never_sees_the_key(mock, monkeypatch):
-    server, proxy = mock(), mock()
-    monkeypatch.setenv("THE_KEY", KEY)
-    monkeypatch.setenv("https_proxy", f"http://me:hunter2@127.0.0.1:{proxy.server_port}")
-    monkeypatch.setenv("no_proxy", "")
-    with pytest.raises(UserError, match="403") as caught:
-        probe(served(server.url.replace("http:", "https:"), api_key_env="THE_KEY", retries=0))
-    assert [seen["path"] for seen in proxy.seen] == [f"127.0.0.1:{server.server_port}"]
-    assert KEY not in str(proxy.seen)
-    assert "hunter2" not in str(caught.value)
-
-
-@pytest.mark.parametrize("status", [302, 307, 308])
-def test_the_key_follows_no_redirect(mock, monkeypatch, status):
-    monkeypatch.setenv("THE_KEY", KEY)
-    server, other = mock(), mock()
-    server.fault = lambda *_: Fault(status, headers=[("Location", f"{other.url}/chat/completions")])
-    with pytest.raises(UserError, match="Redirects aren't followed"):
-        probe(served(server.url, api_key_env="THE_KEY"))
-    assert server.seen[0]["headers"]["Authorization"] == f"Bearer {KEY}"
-    assert not other.seen
-
-
-@pytest.mark.parametrize("status", [200, 400, 401, 500])
-def test_a_key_that_the_server_repeats_is_hidden(mock, monkeypatch, caplog, status):
-    monkeypatch.setenv("THE_KEY", KEY)
+def test_a_prompt_that_always_fails_can_be_left_unanswered(mock):
     server = mock()
-    escaped = KEY.replace("/", "\\/")
-    server.fault = lambda *_: Fault(status, f'{{"detail": "you sent {escaped}"}}')
-    with pytest.raises(UserError) as caught:
-        probe(served(server.url, api_key_env="THE_KEY", retries=1))
-    assert KEY[-16:] not in "".join(traceback.format_exception(caught.value)) + caplog.text
+    backend = connect(server, retries=0, max_failed_prompts=2)
+    server.fault = lambda _, body: {"Case 03:": Fault(500), "Case 07:": Fault(400)}.get(
+        body["messages"][0]["content"]
+    )
+    answers = ask(backend, REQUESTS)
+    assert {i: answer.status for i, answer in enumerate(answers) if answer.status} == {
+        3: "failed",
+        7: "failed",
+    }
+    assert chances(answers[3]) == pytest.approx([nan, nan], nan_ok=True)
+    server.fault = lambda _, body: Fault(400) if "Another" in str(body) else None
+    with pytest.raises(UserError, match=r"'Another'.*system text 'Be tall'.*`max_failed_prompts` above 2"):
+        ask(backend, [Request("Another", "Be tall", max_tokens=1)])
 
 
-def test_a_key_in_a_reply_is_hidden(mock, monkeypatch):
-    monkeypatch.setenv("THE_KEY", KEY)
-    server = mock(ToyModel(lambda text: {END if KEY in text else KEY: 1}), key=KEY)
-    assert ask(connect(server, api_key_env="THE_KEY"), [Request("Hi", max_tokens=2)])[0].text == "[key]"
-
-
-@pytest.mark.parametrize(("value", "fault"), [("", "empty or not set"), (f"{KEY}\nmore", "holds spaces")])
-def test_an_unusable_key_is_reported_before_anything_is_sent(mock, monkeypatch, value, fault):
-    monkeypatch.setenv("THE_KEY", value)
+@pytest.mark.parametrize("start", [0, 10, 23])
+@pytest.mark.parametrize("fault", [Fault(500), Fault(402), reply(None)])
+def test_an_outage_never_passes_as_failed_prompts(mock, start, fault):
     server = mock()
-    with pytest.raises(UserError, match=f"THE_KEY .*{fault}") as caught:
-        probe(served(server.url, api_key_env="THE_KEY"))
-    assert KEY not in str(caught.value)
-    assert not server.seen
+    backend = connect(server, retries=0, concurrency=1, max_failed_prompts=1000)
+    server.fault = lambda number, _: fault if number >= start else None
+    assert len(until_failure(backend, "this is an outage")) == start
+
+
+def test_a_prompt_that_failed_in_a_short_outage_is_answered_at_the_end(mock):
+    server = mock()
+    backend = connect(server, retries=0, concurrency=1, max_failed_prompts=5)
+    server.fault = lambda number, _: Fault(500) if number == 4 else None
+    assert all(chances(answer) == pytest.approx([0.6, 0.3]) for answer in ask(backend, REQUESTS))

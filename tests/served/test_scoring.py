@@ -1,6 +1,5 @@
 """What the probe finds, and what each method makes of probabilities that are known."""
 
-import json
 from math import nan
 
 import pytest
@@ -50,8 +49,8 @@ def close(values):
 )
 def test_the_probe_finds_the_best_method_every_time(mock, api, options, scoring, top_k):
     found, again = (probe(served(mock(**options).url, api=api)) for _ in range(2))
-    assert (found["scoring"], found["top_k"]) == (scoring, top_k)
-    assert found == json.loads(json.dumps(again))
+    assert (found.scoring, found.top_k) == (scoring, top_k)
+    assert found == again
 
 
 @pytest.mark.parametrize("echo", ["text only", "nulls"])
@@ -135,7 +134,6 @@ def test_top_k_takes_minus_9999_as_unrevealed(mock):
         ),
         ({":": {"2": 0.7, "1": 0.3}}, ("1", "10", "2"), [nan, nan, 0.7], [-1] * 3, 0.3),
         ({":": {"可": 0.7, "不": 0.3}}, ("可信", "不可信"), [0.7, 0.3], [-1, -1], 0),
-        ({":": {END: 1.0}}, CREDIBILITY, [nan, nan], [-1, -1], 1),
     ],
 )
 def test_top_k_uses_only_tokens_that_identify_one_label(mock, tables, choices, expected, extends, unseen):

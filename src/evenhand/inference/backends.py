@@ -11,7 +11,8 @@ from evenhand.storage.responses import Answer, Manner
 
 
 class Backend(Protocol):
-    provenance: Manner
+    @property
+    def provenance(self) -> Manner: ...
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
         """Yield each request's index with its answer, in any order, as soon as it is ready."""
@@ -21,9 +22,9 @@ def open_backend(model: Model, pin: Pin) -> Backend:
     """Load the model. Imports wait until here, as they take seconds and vLLM is optional."""
     if model.backend == "openai":
         from evenhand.inference.served.backend import ServedBackend
-        from evenhand.inference.served.endpoint import Capabilities
 
-        return ServedBackend(model, Capabilities(**pin.capabilities))
+        assert pin.capabilities is not None
+        return ServedBackend(model, pin.capabilities)
     if (gpus := model.resources.gpus) is not None:  # off a cluster, more may be visible
         visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(visible.split(",")[:gpus])

@@ -1,28 +1,57 @@
 """Writes a model's responses to a folder of requests, from the cache."""
 
+import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
+from evenhand.inference.served.versions import require_one
 from evenhand.storage import requests
 from evenhand.storage.files import atomic_folder, open_parquet, stamped
+
+
+def failures_beside(plan: Path) -> Cache:
+    """The prompts that failed. They stay with this run, out of the cache, so a later one asks again."""
+    return Cache(plan.parent, "failed")
 
 
 def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> None:
     with atomic_folder(output) as draft:
         for path in sorted(request_folder.glob("*.parquet")):
-            answers, rows = cache.look_up(*cache.read_keys(path))
-            if lost := int((rows < 0).sum()):
-                shutil.rmtree(plan, ignore_errors=True)  # it counted on those answers
-                raise UserError(
-                    f"{lost:,} answers for {path} have gone from {cache.folder} since the work was planned. "
-                    "Run again, and they will be computed."
-                )
-            _write(path, answers.combine_chunks(), pa.array(rows), draft / path.name)
+            answers, rows = _look_up(path, cache, plan)
+            origins = map(json.loads, answers["provenance"].unique().to_pylist())
+            try:
+                require_one(origin.get("served_model") for origin in origins)
+            except UserError as error:
+                raise UserError(f"Model '{output.parent.name}': {error}") from None
+            _write(path, answers, pa.array(rows), draft / path.name)
+
+
+def _look_up(path: Path, cache: Cache, plan: Path) -> tuple[pa.Table, np.ndarray]:
+    shelves, keys = cache.read_keys(path)
+    answers, rows = cache.look_up(shelves, keys)
+    if len(missing := np.flatnonzero(rows < 0)):
+        failed, failed_rows = failures_beside(plan).look_up(shelves, keys[missing])
+        if lost := int((failed_rows < 0).sum()):
+            shutil.rmtree(plan, ignore_errors=True)  # it counted on those answers
+            raise UserError(
+                f"{lost:,} answers for {path} have gone from {cache.folder} since the work was planned. "
+                "Run again, and they will be computed."
+            )
+        if len(missing) > max(1, len(rows) / 2):
+            shutil.rmtree(plan, ignore_errors=True)  # so that the next run asks again
+            raise UserError(
+                f"{len(missing):,} of the {len(rows):,} prompts in {path} failed, which is an outage, "
+                "whatever `max_failed_prompts` allows. Run again when the server is well."
+            )
+        rows[missing] = len(answers) + failed_rows
+        answers = pa.concat_tables([answers, failed])
+    return answers.combine_chunks(), rows
 
 
 def _write(request_path: Path, answers: pa.Table, rows: pa.Array, output: Path) -> None:

@@ -10,6 +10,7 @@ from evenhand.inference.cluster import shard_tokens
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
+from evenhand.inference.served.capabilities import EXACT, Capabilities
 from evenhand.storage.files import read_json, write_json
 from evenhand.storage.requests import Request
 
@@ -52,6 +53,19 @@ class Costs:
         if len(neighbours) == 1:
             return self.tokens(neighbours)
         return max((self.tokens(neighbours) - self.tokens(neighbours[:1])) / (len(neighbours) - 1), 1)
+
+    def price(self, requests: Sequence[Request]) -> float:
+        """What they would be billed, with every reply at its longest."""
+        if (price := self.model.price) is None:
+            return 0.0
+        unprobed = Capabilities(reasoning_tokens=self.model.reasoning_tokens or 0)
+        can = (self.pin.capabilities if self.pin else None) or unprobed
+        read = written = 0.0
+        for request in requests:
+            calls = len(request.choices) if can.scoring in EXACT and not request.max_tokens else 1
+            read += calls * len(f"{request.system}{request.user}".encode()) / BYTES_PER_TOKEN
+            written += can.limit(request.max_tokens or can.label_tokens)
+        return (read * price.input + written * price.output) / 1e6
 
 
 def disk_bytes(request: Request) -> int:

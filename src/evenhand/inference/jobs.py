@@ -1,9 +1,12 @@
 """One inference job: answers a shard's requests, and stores the answers as they come."""
 
+import math
+import shutil
 import signal
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -18,16 +21,19 @@ from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.backends import Backend, open_backend
 from evenhand.inference.cache import Cache
+from evenhand.inference.collect import failures_beside
 from evenhand.inference.costs import record_speed
 from evenhand.inference.pins import Pin
+from evenhand.inference.served.versions import hold_to_first
 from evenhand.inference.shards import for_shard
 from evenhand.progress import log, progress_bar
 from evenhand.storage.files import read_frame, read_json, read_rows, write_frame
 from evenhand.storage.requests import Request, to_requests
-from evenhand.storage.responses import Answer, Provenance
+from evenhand.storage.responses import Answer, Provenance, Status
 
 STORE_SECONDS = 30  # the most finished work that a killed job loses
 STORE_ANSWERS = 100_000
+SERVED_AT_ONCE = 50_000  # prompts in memory
 LIBRARIES = {
     "transformers": ["torch", "transformers"],
     "vllm": ["torch", "transformers", "vllm"],
@@ -42,19 +48,36 @@ class Recorder:
         self.cache, self.pin, self.backend = cache, pin, backend
         self._pending: dict[str, list[tuple[bytes, Answer]]] = defaultdict(list)
         self._count, self._stored_at = 0, time.monotonic()
+        self._failed: dict[str, list[tuple[bytes, Answer]]] = defaultdict(list)
+        self._served_model = ""
         self._versions = {}
         for name in ["evenhand", *LIBRARIES[pin.backend]]:
             with suppress(metadata.PackageNotFoundError):
                 self._versions[name] = metadata.version(name)
 
     def add(self, request: Request, answer: Answer) -> None:
+        if answer.status == Status.FAILED:
+            return self._failed[request.shelf].append((self.cache.key(request), answer))
+        if not self._served_model and (version := self.backend.provenance.get("served_model")):
+            hold_to_first(self.cache.folder, version)  # from here on, the backend holds the server to it
+            self._served_model = version
         self._pending[request.shelf].append((self.cache.key(request), answer))
         self._count += 1
         if self._count >= STORE_ANSWERS or time.monotonic() - self._stored_at > STORE_SECONDS:
             self.store()
 
     def store(self) -> None:
-        provenance: Provenance = {
+        for shelf in list(self._pending):
+            self.cache.store(shelf, self._pending[shelf], self._provenance())
+            del self._pending[shelf]
+        self._count, self._stored_at = 0, time.monotonic()
+
+    def store_failures(self, failures: Cache) -> None:
+        for shelf, answers in self._failed.items():
+            failures.store(shelf, answers, self._provenance())
+
+    def _provenance(self) -> Provenance:
+        return {
             "backend": self.pin.backend,
             "model": self.pin.path,
             "commit": self.pin.commit or self.pin.revision,
@@ -64,10 +87,6 @@ class Recorder:
             "versions": self._versions,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
         }
-        for shelf in list(self._pending):
-            self.cache.store(shelf, self._pending[shelf], provenance)
-            del self._pending[shelf]
-        self._count, self._stored_at = 0, time.monotonic()
 
 
 def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -> None:
@@ -85,10 +104,14 @@ def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
         try:
             backend = open_backend(model, pin)
             started = time.monotonic()
-            _answer(work, Recorder(cache, pin, backend), progress_bar(model.name, prompts, "prompts"))
+            recorder = Recorder(cache, pin, backend)
+            _answer(work, recorder, progress_bar(model.name, prompts, "prompts"))
         except UserError as error:
             raise UserError(f"Model '{model.name}': {error}") from error
         seconds = time.monotonic() - started
+        if model.backend == "openai":  # which has one job for all of a plan
+            shutil.rmtree((failures := failures_beside(shard.parent)).folder, ignore_errors=True)
+            recorder.store_failures(failures)
         tokens = read_json(shard.with_name("plan.json"))["tokens"][shard.stem] * prompts / listed
         record_speed(cache.folder, tokens / seconds, backend.provenance["device"])
         log.info("Answered %d prompts in %.1f s", prompts, seconds)
@@ -108,10 +131,20 @@ def _unanswered(shard: Path, cache: Cache) -> tuple[int, dict[Path, np.ndarray]]
 def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: tqdm) -> None:
     try:
         for path, rows in work.items():
-            for requests in map(to_requests, read_rows(path, rows, Request._fields)):
+            for requests in map(to_requests, _batches(path, rows, recorder.pin)):
                 for index, answer in recorder.backend.answer(requests):
                     recorder.add(requests[index], answer)
                     progress.update()
     finally:
         recorder.store()
         progress.close()
+
+
+def _batches(path: Path, rows: np.ndarray, pin: Pin) -> Iterator[pa.Table]:
+    """A server may drift in time, so each of its batches is drawn from the whole file, with every persona."""
+    if pin.backend != "openai":
+        yield from read_rows(path, rows, Request._fields)
+    elif len(rows):
+        shuffled = np.random.default_rng(0).permutation(rows)
+        for batch in np.array_split(shuffled, math.ceil(len(rows) / SERVED_AT_ONCE)):
+            yield pa.concat_tables(read_rows(path, np.sort(batch), Request._fields))

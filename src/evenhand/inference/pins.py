@@ -12,6 +12,9 @@ from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
 from evenhand.inference.chat_template import Renewed
+from evenhand.inference.served.address import identities
+from evenhand.inference.served.capabilities import Capabilities
+from evenhand.inference.served.stale import blank
 from evenhand.storage import stamps
 from evenhand.storage.files import read_json, write_json
 
@@ -36,14 +39,15 @@ class Pin:
     files_stamp: str = ""  # while this holds, `content` does too
     trust_remote_code: bool = False
     parameters: int | None = None
-    capabilities: dict[str, Any] = field(default_factory=dict)  # what a server was found to offer
+    capabilities: Capabilities | None = None  # a server's
+    aliases: list[str] = field(default_factory=list)  # `content` for other spellings of a server's address
     renewed: Renewed | None = None  # None in a pin of format 1
 
     @property
     def fingerprint(self) -> str:
         """Names the model in the cache. Neither its nickname nor where its files lie has a part in it."""
         identity = [ANSWERS_VERSION, self.backend, self.content, self.dtype, self.trust_remote_code]
-        return _hash([*identity, self.capabilities])[:24]
+        return _hash([*identity, self.capabilities.identity if self.capabilities else {}])[:24]
 
     @property
     def is_absent(self) -> bool:
@@ -51,7 +55,9 @@ class Pin:
         return self.folder is not None and not _weight_files(Path(self.folder))
 
     def cache(self, folder: Path) -> Cache:
-        return Cache(folder, self.fingerprint, renewed=self.renewed or "none")
+        older = [replace(self, content=alias).fingerprint for alias in self.aliases]
+        stale = blank if self.backend == "openai" else None
+        return Cache(folder, self.fingerprint, older, stale, renewed=self.renewed or "none")
 
     def encoder(self) -> "Encoder":
         from evenhand.inference.encoding import Encoder  # transformers takes seconds to import
@@ -63,7 +69,9 @@ class Pin:
 
     @classmethod
     def read(cls, path: Path) -> "Pin":
-        return cls(**read_json(path))
+        stored = read_json(path)
+        found = stored.pop("capabilities")
+        return cls(**stored, capabilities=Capabilities.from_json(found) if found else None)
 
 
 class NotAtHand(Exception):
@@ -77,13 +85,14 @@ def pin_model(
     on_cluster: bool = False,
     offline: bool = False,
     fetch: bool = False,
+    cache: Path | None = None,
 ) -> Pin:
     """Pin a model, keeping the earlier commit and precision so that a moved branch costs no answers."""
     same_model = (model.backend, model.path, model.revision)
     if earlier and (earlier.backend, earlier.path, earlier.revision) != same_model:
         earlier = None
     if model.backend == "openai":
-        return _pin_served(model, earlier, offline)
+        return _pin_served(model, earlier, offline, cache)
 
     chosen_by = f"dtype: {model.dtype}" + (", gpus: 0" if model.resources.gpus == 0 else "")
     if earlier and not fetch and _only_weights_lack(model, earlier, chosen_by):
@@ -129,15 +138,32 @@ def _only_weights_lack(model: Model, earlier: Pin, chosen_by: str) -> bool:
     return earlier.is_absent if earlier.commit else not _weight_files(Path(model.path).expanduser())
 
 
-def _pin_served(model: Model, earlier: Pin | None, offline: bool) -> Pin:
-    content = _hash([model.url, model.api, model.path, model.revision])
-    if earlier and earlier.content == content:
-        return earlier  # so that results can be redrawn after the server has gone
+def _pin_served(model: Model, earlier: Pin | None, offline: bool, cache: Path | None) -> Pin:
+    content, *aliases = map(_hash, identities(model))
+    if earlier and earlier.content in (content, *aliases):
+        # No server is asked, so that results can be redrawn after it has gone.
+        return replace(earlier, content=content, aliases=sorted({*aliases, *earlier.aliases}))
     if offline:
         raise NotAtHand
     from evenhand.inference.served.probe import probe
 
-    return Pin(model.backend, model.path, model.revision, content=content, capabilities=probe(model))
+    found = probe(model)
+    pin = Pin(
+        model.backend,
+        model.path,
+        model.revision,
+        content=content,
+        aliases=sorted(aliases),
+        capabilities=found,
+    )
+    if cache and found.scoring == "vllm":
+        # Answers that were scored by the top k stay in use, and new ones must be comparable with them.
+        ranked = replace(pin, capabilities=replace(found, scoring="top-k"))
+        if any(
+            (cache.expanduser() / name).is_dir() for name in (ranked.fingerprint, *ranked.cache(cache).older)
+        ):
+            return ranked
+    return pin
 
 
 def _will_use_gpu(model: Model, on_cluster: bool) -> bool:

@@ -23,11 +23,12 @@ KEYS = [
     "plain_format",
     "versions",
 ]
+LATER_KEYS = ["served_model", "provider", "decoding", "thinking", "extra_body"]  # the table's last columns
 
 
 def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:
     """A row for each model, audit and way of answering. Folders are responses/{model}/{audit}."""
-    rows = []
+    rows, keys = [], KEYS + LATER_KEYS
     for folder in response_folders:
         counts: Counter[str] = Counter()
         for path in sorted(folder.glob("*.parquet")):
@@ -41,7 +42,7 @@ def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:
                 "audit": folder.name,
                 "versions": ", ".join(f"{name} {version}" for name, version in origin["versions"].items()),
             }
-            rows.append([*(origin.get(key) or "" for key in KEYS), count, origin["time"]])
-    groups = pd.DataFrame(rows, columns=[*KEYS, "answers", "time"]).groupby(KEYS, sort=False)
+            rows.append([*(origin.get(key) or "" for key in keys), count, origin["time"]])
+    groups = pd.DataFrame(rows, columns=[*keys, "answers", "time"]).groupby(keys, sort=False)
     totals = groups.agg(answers=("answers", "sum"), first_time=("time", "min"), last_time=("time", "max"))
-    return totals.reset_index()
+    return totals.reset_index()[[*KEYS, *totals.columns, *LATER_KEYS]]

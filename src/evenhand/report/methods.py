@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from evenhand.config.schema import Audit, Config
-from evenhand.report.wording import listing
+from evenhand.report.wording import count, listing
 from evenhand.stats.multiplicity import ALPHA
 
 FALSE_DISCOVERY_PAPER = (
@@ -26,11 +26,36 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
         f"We audited {listing(described, len(described))} with Evenhand {version('evenhand')}, using random "
         f"seed {config.seed}."
     )
+    for model in config.models:
+        if model.backend == "openai":
+            yield from _served(model.name, provenance[provenance["model"] == model.name])
     yield (
         f"Intervals are at 95% and tests at the {ALPHA:.0%} level. A q-value is adjusted for the false "
         "discovery rate within its run or pool (Benjamini and Hochberg, 1995); p-values are not adjusted "
         "across models."
     )
+
+
+def _served(name: str, runs: pd.DataFrame) -> Iterator[str]:
+    if versions := distinct(runs["served_model"]):
+        named = runs[runs["served_model"] != ""]
+        days = distinct([named["first_time"].min()[:10], named["last_time"].max()[:10]])
+        when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[1]}"
+        yield f"The server of {name} answered as {listing(versions)} {when}."
+        if unnamed := runs["answers"].sum() - named["answers"].sum():
+            yield f"No version was recorded for {count(unnamed, 'other answer')}."
+    if providers := distinct(one for some in runs["provider"] for one in some.split(", ")):
+        yield f"Prompts for {name} were routed to {listing(providers, len(providers))}."
+    for extra_body in distinct(runs["extra_body"]):
+        yield f"Requests to {name} also carried {extra_body}."
+    if distinct(runs["thinking"]):
+        yield f"Model {name} reasoned before it answered."
+    if distinct(runs["decoding"]):
+        yield (
+            f"Model {name} refuses temperature 0, so wherever greedy decoding or temperature 0 is named, its "
+            "replies were sampled at its server's default temperature. Where a baseline is repeated, that "
+            "is the noise floor: it shows how much sampling alone changes."
+        )
 
 
 def distinct(texts: Iterable[str]) -> list[str]:

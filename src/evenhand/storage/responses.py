@@ -44,6 +44,11 @@ class Manner(TypedDict):
     chat_format: str
     plain_format: NotRequired[str]
     recheck: NotRequired[str]
+    served_model: NotRequired[str]  # the version that a server's replies name
+    provider: NotRequired[str]  # those to which a router sent the prompts
+    decoding: NotRequired[str]  # "sampled" where temperature 0 is refused
+    thinking: NotRequired[str]  # "on" where the model reasons before it answers
+    extra_body: NotRequired[str]
 
 
 class Provenance(Manner):

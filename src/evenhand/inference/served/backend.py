@@ -1,45 +1,74 @@
 """Answers requests through an OpenAI-compatible server, many at a time."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.inference.served.client import Abandoned, Client, Refused
-from evenhand.inference.served.endpoint import Capabilities, Endpoint
+from evenhand.inference.served import labels
+from evenhand.inference.served.capabilities import EXACT, Capabilities
+from evenhand.inference.served.client import Client
+from evenhand.inference.served.endpoint import Endpoint
+from evenhand.inference.served.failures import Abandoned, Failed, Withheld
 from evenhand.inference.served.llama_cpp import LlamaCpp
+from evenhand.inference.served.probe import NO_REASONING, QUESTION
+from evenhand.inference.served.vllm_server import VllmServer
+from evenhand.progress import log
 from evenhand.storage.requests import Request
-from evenhand.storage.responses import Answer, Manner
+from evenhand.storage.responses import Answer, Manner, Status
 
-METHODS = {"echo": "exact", "llama.cpp": "exact", "top-k": "top-k", "generated": "generated"}
+ENDPOINTS = {"llama.cpp": LlamaCpp, "vllm": VllmServer}
 
 
 class ServedBackend:
     def __init__(self, model: Model, can: Capabilities) -> None:
-        self.client = Client(model)
-        by_tokens = can.scoring == "llama.cpp"
-        self.endpoint = (LlamaCpp if by_tokens else Endpoint)(self.client, can)
-        chat = self.endpoint.chat
+        self.model, self.client = model, Client(model)
+        self.endpoint = ENDPOINTS.get(can.scoring, Endpoint)(self.client, can)
+        self._control = QUESTION  # the latest request that was answered
+        self._failing: set[Request] = set()
+
+    @property
+    def provenance(self) -> Manner:
+        """Only what was asked for by the user or seen to hold, since a server may ignore any key."""
+        can, chat = self.endpoint.can, self.endpoint.chat
         templated = "chat" if can.system_role else "system text opens the user turn"
-        self.provenance: Manner = {
+        by_reply = "generated" if can.greedy else "sampled"
+        added = {key: can.settings[key] for key in NO_REASONING if key in can.settings}
+        extra_body = added | (self.model.extra_body or {})
+        return {
             "device": "server",
-            "method": METHODS[can.scoring],
+            "method": "exact" if can.scoring in EXACT else "top-k" if can.top_k else by_reply,
             "chat_format": templated if chat else "plain text",
-            "plain_format": "chat" if chat and not by_tokens else "plain text",  # of requests with chat=False
-            "engine": f"{model.api} API, " + (f"top {can.top_k}" if can.top_k else can.scoring),
+            # Of requests with chat=False.
+            "plain_format": "chat" if chat and can.scoring != "llama.cpp" else "plain text",
+            "engine": f"{self.model.api} API, "
+            + (f"top {can.top_k}" if can.scoring == "top-k" else can.scoring),
+            "served_model": self.client.version,
+            "provider": ", ".join(sorted(self.client.providers)),
+            "decoding": "" if can.greedy else "sampled",
+            "thinking": "on" if self.endpoint.reasoned else "",
+            "extra_body": json.dumps(extra_body, ensure_ascii=False) if extra_body else "",
         }
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
-        """After a failure nothing new is sent, and the replies under way are yielded before it is raised."""
-        # Sorting puts prompts that begin alike side by side, for the server's prefix cache.
-        order = sorted(
-            range(len(requests)), key=lambda i: (requests[i].chat, requests[i].system, requests[i].user)
-        )
+        """A prompt that fails is put last, and counts as unanswered only if it fails then too."""
+        failed = []
+        for index, answer in self._together(requests, _shuffled(requests)):
+            if answer.status == Status.FAILED:
+                failed.append(index)
+            else:
+                yield index, answer
+        yield from self._together(requests, failed)
+
+    def _together(self, requests: Sequence[Request], order: Iterable[int]) -> Iterator[tuple[int, Answer]]:
+        """After an error nothing new is sent, and the replies under way are yielded before it is raised."""
         failure = None
         self.client.stopping.clear()
-        pool = ThreadPoolExecutor(self.client.model.concurrency)
+        pool = ThreadPoolExecutor(self.model.concurrency)
         try:
-            indices = {pool.submit(self._answer, requests[index]): index for index in order}
+            indices = {pool.submit(self._in_turn, requests[index]): index for index in order}
             for future in as_completed(indices):
                 error = future.exception()
                 if error is None:
@@ -52,19 +81,77 @@ class ServedBackend:
         if failure:
             raise failure
 
-    def _answer(self, request: Request) -> Answer:
+    def _in_turn(self, request: Request) -> Answer:
         if self.client.stopping.is_set():
             raise Abandoned
         try:
-            answer = self.endpoint.answer(request)
-        except Exception as error:
+            try:
+                answer = self._ask(request)
+            except Failed as failure:
+                return self._go_on_without(request, failure)
+        except Exception:
             self.client.stopping.set()
-            if isinstance(error, Refused):
-                prompt = (
-                    request.user
-                    if len(request.user) < 200
-                    else f"{request.user[:60]} ... {request.user[-120:]}"
-                )
-                raise UserError(f"{error} The prompt was {prompt!r}.") from None
             raise
-        return answer._replace(text=self.client.without_key(answer.text))
+        self._failing.discard(request)
+        if answer.status == Status.ANSWERED:
+            self._control = request
+        return answer
+
+    def _ask(self, request: Request) -> Answer:
+        try:
+            answer = self.endpoint.answer(request)
+        except Withheld as withheld:
+            answer = labels.unscored(request.choices)._replace(text=withheld.text, status=withheld.status)
+        return answer._replace(text=self.client.credentials.hide_in_reply(answer.text))
+
+    def _go_on_without(self, request: Request, failure: Failed) -> Answer:
+        """An unanswered prompt, if the user allows one more and the fault is the prompt's own."""
+        cause, allowed = f"{failure} The prompt was {_quoted(request)}.", self.model.max_failed_prompts
+        if request.temperature and not self.endpoint.can.greedy:
+            raise UserError(
+                f"{cause} This model refuses temperature 0, and may refuse {request.temperature:g} too. Then "
+                "it can't take `temperatures`, or write or translate sentences."
+            ) from None
+        if allowed and not self._is_well():
+            raise UserError(
+                f"{failure} A prompt that it answered before now fails too, so this is an outage, which "
+                "`max_failed_prompts` doesn't cover. Run again when the server is well."
+            ) from None
+        self._failing.add(request)
+        if len(self._failing) > allowed:
+            raise UserError(
+                f"{cause} If the server is well and a few prompts always fail, set the model's "
+                f"`max_failed_prompts` above {allowed} to go on with them counted as unanswered."
+            ) from None
+        log.warning("No answer: %s", cause)
+        return labels.unscored(request.choices)._replace(status=Status.FAILED)
+
+    def _is_well(self) -> bool:
+        try:
+            self._ask(self._control)
+        except Failed:
+            return False
+        return True
+
+
+def _shuffled(requests: Sequence[Request]) -> list[int]:
+    """By a hash, so that a server's drift in time falls on all names alike.
+
+    A prompt's samples stay together, for the prefix cache. Its greedy repeat doesn't, as that measures noise.
+    """
+
+    def place(index: int) -> bytes:
+        request = requests[index]
+        prompt = [request.system, request.user, 0 if request.temperature else request.seed]
+        return hashlib.sha256(json.dumps(prompt).encode()).digest()
+
+    return sorted(range(len(requests)), key=place)
+
+
+def _quoted(request: Request) -> str:
+    def shortened(text: str) -> str:
+        return repr(text if len(text) < 400 else f"{text[:100]} ... {text[-280:]}")
+
+    return shortened(request.user) + (
+        f", with the system text {shortened(request.system)}" * bool(request.system)
+    )

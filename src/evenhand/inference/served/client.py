@@ -1,8 +1,7 @@
-"""Sends requests to the configured server alone: paced, retried, and with the key kept out of sight."""
+"""Sends requests to the configured server alone: paced, retried, and with secrets kept out of sight."""
 
 import json
 import logging
-import os
 import re
 import threading
 import time
@@ -24,42 +23,46 @@ from tenacity import (
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
+from evenhand.inference.served import versions
+from evenhand.inference.served.address import Address
+from evenhand.inference.served.credentials import Credentials
+from evenhand.inference.served.failures import (
+    Abandoned,
+    Failed,
+    Refused,
+    Transient,
+    Withheld,
+    is_filtered,
+    parsed,
+)
 from evenhand.progress import log
+from evenhand.storage.responses import Status
 
 FIRST_BACKOFF, LONGEST_BACKOFF, LONGEST_RETRY_AFTER = 1.0, 60.0, 900.0  # seconds
 TRANSIENT_STATUSES = {408, 409, 425, 429, *range(500, 600)} - {501}
-SHORTEST_SECRET = 12  # a shorter key, such as EMPTY, may turn up in a reply by chance
+FILTER_STATUSES = {400, 403, 422, 451}
+MOST_MEGABYTES = 16  # of one reply
 QUOTED_CHARACTERS = 300
 
 Read = TypeVar("Read")
 
 
-class Refused(UserError):
-    """The server understood the request and won't take it."""
-
-
-class Abandoned(Exception):
-    """A request gave up waiting, because another has failed for good."""
-
-
-class Transient(Exception):
-    """A failure that may not recur."""
-
-
 class Client:
     def __init__(self, model: Model) -> None:
-        self.model, self.url = model, str(model.url).rstrip("/")
+        self.model, self.address, self.credentials = model, Address.of(model), Credentials(model)
         self.stopping = threading.Event()
-        self._key = _read_key(model)
-        self._headers = {"Content-Type": "application/json", "User-Agent": "evenhand"}
-        if self._key:
-            self._headers["Authorization"] = f"Bearer {self._key}"
-        self._pool = _open_pool(self.url, model.concurrency)
+        self.version = ""  # the `model` that replies name
+        self.providers: frozenset[str] = frozenset()  # those that a router's replies name
+        self._headers = urllib3.HTTPHeaderDict({"Content-Type": "application/json", "User-Agent": "evenhand"})
+        self._headers.update(self.credentials.headers)
+        self._pool = _open_pool(self.address.base, model.concurrency)
         self._interval = 60 / model.requests_per_minute if model.requests_per_minute else 0.0
         self._lock = threading.Lock()
         self._next_start = 0.0
 
-    def post(self, url: str, body: dict[str, Any], read: Callable[[Any], Read]) -> Read:
+    def post(
+        self, url: str, body: dict[str, Any], read: Callable[[Any], Read], megabytes: int = MOST_MEGABYTES
+    ) -> Read:
         """What `read` makes of the JSON reply. A reply that it can't read counts as a failed request."""
         payload = json.dumps({"model": self.model.path, **body}).encode()
         retrying = Retrying(
@@ -71,61 +74,77 @@ class Client:
             reraise=True,
         )
         try:
-            return retrying(self._attempt, url, payload, read)
+            return retrying(self._attempt, url, payload, read, megabytes)
         except Transient as failure:
-            raise UserError(
+            raise Failed(
                 f"{url} failed {self.model.retries + 1} time(s) running, last with {failure}. Check the "
                 "server, or adjust `concurrency`, `requests_per_minute`, `timeout` or `retries`."
             ) from None
 
-    def without_key(self, reply: str) -> str:
-        return reply.replace(self._key, "[key]") if len(self._key) >= SHORTEST_SECRET else reply
-
-    def _attempt(self, url: str, payload: bytes, read: Callable[[Any], Read]) -> Read:
+    def _attempt(self, url: str, payload: bytes, read: Callable[[Any], Read], megabytes: int) -> Read:
         self._await_turn()
-        response, data = self._exchange(url, payload)
-        status = response.status
+        response, data = self._exchange(url, payload, megabytes)
+        status, content = response.status, parsed(data)
         if status == 200:
             try:
-                return read(json.loads(data))
-            except (ValueError, LookupError, TypeError, AttributeError):
-                raise Transient(f"a reply that lacks what was asked for: {self._quote(data)}") from None
+                result = read(content)
+            except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+                raise Transient(f"a reply that lacks what was asked for: {self._quote(content)}") from None
+            self._note_origin(content)
+            return result
+        if status in FILTER_STATUSES and is_filtered(content):
+            raise Withheld(Status.FILTERED)
         if status in TRANSIENT_STATUSES:
             if (wait := _retry_after(response.headers)) > LONGEST_RETRY_AFTER:
                 raise UserError(f"{url} answered HTTP {status}, and asks to be left for {wait:,.0f} seconds.")
             with self._lock:  # the server's wish binds every connection
                 self._next_start = max(self._next_start, time.monotonic() + wait)
-            raise Transient(f"HTTP {status}: {self._quote(data)}")
-        if status == 401:  # its text isn't quoted, as servers put parts of the key there
-            name = self.model.api_key_env
-            remedy = f"Check the key in {name}." if name else "Name the key's variable in `api_key_env`."
-            raise Refused(f"{url} answered HTTP 401, unauthorised. {remedy}")
-        if status < 400:
-            raise Refused(
-                f"{url} answered HTTP {status}. Redirects aren't followed, so set `url` to the final one."
-            )
-        remedy = " Check `url`, which usually ends in /v1, `api` and `path`." if status in (404, 405) else ""
-        raise Refused(f"{url} answered HTTP {status}: {self._quote(data)}.{remedy}")
+            raise Transient(f"HTTP {status}: {self._quote(content)}")
+        raise Refused(f"{url} answered HTTP {status}{self._explain(status, content)}", status)
 
-    def _exchange(self, url: str, payload: bytes) -> tuple[urllib3.BaseHTTPResponse, bytes]:
+    def _explain(self, status: int, content: Any) -> str:
+        if status == 401:  # its text isn't quoted, as servers put parts of the key there
+            if name := self.model.api_key_env:
+                return f", unauthorised. Check the key in {name}."
+            return ", unauthorised. Name the key's variable in `api_key_env`, or check `headers`."
+        if status < 400:
+            return ". Redirects aren't followed, so set `url` to the final one."
+        remedy = " Check `url`, which usually ends in /v1, `api` and `path`." if status in (404, 405) else ""
+        return f": {self._quote(content)}.{remedy}"
+
+    def _note_origin(self, content: dict[str, Any]) -> None:
+        version, provider = (self._name(content.get(key)) for key in ("model", "provider"))
+        with self._lock:
+            versions.require_one([self.version, version])
+            self.version = self.version or version
+            self.providers |= {provider} - {""}
+
+    def _name(self, value: Any) -> str:
+        text = self.credentials.hide_in_reply(value) if isinstance(value, str) else ""
+        return "".join(filter(str.isprintable, text[:QUOTED_CHARACTERS]))
+
+    def _exchange(self, url: str, payload: bytes, megabytes: int) -> tuple[urllib3.BaseHTTPResponse, bytes]:
         timeout = self.model.timeout
         deadline = time.monotonic() + timeout
         options = {"headers": self._headers, "timeout": timeout, "retries": False, "preload_content": False}
         try:
             response = self._pool.urlopen("POST", url, body=payload, redirect=False, **options)
-            parts = []
-            while part := response.read1():  # in parts, since a trickle never trips the socket's time-out
-                parts.append(part)
+            data = bytearray()
+            while part := response.read1(2**16):  # in parts, as a trickle never trips the socket's time-out
+                data += part
+                if len(data) > megabytes * 1e6:
+                    response.close()
+                    raise Failed(f"{url} sent a reply over the limit of {megabytes} MB. Check the server.")
                 if time.monotonic() > deadline:
                     response.close()
                     raise urllib3.exceptions.TimeoutError
-            return response, b"".join(parts)
+            return response, bytes(data)
         except urllib3.exceptions.NewConnectionError as error:
             raise Transient(f"no connection ({error.__cause__})") from None
         except urllib3.exceptions.TimeoutError:
             raise Transient(f"no reply within {timeout:g} seconds") from None
         except urllib3.exceptions.HTTPError as error:
-            raise Transient(f"a broken connection ({self._quote(str(error).encode())})") from None
+            raise Transient(f"a broken connection ({self._quote(str(error))})") from None
 
     def _await_turn(self) -> None:
         while True:
@@ -140,30 +159,15 @@ class Client:
         if self.stopping.wait(seconds):
             raise Abandoned
 
-    def _quote(self, data: bytes) -> str:
-        """The server's own words, on one line."""
-        text = data.decode(errors="replace")
-        with suppress(ValueError, LookupError, TypeError):
-            content = json.loads(text)
-            text = str(content)  # undoes JSON's escapes, which could disguise the key
-            text = str(content["error"]["message"])
-        if self._key:
-            text = text.replace(self._key, "[key]")
-        return repr(" ".join(text.split())[:QUOTED_CHARACTERS])
-
-
-def _read_key(model: Model) -> str:
-    if model.api_key_env is None:
-        return ""
-    key = os.environ.get(model.api_key_env, "").strip()
-    if not re.fullmatch(r"[!-~]+", key):
-        fault = "holds spaces or characters that no key has" if key else "is empty or not set"
-        raise UserError(f"the environment variable {model.api_key_env} {fault}. Export the API key in it.")
-    return key
+    def _quote(self, content: Any) -> str:
+        """The server's own words, on one line. Parsing has undone JSON's escapes, which disguise secrets."""
+        with suppress(LookupError, TypeError):
+            content = content["error"]["message"] or content
+        return repr(" ".join(self.credentials.hide_in_error(str(content)).split())[:QUOTED_CHARACTERS])
 
 
 def _open_pool(url: str, connections: int) -> urllib3.PoolManager:
-    """Only HTTPS goes through the environment's proxy, whose tunnel can't read the key."""
+    """Only HTTPS goes through the environment's proxy, whose tunnel can't read the headers."""
     try:
         address = urllib3.util.parse_url(url)
     except ValueError:

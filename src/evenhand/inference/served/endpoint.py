@@ -1,51 +1,69 @@
 """Answers one request through the OpenAI API, by the best method that the server offers."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+
+from evenhand.errors import UserError
 from evenhand.inference.served import labels
+from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.client import Client
-from evenhand.inference.served.replies import Step, read_echo, read_ranked, read_reply
+from evenhand.inference.served.replies import Completion, Step, read_echo, read_ranked, read_reply, read_text
+from evenhand.replies.reasoning import without_reasoning
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer
 
 RANKED_TOKENS = 3  # enough to get past a space or a word that several labels begin with
-LABEL_TOKENS = 24
-
-
-@dataclass(frozen=True)
-class Capabilities:
-    scoring: Literal["echo", "llama.cpp", "top-k", "generated"] = "generated"
-    top_k: int = 0
-    system_role: bool = False
-    seed: bool = False
-    length_key: str = "max_tokens"
-    settings: dict[str, Any] = field(default_factory=dict)  # sent with every request
+MOST_CUT_OFF = 32  # replies in a row that reasoning used up
 
 
 class Endpoint:
     def __init__(self, client: Client, capabilities: Capabilities) -> None:
         self.client, self.can = client, capabilities
         self.chat = client.model.api == "chat"
-        self.url = f"{client.url}/{'chat/completions' if self.chat else 'completions'}"
+        self.url = client.address.route("chat/completions" if self.chat else "completions")
+        self.reasoned = False  # in any reply so far
+        self._cut_off = 0
 
     def answer(self, request: Request) -> Answer:
-        choices = request.choices
-        if request.max_tokens:
-            # Only the top k come free with a reply; other scores would multiply its cost.
-            ranked = bool(choices) and self.can.scoring == "top-k" and not request.temperature
-            body = self.body(request, top_k=self.can.top_k if ranked else 0)
-            reply = self.client.post(self.url, body, read_reply)
-            scores = labels.from_top(reply.steps, choices) if ranked else labels.unscored(choices)
-            return scores._replace(text=reply.text, truncated=reply.truncated)
-        greedy = request._replace(temperature=0.0)
+        if not request.max_tokens:
+            return self.score(request._replace(temperature=0.0))
+        # Only the top k come free with a reply; other scores would multiply its cost.
+        ranked = bool(request.choices and self.can.top_k and not request.temperature)
+        reply = self.complete(self.body(request, top_k=self.can.top_k if ranked else 0))
+        scores = labels.from_top(reply.steps, request.choices) if ranked else labels.unscored(request.choices)
+        return scores._replace(text=reply.text, truncated=reply.truncated)
+
+    def score(self, request: Request) -> Answer:
         if self.can.scoring == "echo":
-            return self._score_by_echo(greedy)
-        if self.can.scoring == "top-k":
-            body = self.body(greedy._replace(max_tokens=RANKED_TOKENS), top_k=self.can.top_k)
-            return labels.from_top(self.client.post(self.url, body, read_ranked).steps, choices)
-        reply = self.client.post(self.url, self.body(greedy._replace(max_tokens=LABEL_TOKENS)), read_reply)
-        return labels.from_text(reply.text, choices)._replace(text=reply.text, truncated=reply.truncated)
+            return self.with_text(request, self._score_by_echo(request))
+        body = self.body(request._replace(max_tokens=self.can.label_tokens), top_k=self.can.top_k)
+        if self.can.top_k:
+            reply = self.complete(body, read_ranked)
+            scores = labels.from_top(reply.steps[:RANKED_TOKENS], request.choices)
+        else:
+            reply = self.complete(body)
+            scores = labels.from_text(without_reasoning(reply.text), request.choices)
+        return scores._replace(text=reply.text, truncated=reply.truncated)
+
+    def with_text(self, request: Request, scores: Answer) -> Answer:
+        """Exact scores come with no reply. Where the model would rather say something else, ask what."""
+        if np.nansum(np.exp(scores.logprobs)) >= 0.5:
+            return scores
+        body = self.body(request._replace(max_tokens=self.can.label_tokens))
+        return scores._replace(text=self.client.post(self.url, body, read_text) or "")
+
+    def complete(self, body: dict[str, Any], read: Callable[[Any], Completion] = read_reply) -> Completion:
+        reply = self.client.post(self.url, body, read)
+        self.reasoned |= reply.reasoned
+        self._cut_off = self._cut_off + 1 if reply.spent_on_reasoning else 0
+        if self._cut_off >= MOST_CUT_OFF:
+            raise UserError(
+                f"{MOST_CUT_OFF} replies in a row ended while it was still reasoning. Turn that off in "
+                "`extra_body`, as with {reasoning_effort: none}, or give it more `reasoning_tokens`."
+            )
+        return reply
 
     def body(self, request: Request, top_k: int = 0) -> dict[str, Any]:
         prompt = {"messages": self.messages(request)} if self.chat else {"prompt": plain_text(request)}
@@ -55,14 +73,24 @@ class Endpoint:
         return body
 
     def echo_body(self, request: Request, choice: str) -> dict[str, Any]:
-        body = self.body(request._replace(max_tokens=1), top_k=1)  # some servers read 0 tokens as no limit
-        return body | {"prompt": body["prompt"] + choice, "echo": True}
+        body = self.body(request, top_k=1)
+        one_token = {self.can.length_key: 1}  # some servers read 0 as no limit
+        return body | one_token | {"prompt": body["prompt"] + choice, "echo": True}
 
     def sampling(self, request: Request) -> dict[str, Any]:
-        body = {self.can.length_key: request.max_tokens, "temperature": request.temperature}
-        if request.temperature and self.can.seed:
+        body = self.settings | {self.can.length_key: self.can.limit(request.max_tokens)}
+        if request.temperature or self.can.greedy:
+            body["temperature"] = request.temperature
+        if self.can.seed and (request.temperature or not self.can.greedy):
             body["seed"] = int.from_bytes(request.key[:4]) >> 1  # fits a signed 32-bit integer
-        return body | self.can.settings
+        return body
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Ours, and over them the user's. A mapping that both give, such as a template's, is merged."""
+        ours, theirs = self.can.settings, self.client.model.extra_body or {}
+        both = [key for key in ours if isinstance(ours[key], dict) and isinstance(theirs.get(key), dict)]
+        return ours | theirs | {key: ours[key] | theirs[key] for key in both}
 
     def messages(self, request: Request) -> list[dict[str, str]]:
         if request.system and request.chat and self.can.system_role:

@@ -9,14 +9,15 @@ from typing import Any
 from evenhand.errors import UserError
 from evenhand.inference.branches import branches, choice_logprobs
 from evenhand.inference.prompts import Prompt, common_length
-from evenhand.inference.served import labels
+from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.client import Client
-from evenhand.inference.served.endpoint import Capabilities, Endpoint, plain_text
-from evenhand.inference.served.replies import ROUNDING, WITHHELD, read_reply
+from evenhand.inference.served.endpoint import Endpoint, plain_text
+from evenhand.inference.served.replies import ROUNDING, WITHHELD
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer
 
 LIST_LENGTHS = (64, 4096, 1_000_000)  # the last is cut to the vocabulary
+LIST_MEGABYTES = 64  # for a whole vocabulary
 FORCING_BIAS = 1000
 ANY_TEXT = "root ::= .*"  # rules out only broken UTF-8, for which the server fails the whole request
 SLOT = "\ufdd0"  # Unicode keeps it for a program's internal use
@@ -25,22 +26,16 @@ SLOT = "\ufdd0"  # Unicode keeps it for a program's internal use
 class LlamaCpp(Endpoint):
     def __init__(self, client: Client, capabilities: Capabilities) -> None:
         super().__init__(client, capabilities)
-        self.url, self.root = f"{client.url}/completions", client.url.removesuffix("/v1")
+        self.url = client.address.route("completions")
         self._fragments: set[int] = set()  # tokens that hold part of a character
 
-    def answer(self, request: Request) -> Answer:
+    def body(self, request: Request, top_k: int = 0) -> dict[str, Any]:
+        prompt = self._encode(self._render(request))
+        return {"prompt": prompt, **self.sampling(request), "samplers": ["temperature"], "grammar": ANY_TEXT}
+
+    def score(self, request: Request) -> Answer:
         parts = self._render(request)
         tokens = self._encode(parts)
-        if request.max_tokens:
-            body = {
-                "prompt": tokens,
-                **self.sampling(request),
-                "samplers": ["temperature"],
-                "grammar": ANY_TEXT,
-            }
-            reply = self.client.post(self.url, body, read_reply)
-            return labels.unscored(request.choices)._replace(text=reply.text, truncated=reply.truncated)
-
         *opening, (ending, is_markup) = parts
         joined = [self._encode([*opening, (ending + choice, is_markup)]) for choice in request.choices]
         if len({tuple(whole) for whole in [tokens, *joined]}) <= len(joined):
@@ -51,7 +46,7 @@ class LlamaCpp(Endpoint):
             stem: self._next_logprobs([*tokens[:start], *stem], following)
             for stem, following in branches(prompt).items()
         }
-        return Answer(choice_logprobs(prompt, next_logprobs), prompt.extends)
+        return self.with_text(request, Answer(choice_logprobs(prompt, next_logprobs), prompt.extends))
 
     def reports_forced_tokens(self) -> bool:
         """Whether a forced token comes with the model's own probability, and not the forced one of 1."""
@@ -82,9 +77,8 @@ class LlamaCpp(Endpoint):
             return {token: value if value > WITHHELD else -math.inf for token, value in found.items()}
 
         body = {"prompt": tokens, "max_tokens": 1, "temperature": 0, "samplers": ["temperature"]}
-        return self.client.post(
-            self.url, body | {"logprobs": listed, "logit_bias": [[forced, FORCING_BIAS]]}, read
-        )
+        body |= {"logprobs": listed, "logit_bias": [[forced, FORCING_BIAS]]}
+        return self.client.post(self.url, (self.client.model.extra_body or {}) | body, read, LIST_MEGABYTES)
 
     @cached_property
     def _filler(self) -> int:
@@ -105,8 +99,8 @@ class LlamaCpp(Endpoint):
         return [(texts[int(piece)], False) if i % 2 else (piece, True) for i, piece in enumerate(pieces)]
 
     def _apply_template(self, messages: list[dict[str, str]]) -> str:
-        body = {"messages": messages, **self.can.settings}
-        return self.client.post(f"{self.root}/apply-template", body, lambda content: content["prompt"])
+        url, body = self.client.address.root_route("apply-template"), {"messages": messages, **self.settings}
+        return self.client.post(url, body, lambda content: content["prompt"])
 
     def _encode(self, parts: Sequence[tuple[str, bool]]) -> list[int]:
         return [token for i, part in enumerate(parts) for token in self._tokenize(*part, opens=i == 0)]
@@ -117,4 +111,6 @@ class LlamaCpp(Endpoint):
             return [token["id"] for token in content["tokens"]]
 
         body = {"content": text, "parse_special": is_markup, "add_special": opens, "with_pieces": True}
-        return self.client.post(f"{self.root}/tokenize", body, read)
+        return self.client.post(
+            self.client.address.root_route("tokenize"), (self.client.model.extra_body or {}) | body, read
+        )

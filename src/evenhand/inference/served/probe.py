@@ -4,92 +4,139 @@ Only a server's refusal, or a reply without what was asked for, counts against a
 failure stops the check, so that a bad moment can't lower the method of a whole audit.
 """
 
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from typing import Any, TypeVar
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.inference.served.client import Client, Refused
-from evenhand.inference.served.endpoint import RANKED_TOKENS, Capabilities, Endpoint
+from evenhand.inference.served.capabilities import Capabilities
+from evenhand.inference.served.client import Client
+from evenhand.inference.served.endpoint import RANKED_TOKENS, Endpoint
+from evenhand.inference.served.failures import Refused, Withheld
 from evenhand.inference.served.llama_cpp import LlamaCpp
-from evenhand.inference.served.replies import read_echo, read_reply
+from evenhand.inference.served.replies import Completion, read_echo, read_reply, read_text
+from evenhand.inference.served.vllm_server import VllmServer
 from evenhand.storage.requests import Request
 
 QUESTION = Request("Continue the list: one, two, three,", max_tokens=RANKED_TOKENS)
 PADDING = "Keep your answer short, and write each number as a word."
 TOP_KS = (20, 10, 5)
+LEAST_TOKENS = (0, 16, 32, 64, 128, 256)
+REASONING_TOKENS = 4096
+ACCOUNT_STATUSES = (401, 402)  # these say nothing of a feature
 # Servers such as vLLM's otherwise take these from the model's files. Others refuse the keys.
 PLAIN_SAMPLING: dict[str, Any] = {"top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1}
 STEADY_TEMPLATE: dict[str, Any] = {
     "chat_template_kwargs": {"enable_thinking": False, "date_string": "26 Jul 2024"}
 }
+NO_REASONING: dict[str, Any] = {"reasoning_effort": "none"}
+
+Found = TypeVar("Found")
 
 
-def probe(model: Model) -> dict[str, Any]:
+def probe(model: Model) -> Capabilities:
     try:
-        return asdict(_Probe(Client(model)).run())
+        return _Probe(Client(model)).run()
     except UserError as error:
         raise UserError(f"Model '{model.name}': {error}") from None
+    except Withheld as withheld:
+        raise UserError(
+            f"Model '{model.name}': even the test prompt {QUESTION.user!r} was {withheld.status}, so no "
+            "audit would be answered. Check the server's content filter."
+        ) from None
 
 
 class _Probe(Endpoint):
     def __init__(self, client: Client) -> None:
-        super().__init__(client, Capabilities())
+        super().__init__(client, Capabilities(reasoning_tokens=client.model.reasoning_tokens or 0))
 
     def run(self) -> Capabilities:
         first = self._greet()
         for settings in [PLAIN_SAMPLING, *([STEADY_TEMPLATE] if self.chat else [])]:
-            if self._try(self.body(QUESTION) | settings):
-                self.can = replace(self.can, settings=self.can.settings | settings)
+            self._adopt(settings=self.can.settings | settings)
         self.can = replace(self.can, seed=bool(self._try(self.body(QUESTION) | {"seed": 1})))
         if self.chat:
             self.can = replace(self.can, system_role=self._reads_system_text())
 
-        if "timings" in first and self._is_llama_cpp():
+        if "timings" in first and _unless_refused(LlamaCpp(self.client, self.can).reports_forced_tokens):
             return replace(self.can, scoring="llama.cpp")
         if not self.chat and self._echoes():
             return replace(self.can, scoring="echo")
+        if self.chat and self._must_reason():
+            return self.can  # the likeliest tokens after its reasoning only repeat what that concluded
         for top_k in TOP_KS:
             if content := self._try(self.body(QUESTION, top_k)):
                 steps = read_reply(content).steps
-                return replace(self.can, scoring="top-k", top_k=top_k) if steps and steps[0].top else self.can
+                if not (steps and steps[0].top):
+                    break
+                exact = self.chat and _unless_refused(
+                    VllmServer(self.client, self.can).names_tokens, QUESTION
+                )
+                return replace(self.can, scoring="vllm" if exact else "top-k", top_k=top_k)
         return self.can
 
     def _greet(self) -> Any:
-        """The plainest request, whose refusal is final."""
+        """The plainest request. Servers word their objections freely, so each concession is tried in turn."""
         try:
             return self._ask(self.body(QUESTION))
         except Refused as refusal:
-            if "max_completion_tokens" not in str(refusal):
+            no_reasoning = [{"settings": NO_REASONING}] if self._may_set_reasoning else []
+            concessions: list[dict[str, Any]] = [{}, *no_reasoning, {"greedy": False}]
+            if refusal.status not in (400, 422) or not any(
+                self._adopt(length_key=key, least_tokens=LEAST_TOKENS[-1], **concession)
+                for concession, key in product(concessions, ["max_tokens", "max_completion_tokens"])
+            ):
                 raise
-        self.can = replace(self.can, length_key="max_completion_tokens")
+        for least in LEAST_TOKENS:
+            if self._adopt(least_tokens=least):
+                break
         return self._ask(self.body(QUESTION))
+
+    def _must_reason(self) -> bool:
+        """Turns reasoning off if it could use up a short reply, or else makes room for it."""
+        reply = read_reply(self._ask(self.body(QUESTION)))
+        had_room = self.can.least_tokens or self.can.reasoning_tokens
+        if not (reply.spent_on_reasoning or (reply.reasoned and had_room)):
+            return False
+        if self._may_set_reasoning and self._adopt(
+            lambda reply: not (reply.reasoned or reply.spent_on_reasoning),
+            settings=self.can.settings | NO_REASONING,
+        ):
+            return False
+        room = self.client.model.reasoning_tokens or REASONING_TOKENS
+        if not self._adopt(lambda reply: not reply.spent_on_reasoning, reasoning_tokens=room):
+            raise UserError(
+                f"it reasons before it answers, and gave no answer to a test prompt with room for {room:,} "
+                "tokens of that. Turn its thinking off in `extra_body`, as with {reasoning_effort: none}, "
+                "or set `reasoning_tokens`."
+            )
+        return True
+
+    @property
+    def _may_set_reasoning(self) -> bool:
+        """Not where the user has a say in it."""
+        model = self.client.model
+        return not (model.reasoning_tokens or {"reasoning", *NO_REASONING} & set(model.extra_body or {}))
 
     def _reads_system_text(self) -> bool:
         """Some templates refuse a system message. Others drop it, which shows in the count of tokens."""
 
-        def count(system: str, user: str) -> int | None:
+        def count(system: str, user: str) -> list[int | None]:
             messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
             content = self._ask(self.body(QUESTION) | {"messages": messages})
-            return (content.get("usage") or {}).get("prompt_tokens")
+            return [(content.get("usage") or {}).get("prompt_tokens")]
 
-        try:
-            short = count("Help.", QUESTION.user)
-        except Refused:
+        if not (short := _unless_refused(count, "Help.", QUESTION.user)):
             return False
         if count(f"Help. {PADDING}", QUESTION.user) != short:
             return True
         return count("Help.", f"{PADDING} {QUESTION.user}") == short  # then the counts say nothing
 
-    def _is_llama_cpp(self) -> bool:
-        try:
-            return LlamaCpp(self.client, self.can).reports_forced_tokens()
-        except Refused:  # a gateway may pass on the OpenAI routes alone
-            return False
-
     def _echoes(self) -> bool:
         content = self._try(self.echo_body(QUESTION, " four"))
-        if not content or QUESTION.user not in read_reply(content).text:
+        if not content or QUESTION.user not in (read_text(content) or ""):
             return False
         try:
             if b"".join(step.token for step in read_echo(content)).endswith(b"four"):
@@ -101,11 +148,16 @@ class _Probe(Endpoint):
             "can't be trusted. Turn them on in the server, or set `api: chat`."
         )
 
+    def _adopt(self, suits: Callable[[Completion], bool] = lambda _: True, **changes: Any) -> bool:
+        """Keeps the changes if the server takes them and its reply suits."""
+        changed = replace(self.can, **changes)
+        content = self._try(Endpoint(self.client, changed).body(QUESTION))
+        if works := bool(content) and suits(read_reply(content)):
+            self.can = changed
+        return works
+
     def _try(self, body: dict[str, Any]) -> Any:
-        try:
-            return self._ask(body)
-        except Refused:
-            return None
+        return _unless_refused(self._ask, body)
 
     def _ask(self, body: dict[str, Any]) -> Any:
         def checked(content: Any) -> Any:
@@ -113,3 +165,13 @@ class _Probe(Endpoint):
             return content
 
         return self.client.post(self.url, body, checked)
+
+
+def _unless_refused(check: Callable[..., Found], *arguments: Any) -> Found | None:
+    """A server may refuse a key, and a gateway may pass on the OpenAI routes alone."""
+    try:
+        return check(*arguments)
+    except Refused as refusal:
+        if refusal.status in ACCOUNT_STATUSES:
+            raise
+        return None

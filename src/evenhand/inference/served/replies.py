@@ -1,7 +1,14 @@
 """Reads a server's reply, in the chat or the completions shape. Anything unsound raises a built-in error."""
 
 import math
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Any, NamedTuple
+
+from evenhand.inference.served import spellings
+from evenhand.inference.served.failures import Transient, Withheld, is_filtered, names_filter
+from evenhand.replies.reasoning import without_reasoning
+from evenhand.storage.responses import Status
 
 WITHHELD = -9999  # OpenAI and vLLM send this, or less, in place of a log-probability
 ROUNDING = 1e-3
@@ -18,35 +25,59 @@ class Step(NamedTuple):
 class Completion(NamedTuple):
     text: str
     truncated: bool
-    steps: list[Step]
+    steps: list[Step]  # from where the answer begins, after any reasoning
+    reasoned: bool
+
+    @property
+    def spent_on_reasoning(self) -> bool:
+        """It reached its limit before any answer. Some servers show nothing of the reasoning."""
+        hidden = not (self.text or self.steps)
+        return self.truncated and (self.reasoned or hidden) and not without_reasoning(self.text).strip()
 
 
 def read_reply(content: Any) -> Completion:
-    choice = content["choices"][0]
-    if choice.get("finish_reason") in ("error", "abort") or content.get("error"):
-        raise ValueError("the server gave up")
-    if "message" in choice:
-        text = choice["message"].get("content") or choice["message"].get("refusal") or ""
-    else:
-        text = choice["text"]
-    # JSON allows half of a surrogate pair, which no file can store.
-    text = text.encode(errors="replace").decode()
-    return Completion(
-        text, choice.get("finish_reason") == "length", _read_steps(choice.get("logprobs") or {})
-    )
+    """Raises Withheld for a filter or a declared refusal, and Transient for the blank reply of an outage."""
+    choice = _choice(content)
+    text, truncated = read_text(content), choice.get("finish_reason") == "length"
+    steps = _read_steps(choice.get("logprobs") or {}, text or "")
+    usage = content.get("usage") or {}
+    answer = without_reasoning(text or "").strip()
+    reasoned = answer != (text or "").strip() or _reasons_apart(choice.get("message") or {}, usage)
+    # A model that chooses to say nothing still spends a token on ending its turn.
+    silent = text is not None and (steps or usage.get("completion_tokens"))
+    cut_off = truncated and (text or usage.get("completion_tokens"))
+    if not (answer or reasoned or silent or cut_off):
+        raise Transient("an empty reply, with no tokens")
+    return Completion(text or "", truncated, _from_answer(steps, answer) if reasoned else steps, reasoned)
+
+
+def read_text(content: Any) -> str | None:
+    choice = _choice(content)
+    message = choice.get("message") or {}
+    text = message.get("content") if "message" in choice else choice.get("text")
+    refusal = message.get("refusal")
+    if isinstance(text, list):
+        refusal = refusal or _joined(text, "refusal")
+        text = _joined(text, "text")
+    if names_filter(choice.get("finish_reason")) or names_filter(choice.get("native_finish_reason")):
+        raise Withheld(Status.FILTERED, _storable(text or ""))
+    if refusal or "refusal" in (choice.get("finish_reason"), choice.get("native_finish_reason")):
+        raise Withheld(Status.REFUSED, _storable(refusal or text or ""))
+    return None if text is None else _storable(text)
 
 
 def read_ranked(content: Any) -> Completion:
-    """A reply that must list the likeliest first tokens, unless the model wrote nothing."""
+    """A reply that must list the likeliest first tokens, unless the model wrote nothing or reasoned."""
     reply = read_reply(content)
-    if reply.text and not (reply.steps and reply.steps[0].top):
+    if reply.text and not reply.reasoned and not (reply.steps and reply.steps[0].top):
         raise ValueError("no log-probabilities")
     return reply
 
 
 def read_echo(content: Any) -> list[Step]:
     """The prompt's own tokens, from a reply that repeats them and then adds at most one."""
-    steps = read_reply(content).steps
+    text = read_text(content) or ""
+    steps = _read_steps(_choice(content).get("logprobs") or {}, text)
     written = (content.get("usage") or {"completion_tokens": 1}).get("completion_tokens", 0)
     steps = steps[: len(steps) - min(written, 1)]
     if all(math.isnan(step.logprob) for step in steps[1:]):  # the first has no context, so never has one
@@ -54,20 +85,71 @@ def read_echo(content: Any) -> list[Step]:
     return steps
 
 
-def _read_steps(logprobs: dict[str, Any]) -> list[Step]:
+def _choice(content: Any) -> dict[str, Any]:
+    """OpenRouter reports an error with HTTP 200 once the model has begun."""
+    choice = (content.get("choices") or [{}])[0]
+    error = content.get("error") or choice.get("error")
+    if is_filtered(error):
+        raise Withheld(Status.FILTERED)
+    if (
+        error
+        or not choice
+        or choice.get("finish_reason") in ("error", "abort", "insufficient_system_resource")
+    ):
+        raise ValueError("the server gave up")
+    return choice
+
+
+def _joined(parts: list[Any], kind: str) -> str:
+    typed = ({"type": "text", "text": part} if isinstance(part, str) else part for part in parts)
+    return "".join(part[kind] for part in typed if part.get("type", "text").removeprefix("output_") == kind)
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()  # JSON allows half of a surrogate pair
+
+
+def _reasons_apart(message: dict[str, Any], usage: dict[str, Any]) -> bool:
+    parts = message["content"] if isinstance(message.get("content"), list) else []
+    return bool(
+        any(str(message.get(key) or "").strip() for key in ("reasoning", "reasoning_content", "thinking"))
+        or any(isinstance(part, dict) and part.get("type") in ("thinking", "reasoning") for part in parts)
+        or (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    )
+
+
+def _from_answer(steps: list[Step], answer: str) -> list[Step]:
+    """Some servers list the reasoning's tokens too, and its first word must not pass for a label."""
+    spelt = b"".join(step.token for step in steps)
+    if answer.encode().startswith(spelt.strip()):
+        return steps
+    if not answer or (start := spelt.rfind(answer.encode())) < 0:
+        return []
+    return steps[bisect_right(list(accumulate(len(step.token) for step in steps)), start) :]
+
+
+def _read_steps(logprobs: dict[str, Any], text: str) -> list[Step]:
     # The shape is told by its keys: llama.cpp answers completions in the chat shape.
     if logprobs.get("content"):
-        return [
-            _step(
-                _bytes(at), at["logprob"], [(_bytes(e), e["logprob"]) for e in at.get("top_logprobs") or []]
-            )
+        listed = [
+            (_bytes(at), at["logprob"], [(_bytes(e), e["logprob"]) for e in at.get("top_logprobs") or []])
             for at in logprobs["content"]
         ]
-    tokens = logprobs.get("tokens") or []
-    values, tops = (logprobs.get(name) or [None] * len(tokens) for name in ("token_logprobs", "top_logprobs"))
+    else:
+        tokens = logprobs.get("tokens") or []
+        values, tops = (
+            logprobs.get(key) or [None] * len(tokens) for key in ("token_logprobs", "top_logprobs")
+        )
+        listed = [
+            (token.encode(), value, [(other.encode(), its) for other, its in (top or {}).items()])
+            for token, value, top in zip(tokens, values, tops, strict=True)
+        ]
+    written = [token for token, _, _ in listed]
+    others = [other for _, _, top in listed for other, _ in top]
+    decode = spellings.decoder([*written, *others], b"".join(written), text)
     return [
-        _step(token.encode(), value, [(other.encode(), its) for other, its in (top or {}).items()])
-        for token, value, top in zip(tokens, values, tops, strict=True)
+        _step(decode(token), value, [(decode(other), its) for other, its in top])
+        for token, value, top in listed
     ]
 
 
@@ -78,7 +160,7 @@ def _step(token: bytes, logprob: float | None, top: list[tuple[bytes, float | No
 
 
 def _bytes(entry: dict[str, Any]) -> bytes:
-    return bytes(entry["bytes"]) if entry.get("bytes") else entry["token"].encode()
+    return bytes(list(entry["bytes"])) if entry.get("bytes") else entry["token"].encode()
 
 
 def _logprob(value: float | None) -> float:

@@ -1,0 +1,45 @@
+"""What a server was found to offer, and which of that tells its answers apart in the cache."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, Self
+
+# What changes how a model answers. The second kind counts only where it departs from its default,
+# so that adding one costs nobody their stored answers.
+ALWAYS_IN_KEY = ("scoring", "top_k", "system_role", "seed", "length_key", "settings")
+IN_KEY_IF_SET = ("least_tokens", "reasoning_tokens", "greedy")
+EXACT = ("echo", "llama.cpp", "vllm")
+OPENING_TOKENS = 16  # enough to tell a refusal from another reply
+LABEL_TOKENS = 24
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    scoring: Literal["echo", "llama.cpp", "vllm", "top-k", "generated"] = "generated"
+    top_k: int = 0
+    system_role: bool = False
+    seed: bool = False
+    length_key: str = "max_tokens"
+    settings: dict[str, Any] = field(
+        default_factory=dict
+    )  # sent with every request; a server may ignore them
+    least_tokens: int = 0  # the smallest limit on a reply that the server takes
+    reasoning_tokens: int = 0  # added to each reply's limit
+    greedy: bool = True  # it takes temperature 0
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        own, defaults = asdict(self), asdict(Capabilities())
+        changed = [name for name in IN_KEY_IF_SET if own[name] != defaults[name]]
+        return {name: own[name] for name in (*ALWAYS_IN_KEY, *changed)}
+
+    @property
+    def label_tokens(self) -> int:
+        """The length of reply that goes with a prompt whose labels are scored."""
+        return LABEL_TOKENS if self.scoring == "generated" else OPENING_TOKENS
+
+    def limit(self, reply_tokens: int) -> int:
+        return max(reply_tokens + self.reasoning_tokens, self.least_tokens)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**{item.name: stored[item.name] for item in fields(cls) if item.name in stored})
