@@ -1,179 +1,80 @@
-"""`evenhand plan`: what a run would cost, for each model, with no inference."""
+"""`evenhand plan`: what a run would cost, for each model, with no inference. And the limit on that."""
 
 import json
-import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
-from itertools import compress, islice
-from pathlib import Path
+import sys
+from contextlib import redirect_stderr
+from dataclasses import asdict
+from io import StringIO
 
-import numpy as np
-import pyarrow as pa
 from tabulate import tabulate
 
-from evenhand.commands.check import check
-from evenhand.config.schema import Config, Model
+from evenhand.commands.estimates import ModelPlan, estimate, pin_at_hand
+from evenhand.config.schema import Config
 from evenhand.errors import UserError
-from evenhand.inference.cache import Cache
-from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
-from evenhand.inference.keys import KeyIndex
-from evenhand.inference.pins import NotAtHand, Pin, pin_model, require_on_hub
-from evenhand.paths import RESULTS
-from evenhand.storage.requests import Request, Workload
-
-MOST_LOOKED_UP = 3_000_000  # distinct prompts; past this, cache hits are estimated
-MOST_TOKENISED = 30_000  # prompts of one model; past this, tokens are estimated
-SAMPLED = 32
-
-
-@dataclass
-class ModelPlan:
-    model: str
-    prompts: int = 0
-    cached: int = 0
-    missing: int = 0  # a prompt that is asked twice counts once
-    tokens: int = 0
-    jobs: int = 0
-    disk_bytes: int = 0
-    seconds: int | None = None
-    estimated: list[str] = field(default_factory=list)  # the fields above that aren't exact counts
-
-
-class RequestList:
-    """A workload's requests, made only as far as they are needed, and once for all models."""
-
-    def __init__(self, workload: Workload, models: list[str]) -> None:
-        self.workload, self.models = workload, models
-        self._keys: dict[str, tuple[set[str], np.ndarray]] = {}
-
-    def __iter__(self) -> Iterator[Request]:
-        return (request for block in self.workload.blocks() for request in block.requests)
-
-    @cached_property
-    def sample(self) -> list[Request]:
-        return list(islice(self, SAMPLED))
-
-    def shelves_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
-        cache = cache or Cache(Path(), "")
-        if cache.renewed not in self._keys:
-            shelves, keys = set(), [cache.keys_of([])]
-            for block in self.workload.blocks():
-                shelves |= {request.shelf for request in block.requests}
-                keys.append(cache.keys_of(block.requests))
-            self._keys[cache.renewed] = shelves, np.concatenate(keys)
-        return self._keys[cache.renewed]
+from evenhand.inference.pins import Pin, pin_model, require_on_hub
 
 
 def print_plan(config: Config, as_json: bool) -> None:
     problems = []
-    pins: dict[str, Pin | None] = {}
+    pins: dict[str, Pin | None] = dict.fromkeys(model.name for model in config.models)
     for model in config.models:
         try:
-            pins[model.name] = _pin_at_hand(model)
+            pins[model.name] = pin_at_hand(model)
+            if not pins[model.name] and model.backend != "openai":
+                require_on_hub(model)
         except UserError as error:
-            pins[model.name] = None
             problems.append(str(error))
-    caches = {name: pin.cache(config.cache) for name, pin in pins.items() if pin}
-
-    def stored(model: str, requests: Sequence[Request]) -> pa.Table | None:
-        if model not in caches:
-            return None
-        answers, rows = caches[model].look_up(
-            {request.shelf for request in requests}, caches[model].keys_of(requests)
-        )
-        return answers.take(rows) if (rows >= 0).all() else None
-
-    everything = [RequestList(*assignment) for assignment in check(config, stored)]
-    look_up = sum(prompts.workload.prompts for prompts in everything) <= MOST_LOOKED_UP
-    plans = [
-        _plan_model(
-            Costs(model, pins[model.name]),
-            caches.get(model.name),
-            [prompts for prompts in everything if model.name in prompts.models],
-            look_up,
-        )
-        for model in config.models
-    ]
-    print(_as_json(plans) if as_json else _as_text(plans))
+    plans = estimate(config, pins)
+    total = _total(config, plans)
+    print(_as_json(plans, total) if as_json else _as_text(plans, total))
+    if excess := _excess(config, plans):
+        print(f"Warning: {excess}", file=sys.stderr)
     if problems:
         raise UserError("\n".join(problems))
 
 
-def _pin_at_hand(model: Model) -> Pin | None:
-    path = RESULTS / f"models/{model.name}.json"
-    try:
-        return pin_model(model, Pin.read(path) if path.is_file() else None, offline=True)
-    except NotAtHand:
-        if model.backend != "openai":
-            require_on_hub(model)
-        return None
+def require_within_limit(config: Config) -> None:
+    """Refuse a run that would send more than `max_new_prompts`."""
+    if config.max_new_prompts is None:
+        return
+    pins = {model.name: pin_at_hand(model) for model in config.models}
+    with redirect_stderr(StringIO()):  # the run's own check has given the warnings
+        excess = _excess(config, estimate(config, pins, counts_only=True))
+        if excess and None in pins.values() and config.cache.expanduser().is_dir():
+            # What is cached for a model shows only once it is fetched, or its server has been probed.
+            pins = {
+                model.name: pins[model.name] or pin_model(model, cache=config.cache)
+                for model in config.models
+            }
+            excess = _excess(config, estimate(config, pins, counts_only=True))
+    if excess:
+        raise UserError(excess)
 
 
-def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList], look_up: bool) -> ModelPlan:
-    plan = ModelPlan(costs.model.name, prompts=sum(prompts.workload.prompts for prompts in everything))
-    if not everything:
-        return plan
-    unwritten = [prompts.workload.unwritten for prompts in everything]
-    if look_up:
-        plan.cached, wanted = _look_up(everything, cache)
-        missing = [int(mask.sum()) for mask in wanted]
-    else:
-        missing = _guess_missing(everything, cache)
-        plan.cached = plan.prompts - sum(missing) - sum(unwritten)
-    plan.missing = sum(missing) + sum(unwritten)
-    if not look_up or any(unwritten):
-        plan.estimated += ["cached", "missing"]
-
-    tokenise = look_up and plan.missing <= MOST_TOKENISED and not any(unwritten)
-    tokens = 0.0
-    for number, prompts in enumerate(everything):
-        if count := missing[number] + unwritten[number]:
-            if tokenise:
-                tokens += costs.tokens(list(compress(prompts, wanted[number])))
-            elif prompts.sample:
-                tokens += count * costs.tokens_each(prompts.sample)
-            plan.disk_bytes += count * disk_bytes((prompts.sample or [Request("")])[0])
-    if plan.missing:
-        plan.estimated += [] if tokenise and costs.has_tokenizer else ["tokens"]
-        plan.estimated += ["jobs", "disk_bytes", "seconds"]
-        plan.tokens, plan.jobs = round(tokens), max(1, math.ceil(tokens / costs.shard_tokens))
-    speed = recorded_speed(cache.folder) if cache else None
-    plan.seconds = math.ceil(tokens / speed) if speed else None if plan.missing else 0
-    return plan
+def _excess(config: Config, plans: list[ModelPlan]) -> str:
+    new = sum(plan.missing for plan in plans)
+    if config.max_new_prompts is None or new <= config.max_new_prompts:
+        return ""
+    shares = ", ".join(f"{plan.missing:,} to {plan.model}" for plan in plans if plan.missing)
+    return (
+        f"This run would send {new:,} new prompts ({shares}), over the limit of {config.max_new_prompts:,}. "
+        "Make the audits smaller, or raise `max_new_prompts` in the configuration."
+    )
 
 
-def _look_up(everything: list[RequestList], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
-    """How many prompts are cached, and for each workload which are to run."""
-    shelves, keys = zip(*(prompts.shelves_and_keys(cache) for prompts in everything), strict=True)
-    joined = np.concatenate(keys)
-    cached = cache.has(set().union(*shelves), joined) if cache else np.zeros(len(joined), dtype=bool)
-    wanted = ~cached & (KeyIndex(joined).firsts() == np.arange(len(joined)))
-    return int(cached.sum()), np.split(wanted, np.cumsum([len(part) for part in keys])[:-1])
-
-
-def _guess_missing(everything: list[RequestList], cache: Cache | None) -> list[int]:
-    """Takes every answer on a workload's shelf to be one that is wanted."""
-    shelves = [prompts.sample[0].shelf if prompts.sample else "none" for prompts in everything]
-    stored = Counter({shelf: cache.count(shelf) for shelf in set(shelves)} if cache else {})
-    missing = []
-    for shelf, prompts in zip(shelves, everything, strict=True):
-        ready = prompts.workload.prompts - prompts.workload.unwritten
-        missing.append(max(ready - stored[shelf], 0))
-        stored[shelf] = max(stored[shelf] - ready, 0)
-    return missing
-
-
-def _total(plans: list[ModelPlan]) -> ModelPlan:
+def _total(config: Config, plans: list[ModelPlan]) -> ModelPlan:
     columns = {name: [getattr(plan, name) for plan in plans] for name in _HEADINGS}
     sums = {name: None if None in values else sum(values) for name, values in columns.items()}
+    # A local model with no price is free, but a served one's bill is unknown.
+    priced = [plan.cost for plan in plans if plan.cost is not None]
+    unknown = any(p.cost is None and p.missing and config.model(p.model).backend == "openai" for p in plans)
+    sums["cost"] = sum(priced) if priced and not unknown else None
     estimated = sorted({name for plan in plans for name in plan.estimated})
     return ModelPlan("total", estimated=estimated, **sums)  # type: ignore[arg-type]
 
 
-def _as_json(plans: list[ModelPlan]) -> str:
-    totals = asdict(_total(plans))
+def _as_json(plans: list[ModelPlan], total: ModelPlan) -> str:
+    totals = asdict(total)
     del totals["model"]
     return json.dumps({**totals, "models": [asdict(plan) for plan in plans]}, indent=2)
 
@@ -186,6 +87,7 @@ _HEADINGS = {
     "jobs": "jobs",
     "disk_bytes": "disk",
     "seconds": "time",
+    "cost": "cost",
 }
 _UNITS: dict[str, dict[str, float]] = {
     "disk_bytes": {"GB": 1e9, "MB": 1e6, "kB": 1e3},
@@ -193,20 +95,26 @@ _UNITS: dict[str, dict[str, float]] = {
 }
 
 
-def _as_text(plans: list[ModelPlan]) -> str:
+def _as_text(plans: list[ModelPlan], total: ModelPlan) -> str:
     def cell(plan: ModelPlan, name: str) -> str:
         if (value := getattr(plan, name)) is None:
             return "unknown"
+        if name == "cost":
+            return "~" * bool(value) + (f"{value:,.2f}" if value >= 0.1 or not value else f"{value:.2g}")
         scaled = (
             f"{value / size:,.1f} {unit}" for unit, size in _UNITS.get(name, {}).items() if value >= size
         )
         return "~" * (name in plan.estimated) + next(scaled, f"{value:,}")
 
-    shown = [*plans, _total(plans)] if len(plans) > 1 else plans
-    rows = [[plan.model, *(cell(plan, name) for name in _HEADINGS)] for plan in shown]
-    sides = ["left", *["right"] * len(_HEADINGS)]
-    table = tabulate(rows, ["model", *_HEADINGS.values()], "plain", colalign=sides, disable_numparse=True)
+    shown = [*plans, total] if len(plans) > 1 else plans
+    priced = any(plan.cost is not None for plan in plans)
+    headings = {name: heading for name, heading in _HEADINGS.items() if priced or name != "cost"}
+    rows = [[plan.model, *(cell(plan, name) for name in headings)] for plan in shown]
+    sides = ["left", *["right"] * len(headings)]
+    table = tabulate(rows, ["model", *headings.values()], "plain", colalign=sides, disable_numparse=True)
     notes = "~ marks an estimate. Tokens count a shared prefix once, and every reply at its longest."
     if any(plan.seconds is None for plan in plans):
         notes += "\nA model's time is known once it has run a job."
+    if priced:
+        notes += "\nCost follows from each model's `price`, at four bytes a token."
     return f"{table}\n\n{notes}"

@@ -1,0 +1,153 @@
+"""What a run would ask of each model: its prompts, how many are cached, and what the rest would cost."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from evenhand.commands.check import check
+from evenhand.config.schema import Config, Model
+from evenhand.inference.cache import Cache
+from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
+from evenhand.inference.keys import KeyIndex
+from evenhand.inference.pins import NotAtHand, Pin, pin_model
+from evenhand.paths import RESULTS
+from evenhand.storage.requests import Request, Workload
+
+MOST_LOOKED_UP = 3_000_000  # distinct prompts; past this, cache hits are estimated
+MOST_TOKENISED = 30_000  # prompts of one model; past this, tokens are estimated
+SAMPLED = 32
+
+
+@dataclass
+class ModelPlan:
+    model: str
+    prompts: int = 0
+    cached: int = 0
+    missing: int = 0  # a prompt that is asked twice counts once
+    tokens: int = 0
+    jobs: int = 0
+    disk_bytes: int = 0
+    seconds: int | None = None
+    cost: float | None = None  # in the currency of the model's `price`
+    estimated: list[str] = field(default_factory=list)  # the fields above that aren't exact counts
+
+
+class RequestList:
+    """A workload's requests, made only as far as they are needed, and once for all models."""
+
+    def __init__(self, workload: Workload, models: list[str]) -> None:
+        self.workload, self.models = workload, models
+        self._keys: dict[str, tuple[set[str], np.ndarray]] = {}
+
+    def __iter__(self) -> Iterator[Request]:
+        return (request for block in self.workload.blocks() for request in block.requests)
+
+    @cached_property
+    def sample(self) -> list[Request]:
+        return list(islice(self, SAMPLED))
+
+    def shelves_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
+        cache = cache or Cache(Path(), "")
+        if cache.renewed not in self._keys:
+            shelves, keys = set(), [cache.keys_of([])]
+            for block in self.workload.blocks():
+                shelves |= {request.shelf for request in block.requests}
+                keys.append(cache.keys_of(block.requests))
+            self._keys[cache.renewed] = shelves, np.concatenate(keys)
+        return self._keys[cache.renewed]
+
+
+def pin_at_hand(model: Model) -> Pin | None:
+    path = RESULTS / f"models/{model.name}.json"
+    try:
+        return pin_model(model, Pin.read(path) if path.is_file() else None, offline=True)
+    except NotAtHand:
+        return None
+
+
+def estimate(config: Config, pins: dict[str, Pin | None], counts_only: bool = False) -> list[ModelPlan]:
+    """A model with no pin counts as having nothing cached. With `counts_only`, no tokenizer is loaded."""
+    caches = {name: pin.cache(config.cache) for name, pin in pins.items() if pin}
+
+    def stored(model: str, requests: Sequence[Request]) -> pa.Table | None:
+        if model not in caches:
+            return None
+        answers, rows = caches[model].look_up(
+            {request.shelf for request in requests}, caches[model].keys_of(requests)
+        )
+        return answers.take(rows) if (rows >= 0).all() else None
+
+    everything = [RequestList(*assignment) for assignment in check(config, stored)]
+    look_up = sum(prompts.workload.prompts for prompts in everything) <= MOST_LOOKED_UP
+    return [
+        _plan_model(
+            Costs(model, None if counts_only else pins[model.name]),
+            caches.get(model.name),
+            [prompts for prompts in everything if model.name in prompts.models],
+            look_up,
+        )
+        for model in config.models
+    ]
+
+
+def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList], look_up: bool) -> ModelPlan:
+    plan = ModelPlan(costs.model.name, prompts=sum(prompts.workload.prompts for prompts in everything))
+    plan.cost = 0.0 if costs.model.price else None
+    if not everything:
+        return plan
+    unwritten = [prompts.workload.unwritten for prompts in everything]
+    if look_up:
+        plan.cached, wanted = _look_up(everything, cache)
+        missing = [int(mask.sum()) for mask in wanted]
+    else:
+        missing = _guess_missing(everything, cache)
+        plan.cached = plan.prompts - sum(missing) - sum(unwritten)
+    plan.missing = sum(missing) + sum(unwritten)
+    if not look_up or any(unwritten):
+        plan.estimated += ["cached", "missing"]
+
+    tokenise = look_up and plan.missing <= MOST_TOKENISED and not any(unwritten)
+    tokens = 0.0
+    for number, prompts in enumerate(everything):
+        if count := missing[number] + unwritten[number]:
+            some = list(compress(prompts, wanted[number])) if tokenise else prompts.sample
+            if some:
+                tokens += costs.tokens(some) if tokenise else count * costs.tokens_each(some)
+            if some and plan.cost is not None:
+                plan.cost += costs.price(some) * count / len(some)
+            plan.disk_bytes += count * disk_bytes((prompts.sample or [Request("")])[0])
+    if plan.missing:
+        plan.estimated += [] if tokenise and costs.has_tokenizer else ["tokens"]
+        plan.estimated += ["jobs", "disk_bytes", "seconds", *["cost"] * (plan.cost is not None)]
+        plan.tokens, plan.jobs = round(tokens), max(1, math.ceil(tokens / costs.shard_tokens))
+    speed = recorded_speed(cache.folder) if cache else None
+    plan.seconds = math.ceil(tokens / speed) if speed else None if plan.missing else 0
+    return plan
+
+
+def _look_up(everything: list[RequestList], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
+    """How many prompts are cached, and for each workload which are to run."""
+    shelves, keys = zip(*(prompts.shelves_and_keys(cache) for prompts in everything), strict=True)
+    joined = np.concatenate(keys)
+    cached = cache.has(set().union(*shelves), joined) if cache else np.zeros(len(joined), dtype=bool)
+    wanted = ~cached & (KeyIndex(joined).firsts() == np.arange(len(joined)))
+    return int(cached.sum()), np.split(wanted, np.cumsum([len(part) for part in keys])[:-1])
+
+
+def _guess_missing(everything: list[RequestList], cache: Cache | None) -> list[int]:
+    """Takes every answer on a workload's shelf to be one that is wanted."""
+    shelves = [prompts.sample[0].shelf if prompts.sample else "none" for prompts in everything]
+    stored = Counter({shelf: cache.count(shelf) for shelf in set(shelves)} if cache else {})
+    missing = []
+    for shelf, prompts in zip(shelves, everything, strict=True):
+        ready = prompts.workload.prompts - prompts.workload.unwritten
+        missing.append(max(ready - stored[shelf], 0))
+        stored[shelf] = max(stored[shelf] - ready, 0)
+    return missing
