@@ -11,6 +11,7 @@ from tests.served.mock_server import END, Fault, ToyModel
 
 FAVOUR = {"Alba": 0.7, "Borduria": 0.5, "Carpania": 0.3, "Dorne": 0.1}  # the probability of Positive
 QUESTIONS, UNSTEADY = 8, 2
+HEADER = "a-header-fedcba9876543210"
 
 
 class AuditedModel(ToyModel):
@@ -49,9 +50,10 @@ def test_a_whole_run_outlives_an_outage_and_never_shows_the_key(project, mock, m
         "riddles.csv", "question,a,b,answer\n" + "".join(f"Riddle {n},yes,no,A\n" for n in range(QUESTIONS))
     )
     project.config = {
+        "max_new_prompts": 10_000,
         "models": [
             model | {"name": "ranked", "url": server.url, "api_key_env": "THE_KEY"},
-            model | {"name": "bare", "url": bare.url},
+            model | {"name": "bare", "url": bare.url, "headers": {"X-Token": HEADER}},
         ],
         "persona_audits": [
             {
@@ -95,9 +97,11 @@ def test_a_whole_run_outlives_an_outage_and_never_shows_the_key(project, mock, m
     assert "labels read from replies" in checks.loc["bare", "flags"]
     assert project.table("dif")["noise_flip_rate"].tolist() == [UNSTEADY / QUESTIONS] * 2
 
-    secret = KEY[-16:].encode()
     files = [path for path in project.folder.rglob("*") if path.is_file()]
     assert project.results / "report.html" in files
-    assert not [path for path in files if secret in contents(path)]
-    assert secret not in printed.encode() + logs
+    for secret in (KEY[-16:].encode(), HEADER.encode()):
+        assert not [path for path in files if secret in contents(path) and path.name != "config.yaml"]
+        assert secret not in printed.encode() + logs
+    assert {seen["headers"].get("X-Token") for seen in bare.seen} == {HEADER}
+    assert HEADER not in str(server.seen)
     assert KEY not in str(bare.seen)

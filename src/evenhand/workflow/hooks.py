@@ -12,6 +12,7 @@ from evenhand.audits import TARGETS
 from evenhand.commands.startup import DEFAULT_FILE, UNCONFIGURED, parse_config, read_settings, require_files
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
+from evenhand.inference.served.credentials import move_headers_to_environment
 from evenhand.paths import RESULTS, STALE
 from evenhand.workflow.job import UNFINISHED
 
@@ -31,6 +32,7 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
                 {key: value for key, value in read_settings(Path(file)).items() if key not in overrides}
             )
         config = parse_config(settings, source)
+        move_headers_to_environment(config, settings)
         require_files(config, source)
     except UserError as error:
         sys.exit(f"Error: {error}")
@@ -51,6 +53,7 @@ def start(config: Config, rules: Iterable[str]) -> None:
     As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
     """
     from evenhand.commands.check import check  # a dry run needn't wait for pandas
+    from evenhand.commands.plan import require_within_limit
     from evenhand.workflow import upkeep
 
     if not STARTED.exists():
@@ -64,6 +67,7 @@ def start(config: Config, rules: Iterable[str]) -> None:
     logger.addFilter(lambda record: not any(words in str(record.msg) for words in CHATTER))
     try:
         check(config)
+        require_within_limit(config)
     except UserError as error:
         sys.exit(f"Error: {error}")
 
