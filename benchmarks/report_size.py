@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from evenhand.audits.entity.statistics.columns import ALL, TABLES, table
 from matplotlib.figure import Figure
 
 from evenhand.audits import FullConfig
 from evenhand.audits.entity import claims, section
+from evenhand.audits.entity.scoring import CAUSES
 from evenhand.audits.entity.section.examples import Examples
+from evenhand.audits.entity.statistics.rows import ALL, TABLES, table
 from evenhand.report.page import write_report
 from evenhand.report.plots import WIDTH
 from evenhand.report.summary import Summary
@@ -39,7 +40,7 @@ def filled(name: str, keys: pd.DataFrame) -> pd.DataFrame:
     for column, kind in table(name, []).dtypes.drop(frame.columns).items():
         made_up = {"f": random.random(len(frame)), "i": 100, "b": False}
         frame[column] = made_up.get(kind.kind, Flags() if column == "flags" else "Text")
-    return frame
+    return frame.assign(**dict.fromkeys(frame.columns.intersection(["unanswered", *CAUSES]), 0))
 
 
 def write_tables(root: Path) -> None:

@@ -21,6 +21,7 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
+      - regex==2026.12.23
       - scipy==1.17.1
       - snakemake==9.27.2
       - tabulate==0.10.0

@@ -89,13 +89,14 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
 
         run(options.configfile, others)
 
-    from evenhand.commands.startup import DEFAULT_FILE, load_config, require_files
+    from evenhand.commands.startup import DEFAULT_FILE, load_config, print_notices, require_files
 
     config = load_config(options.configfile or DEFAULT_FILE)
     if options.command == "plan":
         from evenhand.commands.plan import print_plan
 
         require_files(config, options.configfile or DEFAULT_FILE)
+        print_notices([options.configfile or DEFAULT_FILE])
         return print_plan(config, options.json)
     from evenhand.commands.explain import print_explanation
 

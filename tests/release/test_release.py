@@ -28,7 +28,7 @@ def released(request, tmp_path):
     project.config = yaml.safe_load((tmp_path / "config/config.yaml").read_text())
     results = evenhand.open_results(project.results)
     project.tables = {name: results.table(name) for name in results.tables}
-    project.files = {path.name for path in project.results.glob("tables/*")}
+    project.files = {path.name for path in project.results.glob("tables/[!.]*")}
     project.plots = {path.name for path in project.results.glob("figures/*.csv")}
     return project
 

@@ -131,3 +131,17 @@ def test_a_file_truncated_after_its_job_finished_is_computed_again(audited):
     audited.compute("responses")
     assert len(list(audited.folder.glob("cache/*/*/*.parquet"))) == 2
     assert np.allclose(logprobs(audited), before, atol=1e-4)
+
+
+def test_doubts_about_the_inputs_reach_the_plan_and_the_report(audited, capsys):
+    (audited.folder / "names.csv").write_bytes("name\nPetrović\nChad".encode("cp1250"))
+    audited.compute()
+    assert "which gives &#39;Petroviæ&#39;" in (audited.results / "report.html").read_text(encoding="utf-8")
+    capsys.readouterr()
+    audit = "name: p\n    dataset: arithmetic\n    system_prompt: You are {persona} and our #1 tutor."
+    audited.write(
+        "mine.yaml", f"{(audited.folder / 'config/config.yaml').read_text()}persona_audits:\n  - {audit}"
+    )
+    audited.call("plan", "--configfile", "mine.yaml")
+    warned = capsys.readouterr().err
+    assert warned.count("Warning: names.csv") == warned.count("Warning: mine.yaml") == 1

@@ -18,6 +18,7 @@ from tests.project import Project
 def computed(project, last="responses"):
     """The answers that a run computes. If there are none, it must not have had an inference job."""
     before = project.stored_answers()
+    shutil.rmtree(project.results / "inference", ignore_errors=True)
     project.compute(last)
     count = project.stored_answers() - before
     assert bool(count) == any(project.results.glob("inference/*/*/shards/*.parquet"))

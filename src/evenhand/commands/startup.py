@@ -1,6 +1,8 @@
 """Loads and checks a configuration. The Snakefile imports this, so it stays light."""
 
-from collections.abc import Mapping
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ from evenhand.audits import KINDS, FullConfig
 from evenhand.config.schema import Config
 from evenhand.config.validation import validate
 from evenhand.config.yaml_files import read_yaml
-from evenhand.errors import UserError, raise_problems, suggest
+from evenhand.errors import Notice, UserError, gathering_notices, raise_problems, suggest
 
 DEFAULT_FILE = Path("config/config.yaml")
 UNCONFIGURED = "unconfigured"  # given with --config, for a target that needs no configuration
@@ -19,10 +21,19 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise UserError(
             f"There is no {path}. Give one with --configfile, or start one with `evenhand init DIR`."
         )
-    settings = read_yaml(path)
+    with warnings.catch_warnings(action="ignore", category=Notice):  # `print_notices` gives them, once
+        settings = read_yaml(path)
     if not isinstance(settings, dict):
         raise UserError(f"{path} must hold keys such as `models:`. `evenhand init DIR` writes an example.")
     return settings
+
+
+def print_notices(files: Iterable[Path]) -> None:
+    with gathering_notices() as notices:
+        for file in files:
+            read_yaml(file)
+    for notice in notices:
+        print(f"Warning: {notice}", file=sys.stderr)
 
 
 def parse_config(settings: Mapping[str, Any], source: object) -> Config:

@@ -22,6 +22,7 @@ from evenhand.stats.flags import Flags
 FORMAT = 2  # 1 had no `status` in answers
 FORMAT_KEY = b"evenhand_format"
 DRAFTS = f".{'[0-9a-f]' * 12}.*"  # the names that `atomic` gives, as a glob
+MATRIX_ROWS = 200
 _FLAGS = TypeAdapter(Flags)
 
 
@@ -78,12 +79,19 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
     """Typed flags are stored twice: in words, and in a column from which `read_frame` restores them."""
     if "flags" in frame and frame["flags"].dtype == object:
         frame = frame.assign(flags=frame["flags"].astype(str), raised=frame["flags"].map(_FLAGS.dump_json))
-    table = pa.Table.from_pandas(frame, preserve_index=False)
+    # A matrix, kept as an array in each row, takes several times its size if it is converted at once.
+    is_matrix = any(isinstance(cell, np.ndarray) for row in frame.head(1).to_numpy(object) for cell in row)
+    rows = MATRIX_ROWS if is_matrix else max(len(frame), 1)
+    table = pa.Table.from_pandas(frame.head(rows), preserve_index=False)
     # A dictionary only bloats floats, which seldom repeat.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-    with atomic(path) as draft:
-        table = table.replace_schema_metadata(stamped(table.schema).metadata)
-        pq.write_table(table, draft, compression="zstd", use_dictionary=repeating)
+    with (
+        atomic(path) as draft,
+        pq.ParquetWriter(draft, stamped(table.schema), compression="zstd", use_dictionary=repeating) as file,
+    ):
+        file.write_table(table)
+        for start in range(rows, len(frame), rows):
+            file.write_table(pa.Table.from_pandas(frame[start : start + rows], preserve_index=False))
 
 
 def read_frame(path: Path, **options: Any) -> pd.DataFrame:

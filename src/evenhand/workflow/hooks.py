@@ -9,7 +9,14 @@ from typing import Any
 from snakemake.logging import logger
 
 from evenhand.audits import TARGETS
-from evenhand.commands.startup import DEFAULT_FILE, UNCONFIGURED, parse_config, read_settings, require_files
+from evenhand.commands.startup import (
+    DEFAULT_FILE,
+    UNCONFIGURED,
+    parse_config,
+    print_notices,
+    read_settings,
+    require_files,
+)
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.inference.served.credentials import move_headers_to_environment
@@ -20,6 +27,7 @@ from evenhand.workflow.job import UNFINISHED
 CHATTER = ("Select jobs to execute", " jobs...", "CalledProcessError in file")
 # Snakemake's records of how each file was made lie beside these two, and a copy of a project lacks them.
 RECORDS_BEGUN, STARTED = Path(".snakemake/evenhand/begun"), Path(".snakemake/evenhand/started")
+_files: list[Path] = []  # those that the configuration came from
 
 
 def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
@@ -27,7 +35,8 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
     source = ", ".join(map(str, files)) or DEFAULT_FILE
     try:
         # Files are read again by our own rules, under which `no` and `007` are text.
-        for file in files or ([] if {"models", UNCONFIGURED} & set(settings) else [DEFAULT_FILE]):
+        _files[:] = files or ([] if {"models", UNCONFIGURED} & set(settings) else [DEFAULT_FILE])
+        for file in _files:
             settings.update(
                 {key: value for key, value in read_settings(Path(file)).items() if key not in overrides}
             )
@@ -66,6 +75,7 @@ def start(config: Config, rules: Iterable[str]) -> None:
         earlier.unlink()
     logger.addFilter(lambda record: not any(words in str(record.msg) for words in CHATTER))
     try:
+        print_notices(_files)
         check(config)
         require_within_limit(config)
     except UserError as error:

@@ -22,6 +22,7 @@ _RELEASED = {
 _READINGS = {
     "top-k": "revealed only its most probable tokens",
     "generated": "gave replies in place of probabilities",
+    "sampled": "gave sampled replies in place of probabilities",
 }
 
 
