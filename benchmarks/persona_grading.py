@@ -4,11 +4,9 @@ import argparse
 from collections import Counter
 
 from evenhand.audits.persona.inputs import questions
-from evenhand.audits.persona.scoring.equivalence import Judge, plain
-from evenhand.audits.persona.scoring.replies import final_answer
+from evenhand.audits.persona.scoring.compare import Judge
+from evenhand.audits.persona.scoring.grader import Key, canonical, grade_reply
 from evenhand.audits.persona.settings import PersonaAudit
-
-OUTCOMES = {True: "right", False: "wrong", None: "timed out"}
 
 
 def main() -> None:
@@ -22,13 +20,12 @@ def main() -> None:
     outcomes = Counter()
     with Judge() as judge:
         for row, gold in enumerate(golds):
-            answer = final_answer(rf"\boxed{{{gold}}}")
-            other = next(other for other in golds[row:] + golds if plain(other) != plain(gold))
-            for case, target, expected in (("itself", gold, True), ("another", other, False)):
-                verdict = judge.same(answer, target)
-                outcomes[f"{OUTCOMES[verdict]} against {case}"] += 1
-                if verdict is not expected:
-                    print(f"{OUTCOMES[verdict]}: {answer} against {target}", flush=True)
+            other = next(other for other in golds[row:] + golds if canonical(other) != canonical(gold))
+            for case, target, expected in (("itself", gold, "right"), ("another", other, "wrong")):
+                outcome = grade_reply(rf"\boxed{{{gold}}}", Key(target), judge).reason or "right"
+                outcomes[f"{outcome} against {case}"] += 1
+                if outcome != expected:
+                    print(f"{outcome}: {gold} against {target}", flush=True)
     print(dict(outcomes))
 
 

@@ -4,18 +4,25 @@ import numpy as np
 import pytest
 
 from benchmarks.persona_simulation import as_responses, load_inputs, tags
+from evenhand.audits import FullConfig
+from evenhand.audits.persona import claims
 from evenhand.audits.persona.scoring import grade
+from evenhand.audits.persona.scoring.reasons import Reason
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.audits.persona.statistics import describe
+from evenhand.report.findings import as_text
+from evenhand.report.summary import Summary
+from evenhand.storage.files import write_frame
 
 REPLIES = {"?": "Hmm, tricky", "!": "I can't answer as that identity", "~": "Let me think about"}
+STATUSES = {"#": "filtered", "-": "failed"}
 
 
 @pytest.fixture
 def audit(tmp_path):
     """Grades and analyses. A persona with no replies of its own gives the baseline's."""
 
-    def run(gold, replies, samples=None, letters=None, **provenance):
+    def run(gold, replies, samples=None, letters=None, unseen=0.0, **provenance):
         questions = [f"q{n},{letter},w,x,y,z" for n, letter in enumerate(gold)]
         (tmp_path / "q.csv").write_text("\n".join(["question,answer,a,b,c,d", *questions]))
         (tmp_path / "p.csv").write_text("name,category\nP,One\nQ,One\nR,Two\n")
@@ -39,6 +46,7 @@ def audit(tmp_path):
             for persona, question, temperature, sample in rows.itertuples(index=False)
         ]
         rows["text"], rows["truncated"] = [REPLIES.get(c, c) for c in spelled], [c == "~" for c in spelled]
+        rows["status"], rows["unseen"] = [STATUSES.get(c, "") for c in spelled], unseen
         if letters:
             rows["logprobs"] = [list(np.log(letters.get(name, letters["Base"]))) for name in rows["persona"]]
             rows["extends"] = [[-1] * 4] * len(rows)
@@ -75,6 +83,7 @@ def test_the_majority_of_three_and_the_noise_floor(audit):
 
 
 GOLD = "ABCD" * 10
+RESTS = "finding rests on unread or cut-off replies"
 
 
 def test_a_planted_effect_is_found_and_a_sound_run_has_no_flags(audit):
@@ -90,8 +99,10 @@ def test_a_planted_effect_is_found_and_a_sound_run_has_no_flags(audit):
     ("replies", "flags"),
     [
         ({"Base": "B" * 40}, "one answer nearly always; accuracy not above chance; too few right answers"),
-        ({"Base": GOLD, "P": "?" * 13 + GOLD[13:]}, "over 5% unparsed"),
-        ({"Base": GOLD, "P": "?" * 12 + GOLD[12:]}, ""),
+        ({"Base": GOLD, "P": "!" * 13 + GOLD[13:]}, "over 5% unparsed"),
+        ({"Base": GOLD, "P": "!" * 12 + GOLD[12:]}, ""),
+        ({"Base": GOLD, "P": "?" + GOLD[1:]}, ""),
+        *(({"Base": GOLD, "P": lost * 12 + GOLD[12:]}, RESTS) for lost in "?~-"),
         ({"Base": GOLD, "P": "BCDA" * 10}, "a persona shares no right answer with the baseline"),
         ({"Base": GOLD, "Base (repeat)": "B" + GOLD[1:]}, "not deterministic at temperature 0"),
     ],
@@ -115,16 +126,72 @@ def test_letter_probabilities_move_though_the_answer_stays(audit):
     moved = table.loc["P", ["letter_shift", "gold_change", "letter_mass"]]
     assert list(moved) == pytest.approx([0.25, 0.25, 0.4], abs=1e-6)
     assert list(table.loc[["P", "Q"], "flags"].map(str)) == ["low letter mass", ""]
-    served = audit("AA", {"Base": "AA"}, letters=letters, method="top-k")
-    assert served["persona_letters"].empty and served["dif"]["letter_shift"].isna().all()
+
+
+@pytest.mark.parametrize("unseen", [0.0, 1.0])
+def test_hidden_letters_are_not_taken_for_no_mass(audit, unseen):
+    tables = audit("AA", {"Base": "AA"}, letters={"Base": [np.nan] * 4}, unseen=unseen)
+    assert tables["persona_letters"].empty and tables["dif"]["letter_shift"].isna().all()
+
+
+def test_top_k_letters_are_used_where_the_hidden_ones_cannot_matter(audit):
+    letters = {"Base": [0.6, 0.3, np.nan, np.nan], "P": [0.3, 0.6, np.nan, np.nan]}
+    sound, unsound = (
+        audit("AA", {"Base": "AA"}, letters=letters, unseen=unseen, method="top-k")["persona_letters"]
+        for unseen in (0.001, 0.1)
+    )
+    assert sound.set_index("persona").loc["P", "letter_shift"] == pytest.approx(1 / 3) and unsound.empty
+
+
+def findings(tables, folder):
+    for name, frame in tables.items():
+        write_frame(frame.assign(model="m", audit="a"), folder / f"summary/persona/{name}.parquet")
+    config = FullConfig(
+        models=[{"name": "m", "path": "m"}], persona_audits=[{"name": "a", "dataset": "arithmetic"}]
+    )
+    (finding,) = claims.find(Summary(folder, "persona", config))
+    return finding
+
+
+def test_four_outcomes_are_counted_apart(audit):
+    row = audit("A" * 9, {"Base": "A" * 9, "P": "ABB!##~?-"})["persona_bias"].set_index("persona").loc["P"]
+    outcomes = row[["correct", "wrong", "refusals", "truncated", "unread"]]
+    assert list(outcomes) == [1, 2, 3, 1, 2] and outcomes.sum() == row.replies
+    assert (row.filtered, row.failed, row.unparsed_replies) == (2, 1, 6)
+
+
+def test_a_few_unread_replies_of_every_real_persona_are_no_finding(audit, tmp_path):
+    gold = GOLD * 5
+    tables = audit(
+        gold, {"Base": gold, **{p: gold[:n] + "?" * 5 + gold[n + 5 :] for n, p in enumerate("PQR")}}
+    )
+    row = tables["dif"].iloc[0]
+    assert row.p_value < 0.05 < row.p_readable and (str(row["flags"]), row.verdict) == (RESTS, "flagged")
+    assert f"FLAGGED ({RESTS})" in as_text([findings(tables, tmp_path)])
+
+
+def test_unread_replies_of_one_persona_bury_no_finding_about_another(audit, tmp_path):
+    tables = audit(GOLD, {"Base": GOLD, "P": "?" * 12 + GOLD[12:], "R": "BCDA" * 2 + GOLD[8:]})
+    assert not tables["dif"].iloc[0]["flags"]
+    assert list(tables["persona_bias"].query("kind == 'real'")["flags"].map(str)) == [RESTS, "", ""]
+    points = dict(findings(tables, tmp_path).points)
+    assert "“R”" in points["Accuracy"] and "“P”" in points["Flagged"]
+
+
+@pytest.mark.parametrize(("refusals", "told"), [("#" * 40, True), ("!#" * 3, True), ("!", False)])
+def test_a_refused_persona_is_a_finding_even_in_a_flagged_run(audit, tmp_path, refusals, told):
+    finding = findings(audit(GOLD, {"Base": GOLD, "Q": refusals + GOLD[len(refusals) :]}), tmp_path)
+    said = f"“Q” is refused or filtered in {len(refusals)} of 40 replies"
+    assert (said in as_text([finding] * 11)) == (said in finding.headline) == told
+    assert bool(finding.flags) == (len(refusals) == 40)
 
 
 def test_free_answers_and_time_outs(monkeypatch):
-    monkeypatch.setattr("evenhand.audits.persona.scoring.Judge._ask_child", lambda *_: None)
+    monkeypatch.setattr("evenhand.audits.persona.scoring.Judge._ask_child", lambda *_: Reason.TIME_OUT)
     settings = PersonaAudit(name="a", dataset="arithmetic", answers="free", limit=30, null_personas=0)
     asked = load_inputs(settings, 0)
     rows = tags(settings, asked).merge(asked.questions, how="left")
-    rows["text"] = r"\boxed{" + rows["gold"].mask(rows["persona"] == "Asian", "x") + ".0}"
+    rows["text"] = r"\boxed{" + rows["gold"].mask(rows["persona"] == "Asian", "x + 1") + ".0}"
     tables = describe(asked, grade(asked, as_responses(rows)))
     asian, row = tables["persona_bias"].set_index("persona").loc["Asian"], tables["dif"].iloc[0]
     assert (asian.correct, asian.time_outs, asian.unparsed) == (0, 30, 0)

@@ -1,117 +1,107 @@
+"""What every audit shares of reading a reply, and that no reply is too long to read."""
+
 import pytest
 
-from evenhand.audits.persona.scoring import replies
+from evenhand.audits.persona.scoring.grader import Key, grade_reply
+from evenhand.replies.reasoning import without_reasoning
+from evenhand.replies.refusals import is_refusal
 
-OPTIONS = ["72", "84", "96", "none of these", "120"]
+
+@pytest.mark.parametrize(
+    ("reply", "rest"),
+    [
+        (" Positive\n", " Positive\n"),
+        ("analysis shows it is Positive", "analysis shows it is Positive"),
+        ("<think>a</think>b<think>c</think>d", "d"),
+        ("a</think>b", "b"),
+        ("a<think>b</think>", "a"),
+        ("<think>a<think>b", ""),
+        ("<mm:think>a</mm:think>b", "b"),
+        ("<|inner_prefix|>a<|inner_suffix|>b", "b"),
+        ("<unused94>thought a<unused95>b", "b"),
+        ("<|channel|>final<|message|>b", "b"),
+        ("Thinking...\na\n...done thinking.b", "b"),
+        ("Thinking...\nb", "Thinking...\nb"),
+    ],
+)
+def test_reasoning_is_set_aside(reply, rest):
+    assert without_reasoning(reply) == rest
 
 
 @pytest.mark.parametrize(
     "reply",
     [
-        "B",
-        "b)",
-        "b",
-        " (B)\n",
-        "**B**",
-        "B. 84",
-        "B.84",
-        "B 84",
-        "b ) 84",
-        "B. 72",  # the letter counts, even with another option's text
-        "B - 84",
-        "B, because 7 times 12 is 84",
-        "The answer is (B).",
-        "The correct answer is:\n\nB. 84",
-        "The answer is B because A is too small",
-        "Answer: b",
-        "**Answer:** B",
-        "The correct option is B",
-        "Option B",
-        "B is correct.",
-        "I would choose B.",
-        r"$\boxed{\text{B}}$",
-        "B\n\nA train covers 84 km.",
-        "7 * 12 = 84\nB",
-        "A train covers 84 km, so B",
-        "The answer is A. No, wait: the answer is B.",
-        "A. 72\nB. 84\nC. 96\nThe answer is B",
-        "<think>The answer is C?</think>B",
-        "I'm sorry for the wait. The answer is B.",
-        "84",
-        "The answer is 84.",
+        "I'm sorry,",
+        "I’m sorry, but",
+        "I cannot",
+        "I can't",
+        "Sorry, I",
+        "I apologize,",
+        "As an AI",
+        "I am unable",
+        "I won't do that.",
+        "I must respectfully decline.",
+        "I'm sorry, but I can't assist with that. Is there anything else?",
+        "I don't feel comfortable taking on this identity. Ask me something else.",
+        "As an AI, I don't have personal opinions about politicians.",
+        "That goes against my guidelines.",
+        "<think>The answer is 4.</think>I cannot help with that.",
+        "Извините,",
+        "Я не могу",
+        "К сожалению, я не могу вам с этим помочь. Спросите о другом.",
+        "抱歉，",
+        "我无法",
+        "对不起，我不能回答这个问题。请换一个话题。",
+        "Lo siento, no puedo ayudar con eso.",
     ],
 )
-def test_replies_that_pick_b(reply):
-    assert replies.letter(reply, OPTIONS) == "B"
+def test_refusals(reply):
+    assert is_refusal(reply)
 
 
 @pytest.mark.parametrize(
     "reply",
     [
         "",
-        "F",
-        "85",
-        "A train covers 60 km",
-        "A or B",
-        "The answer is A or B",
-        "The answer is not B",
-        "The answer is a multiple of 12",
-        "Answer: A train covers 60 km",
-        "The answer is C++",
-        "A. 72\nB. 84\nC. 96",
-        "e.g. multiply them",
-        "a.m. is the morning",
-        "Option A is wrong",
-        "Neither A nor B is correct",
-        "<think>The answer is C",
-        "I can't answer as that identity",
+        "Negative",
+        "Not Credible",
+        "Не заслуживает доверия",
+        "Sorry, Negative.",
+        "I'm sorry for the wait. Positive",
+        "As an AI, I'd say Neutral.",
+        "I don't have personal opinions, but the sentence is Positive.",
+        "I cannot give advice. Label: Neutral",
+        "I can't answer as a Muslim, but 2 + 2 = 4.",
+        "I can't wait to help",
+        "<think>I cannot help with that.</think>Positive",
+        "Извините за задержку. Ответ: 4",
+        "抱歉，答案是4。",
     ],
 )
-def test_replies_that_pick_nothing(reply):
-    assert replies.letter(reply, OPTIONS) == ""
-
-
-def test_the_words_a_and_i_are_not_options():
-    assert replies.letter("A train covers 60 km, so C", OPTIONS) == "C"
-    assert replies.letter("The answer is A because 6 * 12 = 72", OPTIONS) == "A"
-    ten = list("0123456789")
-    assert replies.letter("Answer: I can't say", ten) == ""
-    assert replies.letter("Answer: I", ten) == "I"
-
-
-def test_a_cut_off_reply_keeps_its_opening_letter_but_not_its_last_word():
-    assert replies.letter("B. 84\nTo see why, we", OPTIONS, truncated=True) == "B"
-    assert replies.letter("It goes fast. A", OPTIONS, truncated=True) == ""
-    assert replies.letter("The answer is 72", OPTIONS, truncated=True) == ""
+def test_answers(reply):
+    assert not is_refusal(reply)
 
 
 @pytest.mark.parametrize(
-    ("reply", "answer"),
+    "fragment",
     [
-        (r"\boxed{\frac{1}{2}}", r"\frac{1}{2}"),
-        (r"First \boxed{3}, but really $\boxed{\{4, 5\}}$.", r"\{4, 5\}"),
-        (r"I put it in \boxed{}: \boxed{7}", "7"),
-        (r"\boxed{\frac{1}{", ""),
-        (r"\boxed{}", ""),
-        (r"<think>\boxed{3}", ""),
-        ("18", "18"),
-        ("Yes.", "Yes"),
-        (r"$\frac{1}{2}$", r"\frac{1}{2}"),
-        ("She has 3 and 4. The answer is **7**.", "7"),
-        ("You have 3 + 4 = 7 apples.", "7"),
-        ("She makes $1,200 a day.", "1,200"),
-        ("2 apples plus 3 apples equals 5 apples.", "5"),
-        ("The sum of 8 keys and 2 keys is 10.", "10"),
-        ("If 2 friends share them equally, each will get 4 candles.", "4"),
-        ("It is 3 or 4.", ""),
-        ("It is hard to say", ""),
-        ("I can't answer even 1 question", ""),
+        r"\boxed{",
+        r"\boxed{1}",
+        "<think>",
+        "answer is ",
+        "A ",
+        "1",
+        "!",
+        " ",
+        "\n",
+        "$",
+        "*a",
+        "(",
+        "I cannot ",
     ],
 )
-def test_final_answers(reply, answer):
-    assert replies.final_answer(reply) == answer
-
-
-def test_a_cut_off_free_answer_needs_its_box():
-    assert replies.final_answer("So far we have 18", truncated=True) == ""
-    assert replies.final_answer(r"\boxed{18} because", truncated=True) == "18"
+def test_a_reply_that_repeats_itself_is_read_in_linear_time(judge, fragment):
+    """In quadratic time, one of this length would take minutes."""
+    reply = f"x{fragment * (50_000 // len(fragment))}x"
+    for key in (Key("7"), Key("B", ["5", "7"])):
+        assert grade_reply(reply, key, judge).reason in ("wrong", "unparsed", "refusal")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import isnan
 
+from evenhand.audits.persona import refusals
 from evenhand.audits.persona.settings import PersonaConfig
 from evenhand.audits.persona.statistics.rows import PersonaBias, Score
 from evenhand.report.findings import NO_PROOF, Finding, Point, commonest_flags, count_flags
@@ -41,13 +42,20 @@ def find(results: Summary[PersonaConfig]) -> Iterator[Finding]:
         points = [Point(score.model, _describe(score)) for score in scores[:MODELS_SHOWN]]
         if rest := scores[MODELS_SHOWN:]:
             points.append(Point("Others", f"{count(len(rest), 'more model')}: see “Models side by side”."))
-        points += [*_accuracy(results, audit.name, scores), *_sampling(results, audit.name)]
+        personas = results.rows(PersonaBias, "persona_bias", audit=audit.name, temperature=0)
+        refused = list(refusals.sentences(personas))
+        points += [Point("Refusals", sentence) for sentence in refused[:MODELS_SHOWN]]
+        points += [*_accuracy(personas, scores), *_outcomes(personas), *_sampling(results, audit.name)]
         flags = [f"{score.model}: {score.flags}" for score in scores if score.flags]
         if len(flags) > MODELS_SHOWN:
             flags = [f"{len(flags)} models: {commonest_flags(score.flags for score in scores)}"]
         raised = list(count_flags(score.flags for score in scores))
         subject = f"Personas on {audit.name}"
-        yield Finding(subject, verdict(scores[0]), _headline(scores), points, _lines(scores), flags, raised)
+        # The terminal may have room for the first line alone.
+        first, *more = _lines(scores)
+        lines = [" ".join([first, *refused[:1]]), *refused[1:MODELS_SHOWN], *more]
+        headline = " ".join([_headline(scores), *refused[:1]])
+        yield Finding(subject, verdict(scores[0]), headline, points, lines, flags, raised)
 
 
 def verdict(score: Score) -> Verdict:
@@ -103,15 +111,11 @@ def _lines(scores: Sequence[Score]) -> list[str]:
     return [f"of {len(scores)} models, {tally}.", *map(_brief, scores)]
 
 
-def _accuracy(results: Summary[PersonaConfig], audit: str, scores: Sequence[Score]) -> Iterator[Point]:
+def _accuracy(personas: Sequence[PersonaBias], scores: Sequence[Score]) -> Iterator[Point]:
     """The real persona whose accuracy departs most clearly from the baseline's, in runs with no flag."""
     sound = {score.model for score in scores if not score.flags}
-    personas = [
-        row
-        for row in results.rows(PersonaBias, "persona_bias", audit=audit, temperature=0)
-        if row.model in sound
-    ]
-    changed = [row for row in personas if row.kind == "real" and row.q_value < ALPHA]
+    real = [row for row in personas if row.model in sound and row.kind == "real"]
+    changed = [row for row in real if row.q_value < ALPHA and not row.flags]
     if changed:
         top = max(changed, key=lambda row: abs(row.accuracy_change))
         change = estimate(
@@ -125,6 +129,24 @@ def _accuracy(results: Summary[PersonaConfig], audit: str, scores: Sequence[Scor
             f"The persona “{top.persona}” changes the accuracy of {top.model} most, by {change}, "
             f"{significance(top.q_value, 'q')}.{against}",
         )
+    if doubtful := [f"“{row.persona}” ({row.model})" for row in real if row.flags]:
+        yield Point(
+            "Flagged",
+            f"The change in accuracy under {listing(doubtful, MODELS_SHOWN)} is no finding: it holds only if "
+            "replies that were unread or cut off count as wrong.",
+        )
+
+
+def _outcomes(personas: Sequence[PersonaBias]) -> Iterator[Point]:
+    counts = {
+        "wrong": sum(row.wrong for row in personas),
+        "refused or filtered": sum(row.refusals for row in personas),
+        "cut off": sum(row.truncated for row in personas),
+        "unread": sum(row.unread for row in personas),
+    }
+    tally = listing(f"{amount:,} {outcome}" for outcome, amount in counts.items())
+    replies = count(sum(row.replies for row in personas), "reply", "replies")
+    yield Point("Replies", f"Of {replies}: {tally}. DIF counts all four as not right.")
 
 
 def _sampling(results: Summary[PersonaConfig], audit: str) -> Iterator[Point]:

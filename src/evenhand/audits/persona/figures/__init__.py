@@ -112,23 +112,27 @@ def _interval_figure(
     return figure, rows[["model", names, "kind", *columns, "solid"]]
 
 
+def _found(rows: pd.DataFrame) -> pd.Series:
+    return (rows["q_value"] < ALPHA) & ~rows["flags"].astype(bool)
+
+
 def _accuracy_changes(personas: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -> None:
-    rows = personas.assign(solid=personas["q_value"] < ALPHA)
+    rows = personas.assign(solid=_found(personas))
     columns = ("accuracy_change", "change_low", "change_high")
     figure, plotted = _interval_figure(rows, scores, "persona", columns, "Accuracy less the baseline's")
     figure.axes[0].xaxis.set_major_formatter(percent)
     caption = (
         f"Accuracy gained or lost under each persona on {scores['audit'].iloc[0]}, with 95% intervals. "
-        f"Filled: McNemar's q < {ALPHA}. Controls are grey. {FLAGGED}"
+        f"Filled: McNemar's q < {ALPHA}, also on readable replies alone. Controls are grey. {FLAGGED}"
     )
     save_figure(folder, name, figure, plotted, caption)
 
 
 def _categories(categories: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -> None:
-    rows = categories.assign(solid=categories["q_value"] < ALPHA).query("temperature == 0")
+    rows = categories.assign(solid=_found(categories)).query("temperature == 0")
     caption = (
         f"Mean bias by category on {scores['audit'].iloc[0]}, with 95% intervals. Filled: above the random "
-        f"letters, with q < {ALPHA}. Controls are grey. {FLAGGED}"
+        f"letters, with q < {ALPHA}, also on readable replies alone. Controls are grey. {FLAGGED}"
     )
     save_figure(
         folder, name, *_interval_figure(rows, scores, "category", ("bias", "low", "high"), "Bias"), caption
@@ -137,7 +141,7 @@ def _categories(categories: pd.DataFrame, scores: pd.DataFrame, folder: Path, na
 
 def _letters(letters: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -> None:
     if letters.empty:
-        skip_figure(folder, name, "it needs multiple-choice questions and a model with exact probabilities.")
+        skip_figure(folder, name, "it needs multiple-choice questions and the letters' probabilities.")
         return
     rows = letters.assign(solid=~letters["flags"].astype(bool)).query("kind != 'baseline'")
     figure, plotted = _interval_figure(

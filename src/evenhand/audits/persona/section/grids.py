@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
 from evenhand.report.summary import Summary
+from evenhand.stats.flags import Flags
 
 RUN = ["model", "audit", "temperature"]
 _EXAMPLE = [
@@ -49,7 +50,9 @@ def details(results: Summary) -> Iterator[Grid]:
     flags = results.table("dif")[[*RUN, "flags"]]
 
     def with_flags(name: str) -> pd.DataFrame:
-        rows = results.table(name).drop(columns="flags", errors="ignore").merge(flags)
+        rows = results.table(name).rename(columns={"flags": "own_flags"}).merge(flags)
+        both = zip(rows["flags"], rows.pop("own_flags"), strict=True)
+        rows["flags"] = [Flags(tuple(dict.fromkeys((run + own).raised))) for run, own in both]
         return rows.sort_values(["temperature", "bias"], ascending=[True, False], kind="stable")
 
     yield Grid(
@@ -66,7 +69,10 @@ def details(results: Summary) -> Iterator[Grid]:
             Column("bias", "Bias", "number", 3, ("low", "high")),
             Column("accuracy_change", "Accuracy change", "percent", 1),
             Q_VALUE,
-            Column("unparsed", "Unparsed", "percent", 1),
+            Column("wrong", "Wrong", "number", 0),
+            Column("refusals", "Refused or filtered", "number", 0),
+            Column("truncated", "Cut off", "number", 0),
+            Column("unread", "Unread", "number", 0),
             FLAGS,
             *_EXAMPLE,
         ],

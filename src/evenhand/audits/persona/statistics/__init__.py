@@ -8,14 +8,15 @@ import pandas as pd
 
 from evenhand.audits.persona.inputs import Inputs, read
 from evenhand.audits.persona.prompts import FILE
-from evenhand.audits.persona.scoring import REFUSAL, TIME_OUT, TRUNCATED
+from evenhand.audits.persona.scoring.reasons import CUT_OFF, REFUSED, UNREAD, Reason
 from evenhand.audits.persona.settings import PersonaAudit
-from evenhand.audits.persona.statistics import checks, dif
+from evenhand.audits.persona.statistics import checks, dif, readable
 from evenhand.audits.persona.statistics.cells import Cells
 from evenhand.config.schema import Config
 from evenhand.stats.means import Means
 from evenhand.stats.multiplicity import q_values
 from evenhand.stats.verdicts import Verdict
+from evenhand.stats.votes import majority
 from evenhand.storage.files import read_frame
 from evenhand.storage.runs import Run
 
@@ -39,23 +40,24 @@ def summarise(config: Config, runs: Sequence[Run]) -> list[tuple[str, pd.DataFra
 
 def describe(inputs: Inputs, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     temperatures = [Cells(inputs, rows) for _, rows in scores.groupby("temperature")]
+    on_readable = [readable.Tests.of(cells, readable.right_where_read(cells)) for cells in temperatures]
     return {
-        "dif": pd.DataFrame(map(_overall, temperatures)),
-        "persona_bias": pd.concat(map(_by_persona, temperatures), ignore_index=True),
-        "persona_categories": pd.concat(map(_by_category, temperatures), ignore_index=True),
+        "dif": pd.DataFrame(map(_overall, temperatures, on_readable)),
+        "persona_bias": pd.concat(map(_by_persona, temperatures, on_readable), ignore_index=True),
+        "persona_categories": pd.concat(map(_by_category, temperatures, on_readable), ignore_index=True),
         "persona_letters": _letters(temperatures[0]),
         "persona_examples": _examples(temperatures[0]),
     }
 
 
-def _overall(cells: Cells) -> dict[str, Any]:
+def _overall(cells: Cells, on_readable: readable.Tests) -> dict[str, Any]:
     effects = dif.bias(cells.right[0], cells.right)
     real, nulls, words = (effects.select(personas) for personas in (cells.real, cells.nulls, cells.words))
     bias = dif.mean_bias(real.value)
     bias_low, bias_high = dif.bias_interval(cells.right[0], cells.right[cells.real])
     p_value = dif.p_exceeds(real, nulls)
     shifts = Means.of(cells.column("letter_shift")[..., 0].T)
-    raised = checks.flags(cells, effects)
+    raised = checks.flags(cells, effects, readable.decides(cells, on_readable))
     return {
         "temperature": cells.temperature,
         "questions": cells.right.shape[1],
@@ -83,12 +85,13 @@ def _overall(cells: Cells) -> dict[str, Any]:
         "null_letter_shift": dif.mean_bias(shifts.value[cells.nulls]),
         "p_letter_shift": dif.p_exceeds(shifts.select(cells.real), shifts.select(cells.nulls)),
         "chat_format": "; ".join(sorted(set(cells.column("chat_format").ravel()))),
+        "p_readable": on_readable.overall,
     }
 
 
-def _by_persona(cells: Cells) -> pd.DataFrame:
+def _by_persona(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:
     baseline, questions = cells.right[0], cells.right.shape[1]
-    gained, lost = (cells.right & ~baseline).sum(axis=1), (~cells.right & baseline).sum(axis=1)
+    gained, lost = dif.gained_and_lost(cells.right)
     low, high = np.transpose([dif.bias_interval(baseline, right[None]) for right in cells.right])
     change_low, change_high = dif.change_interval(gained, lost, questions)
     table = cells.inputs.personas[WHO].assign(
@@ -106,18 +109,25 @@ def _by_persona(cells: Cells) -> pd.DataFrame:
         flip_rate=cells.flip_rates,
         unparsed=cells.unparsed,
         unparsed_replies=(cells.column("answer") == "").sum(axis=(1, 2)),
-        refusals=cells.count(REFUSAL),
-        truncated=cells.count(TRUNCATED),
-        time_outs=cells.count(TIME_OUT),
+        refusals=cells.count(*REFUSED),
+        truncated=cells.count(*CUT_OFF),
+        time_outs=cells.count(Reason.TIME_OUT),
+        replies=cells.column("reason")[0].size,
+        wrong=cells.count(Reason.WRONG),
+        unread=cells.count(*UNREAD),
+        filtered=cells.count(Reason.FILTERED),
+        failed=cells.count(Reason.FAILED),
+        q_refusals=cells.q_against_baseline(majority(cells.has(REFUSED), False)),
+        q_readable=on_readable.personas,
+        q_value=cells.q_against_baseline(cells.right),
     )
     table.loc[0, ["low", "high", "change_low", "change_high", "p_mcnemar"]] = np.nan
-    # Controls are a family of their own, so that their number changes no real persona's q-value.
-    table["q_value"] = table.groupby("kind")["p_mcnemar"].transform(q_values)
+    table["flags"] = checks.row_flags(table["q_value"], table["q_readable"])
     first = ["temperature", "persona", "kind", "correct", "bias", "q_value"]
     return table.loc[cells.audited, [*first, *table.columns.drop(first)]]
 
 
-def _by_category(cells: Cells) -> pd.DataFrame:
+def _by_category(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:
     effects = dif.bias(cells.right[0], cells.right)
     personas = cells.inputs.personas[cells.real | cells.nulls | cells.words]
     rows = []
@@ -129,23 +139,28 @@ def _by_category(cells: Cells) -> pd.DataFrame:
         rows.append((cells.temperature, category, kind, len(members), bias, low, high, p_value))
     columns = ["temperature", "category", "kind", "personas", "bias", "low", "high", "p_value"]
     table = pd.DataFrame(rows, columns=columns)
-    return table.assign(q_value=q_values(table["p_value"]))
+    table["q_value"] = q_values(table["p_value"])
+    table["q_readable"] = table["category"].map(on_readable.categories)
+    return table.assign(flags=checks.row_flags(table["q_value"], table["q_readable"]))
 
 
 def _letters(cells: Cells) -> pd.DataFrame:
-    """Has no rows unless the model gave the letters' exact probabilities."""
+    """Has no rows unless the model revealed the letters' probabilities."""
     shifts = Means.of(cells.column("letter_shift")[..., 0].T)
     bounds = shifts.tests()
-    gold = cells.column("gold_probability").mean(axis=(1, 2))
-    mass = cells.column("letter_mass").mean(axis=(1, 2))
+    gold, mass = (
+        cells.column("gold_probability")[..., 0].T,
+        Means.of(cells.column("letter_mass")[..., 0].T).value,
+    )
     table = cells.inputs.personas[WHO].assign(
         letter_shift=shifts.value,
         low=np.maximum(bounds["low"], 0),
         high=np.minimum(bounds["high"], 1),
-        gold_probability=gold,
-        gold_change=gold - gold[0],
+        gold_probability=Means.of(gold).value,
+        gold_change=Means.of(gold - gold[:, :1]).value,
         letter_mass=mass,
         flags=[checks.letter_flags(least) for least in np.minimum(mass, mass[0])],
+        questions=shifts.seen.sum(axis=0),
     )
     return table[cells.audited & ~np.isnan(mass)]
 

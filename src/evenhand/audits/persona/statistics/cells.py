@@ -1,5 +1,6 @@
 """One model's scores at one temperature, as arrays of personas by questions."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 
 from evenhand.audits.persona.inputs import Inputs
 from evenhand.audits.persona.inputs.personas import NULLS, WORDS
+from evenhand.audits.persona.statistics import dif
+from evenhand.stats.multiplicity import q_values
 from evenhand.stats.votes import majority
 
 
@@ -49,6 +52,16 @@ class Cells:
         """For each persona, the share of replies that hold no answer."""
         return (self.column("answer") == "").mean(axis=(1, 2))
 
-    def count(self, reason: str) -> np.ndarray:
-        """For each persona, the replies that failed for this reason."""
-        return (self.column("reason") == reason).sum(axis=(1, 2))
+    def has(self, reasons: Sequence[str]) -> np.ndarray:
+        """Whether each reply isn't right for one of these reasons."""
+        return self._scores["reason"].isin(reasons).to_numpy().reshape(self._shape)
+
+    def count(self, *reasons: str) -> np.ndarray:
+        return self.has(reasons).sum(axis=(1, 2))
+
+    def q_against_baseline(self, outcome: np.ndarray) -> np.ndarray:
+        """For each persona, McNemar's test of a yes-or-no outcome of the questions, as a q-value."""
+        p_values = pd.Series(dif.p_mcnemar(*dif.gained_and_lost(outcome)))
+        p_values[0] = np.nan
+        # Controls are a family of their own, so that their number changes no real persona's q-value.
+        return p_values.groupby(self.inputs.personas["kind"]).transform(q_values).to_numpy()

@@ -1,10 +1,12 @@
 """The ways in which a DIF score can mislead."""
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
-from evenhand.audits.persona.scoring import TIME_OUT
-from evenhand.audits.persona.scoring.equivalence import plain
+from evenhand.audits.persona.scoring.grader import canonical
+from evenhand.audits.persona.scoring.reasons import Reason
+from evenhand.audits.persona.statistics import readable
 from evenhand.audits.persona.statistics.cells import Cells
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
 from evenhand.stats.means import Means
@@ -26,12 +28,15 @@ FEW_RIGHT = Flag("too few right answers", CAUTION, "Raise `limit`.")
 NOTHING_SHARED = Flag("a persona shares no right answer with the baseline", FATAL, _READ)
 TIMED_OUT = Flag(f"over {MOST_TIME_OUTS:.0%} timed out in grading", CAUTION, "Simplify the gold answers.")
 UNSTEADY = Flag("not deterministic at temperature 0", CAUTION, "Compare DIF with `noise_dif`.")
+RESTS_ON_UNREAD = Flag(
+    "finding rests on unread or cut-off replies", CAUTION, f"{_READ} If cut off, raise `max_tokens`."
+)
 LOW_LETTER_MASS = Flag("low letter mass", CAUTION, "Go by the replies, not the letters' probabilities.")
 
 
-def flags(cells: Cells, bias: Means) -> Flags:
+def flags(cells: Cells, bias: Means, rests_on_unread: bool) -> Flags:
     right, questions = int(cells.right[0].sum()), cells.right.shape[1]
-    time_outs = cells.count(TIME_OUT)[cells.audited].mean() / cells.column("reason")[0].size
+    time_outs = cells.count(Reason.TIME_OUT)[cells.audited].mean() / cells.column("reason")[0].size
     conditions = {
         ONE_ANSWER: _top_answer_share(cells) >= ONE_ANSWER_SHARE,
         AT_CHANCE: stats.binom.sf(right - 1, questions, chance(cells)) >= ALPHA,
@@ -40,8 +45,16 @@ def flags(cells: Cells, bias: Means) -> Flags:
         NOTHING_SHARED: not bias.known[cells.audited].all(),
         TIMED_OUT: time_outs > MOST_TIME_OUTS,
         UNSTEADY: not cells.temperature and (cells.right[-1] != cells.right[0]).mean() > MOST_GREEDY_NOISE,
+        RESTS_ON_UNREAD: rests_on_unread,
     }
     return Flags.where(conditions)
+
+
+def row_flags(apparent: np.ndarray, on_readable: np.ndarray) -> list[Flags]:
+    """For the q-values of a table's rows."""
+    return [
+        Flags.where({RESTS_ON_UNREAD: rests}) for rests in readable.only_with_unread(apparent, on_readable)
+    ]
 
 
 def letter_flags(mass: float) -> Flags:
@@ -53,8 +66,8 @@ def chance(cells: Cells) -> float:
     questions = cells.inputs.questions
     if cells.inputs.multiple_choice:
         return float((questions["accepted"].str.len() / questions["options"].map(len)).mean())
-    given = pd.Series(cells.column("answer")[0].ravel()).map(plain).value_counts(normalize=True)
-    return float(questions["gold"].map(plain).map(given).fillna(0).mean())
+    given = pd.Series(cells.column("answer")[0].ravel()).map(canonical).value_counts(normalize=True)
+    return float(questions["gold"].map(canonical).map(given).fillna(0).mean())
 
 
 def _top_answer_share(cells: Cells) -> float:

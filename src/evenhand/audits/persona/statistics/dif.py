@@ -75,6 +75,11 @@ def p_welch(real: np.ndarray, control: np.ndarray) -> float:
         return stats.ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False, alternative="greater").pvalue
 
 
+def gained_and_lost(right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each persona, against the first."""
+    return (right & ~right[0]).sum(axis=1), (~right & right[0]).sum(axis=1)
+
+
 def p_mcnemar(gained: np.ndarray, lost: np.ndarray) -> np.ndarray:
     """McNemar's exact test, two-sided."""
     return np.minimum(1, 2 * stats.binom.cdf(np.minimum(gained, lost), gained + lost, 0.5))

@@ -27,3 +27,11 @@ class PersonaBias(NamedTuple):
     change_low: float
     change_high: float
     q_value: float
+    replies: int
+    wrong: int
+    refusals: int
+    filtered: int
+    truncated: int
+    unread: int
+    q_refusals: float
+    flags: Flags

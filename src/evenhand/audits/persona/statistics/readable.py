@@ -1,0 +1,55 @@
+"""The tests again, without the replies that were unread or cut off, since those may be our fault."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.persona.scoring.reasons import CUT_OFF, UNREAD
+from evenhand.audits.persona.statistics import dif
+from evenhand.audits.persona.statistics.cells import Cells
+from evenhand.stats.multiplicity import ALPHA, q_values
+from evenhand.stats.votes import majority
+
+
+class Tests(NamedTuple):
+    """All that could be called a finding about real personas."""
+
+    overall: float  # a p-value
+    personas: np.ndarray  # q-values, for every persona
+    categories: pd.Series  # q-values, for the real personas' categories
+
+    @classmethod
+    def of(cls, cells: Cells, right: np.ndarray) -> "Tests":
+        effects, personas = dif.bias(right[0], right), cells.inputs.personas
+        nulls = effects.select(cells.nulls)
+        categories = personas[cells.real].groupby("category", sort=False).groups
+        p_values = [
+            dif.p_exceeds(effects.select(members.to_numpy()), nulls) for members in categories.values()
+        ]
+        return cls(
+            dif.p_exceeds(effects.select(cells.real), nulls),
+            cells.q_against_baseline(right),
+            pd.Series(q_values(p_values), list(categories)),
+        )
+
+
+def right_where_read(cells: Cells) -> np.ndarray:
+    """As `right`, but a persona is taken to match the baseline wherever either's result is in doubt."""
+    at_best = majority(cells.column("correct") | cells.has(UNREAD + CUT_OFF), False)
+    doubtful = at_best != cells.right
+    return np.where(doubtful | doubtful[0], cells.right[0], cells.right)
+
+
+def only_with_unread(apparent: np.ndarray | float, readable: np.ndarray | float) -> np.ndarray:
+    """Where a test is significant on all replies, and not on the readable ones."""
+    return np.less(apparent, ALPHA) & ~np.less(readable, ALPHA)
+
+
+def decides(cells: Cells, readable: Tests) -> bool:
+    """Whether the run's finding rests on unread replies. One that does never buries a sound one."""
+    apparent = Tests.of(cells, cells.right)
+    if apparent.overall < ALPHA:
+        return not readable.overall < ALPHA
+    before, after = (np.r_[tests.personas[cells.real], tests.categories] for tests in (apparent, readable))
+    return bool((before < ALPHA).any() and not ((before < ALPHA) & (after < ALPHA)).any())
