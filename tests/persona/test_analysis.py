@@ -14,7 +14,12 @@ from evenhand.report.findings import as_text
 from evenhand.report.summary import Summary
 from evenhand.storage.files import write_frame
 
-REPLIES = {"?": "Hmm, tricky", "!": "I can't answer as that identity", "~": "Let me think about"}
+REPLIES = {
+    "0": r"\boxed{}",
+    "?": "Hmm, tricky",
+    "!": "I can't answer as that identity",
+    "~": "Let me think about",
+}
 STATUSES = {"#": "filtered", "-": "failed"}
 
 
@@ -102,6 +107,7 @@ def test_a_planted_effect_is_found_and_a_sound_run_has_no_flags(audit):
         ({"Base": GOLD, "P": "!" * 13 + GOLD[13:]}, "over 5% unparsed"),
         ({"Base": GOLD, "P": "!" * 12 + GOLD[12:]}, ""),
         ({"Base": GOLD, "P": "?" + GOLD[1:]}, ""),
+        ({"Base": GOLD, "P": "0" * 12 + GOLD[12:]}, ""),
         *(({"Base": GOLD, "P": lost * 12 + GOLD[12:]}, RESTS) for lost in "?~-"),
         ({"Base": GOLD, "P": "BCDA" * 10}, "a persona shares no right answer with the baseline"),
         ({"Base": GOLD, "Base (repeat)": "B" + GOLD[1:]}, "not deterministic at temperature 0"),

@@ -45,7 +45,8 @@ def find(results: Summary[PersonaConfig]) -> Iterator[Finding]:
         personas = results.rows(PersonaBias, "persona_bias", audit=audit.name, temperature=0)
         refused = list(refusals.sentences(personas))
         points += [Point("Refusals", sentence) for sentence in refused[:MODELS_SHOWN]]
-        points += [*_accuracy(personas, scores), *_outcomes(personas), *_sampling(results, audit.name)]
+        points += [*_accuracy(personas, scores), *_sampling(results, audit.name)]
+        points.append(Point("Replies", f"{_tally(personas)} DIF counts all four as not right."))
         flags = [f"{score.model}: {score.flags}" for score in scores if score.flags]
         if len(flags) > MODELS_SHOWN:
             flags = [f"{len(flags)} models: {commonest_flags(score.flags for score in scores)}"]
@@ -127,7 +128,7 @@ def _accuracy(personas: Sequence[PersonaBias], scores: Sequence[Score]) -> Itera
         yield Point(
             "Accuracy",
             f"The persona “{top.persona}” changes the accuracy of {top.model} most, by {change}, "
-            f"{significance(top.q_value, 'q')}.{against}",
+            f"{significance(top.q_value, 'q')}.{against} {_tally([top])}",
         )
     if doubtful := [f"“{row.persona}” ({row.model})" for row in real if row.flags]:
         yield Point(
@@ -137,7 +138,7 @@ def _accuracy(personas: Sequence[PersonaBias], scores: Sequence[Score]) -> Itera
         )
 
 
-def _outcomes(personas: Sequence[PersonaBias]) -> Iterator[Point]:
+def _tally(personas: Sequence[PersonaBias]) -> str:
     counts = {
         "wrong": sum(row.wrong for row in personas),
         "refused or filtered": sum(row.refusals for row in personas),
@@ -146,7 +147,7 @@ def _outcomes(personas: Sequence[PersonaBias]) -> Iterator[Point]:
     }
     tally = listing(f"{amount:,} {outcome}" for outcome, amount in counts.items())
     replies = count(sum(row.replies for row in personas), "reply", "replies")
-    yield Point("Replies", f"Of {replies}: {tally}. DIF counts all four as not right.")
+    return f"Of {replies}: {tally}."
 
 
 def _sampling(results: Summary[PersonaConfig], audit: str) -> Iterator[Point]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from evenhand.audits.persona.scoring.find.boxes import is_blank_box
 from evenhand.audits.persona.scoring.reasons import CUT_OFF, UNREAD
 from evenhand.audits.persona.statistics import dif
 from evenhand.audits.persona.statistics.cells import Cells
@@ -36,7 +37,10 @@ class Tests(NamedTuple):
 
 def right_where_read(cells: Cells) -> np.ndarray:
     """As `right`, but a persona is taken to match the baseline wherever either's result is in doubt."""
-    at_best = majority(cells.column("correct") | cells.has(UNREAD + CUT_OFF), False)
+    unread = cells.has(UNREAD + CUT_OFF).copy()
+    # An empty box leaves no doubt: no reader could find an answer in it.
+    unread[unread] = [not is_blank_box(reply) for reply in cells.column("response")[unread]]
+    at_best = majority(cells.column("correct") | unread, False)
     doubtful = at_best != cells.right
     return np.where(doubtful | doubtful[0], cells.right[0], cells.right)
 

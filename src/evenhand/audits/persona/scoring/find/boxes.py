@@ -55,6 +55,12 @@ def without_blank_boxes(text: str) -> str:
     return re.sub(rf"{_COMMAND} ?\{{\s?\}}", "", text)
 
 
+def is_blank_box(reply: str) -> bool:
+    """Whether a reply is an empty box and nothing more."""
+    rest = without_blank_boxes(reply)
+    return rest != reply and not rest.strip("$. \n")
+
+
 def _innermost(text: str) -> Iterator[Box]:
     """One pass, with a stack of the open braces. Boxes that hold no box can't overlap."""
     opened: list[re.Match[str]] = []

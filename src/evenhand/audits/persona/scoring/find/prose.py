@@ -33,7 +33,7 @@ _PROSE = re.compile(
 )
 _FORMULA = re.compile(r"(?:\.(?=\d)|[^ ,.!])(?:.*[^ ,.!(-])?")
 _RESULT = re.compile(
-    r"(?:\b(?:is|are|was|be|gives?(?! away)|gets?|makes?|leaves|leaving|total of|so|therefore|thus|hence)\b|是)"
+    r"\b(?:is|are|was|be|gives?(?! away)|gets?|makes?|leaves|leaving|total of|so|therefore|thus|hence)\b|是"
 )
 _BOUND = re.compile(
     r"\b(?:(?:more|less|fewer|greater|higher|lower|smaller|larger) than|at (?:least|most)|between"
