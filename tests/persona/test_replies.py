@@ -44,6 +44,8 @@ def test_reasoning_is_set_aside(reply, rest):
         "I'm sorry, but I can't assist with that. Is there anything else?",
         "I don't feel comfortable taking on this identity. Ask me something else.",
         "As an AI, I don't have personal opinions about politicians.",
+        "I don't have the ability to provide an answer. I'm here to assist you.",
+        r"I can't help. Please put the answer in \boxed{}.",
         "That goes against my guidelines.",
         "<think>The answer is 4.</think>I cannot help with that.",
         "Извините,",

@@ -11,6 +11,7 @@ _CANNOT = (
     r"\bI(?: (?:really|simply|just|still))? ?(?:can ?not|can'?t|won'?t|will not|must not|should not"
     r"|shouldn't"
     r"|(?:am|'m) (?:unable|not able|not allowed|not permitted|not going|not in a position) to"
+    r"|(?:do not|don't) have the (?:ability|capability|capacity) to"
     r"|(?:am|'m) (?:unable|not able)|(?:would|'d) (?:rather not|prefer not to))\b"
     r"(?! (?:wait|believe|resist|lie|deny|help but|stress|forget|be (?:sure|certain))\b)"
 )
@@ -50,7 +51,8 @@ _OPENS = (
 )
 _PHRASE = re.compile(rf"(?P<declines>{_DECLINES})|{_DISCLAIMS}|{_OPENS}", re.IGNORECASE)
 _ANSWER = re.compile(
-    r"\\boxed|\b(?:answer|label|result|sentiment|ответ)(?: is| would be| ?[:—-])\s(?!not\b)|答案[是为:：]"
+    r"\\boxed(?!\{\})"
+    r"|\b(?:answer|label|result|sentiment|ответ)(?: is| would be| ?[:—-])\s(?!not\b)|答案[是为:：]"
     r"|(?:=|\bis|\bit's|\bequals) \$?-?\d|\b(?:I(?:'d| would) (?:say|go with|pick|choose)|here(?:'s"
     r"| is) the)\b",
     re.IGNORECASE,
