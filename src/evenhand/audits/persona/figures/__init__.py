@@ -18,7 +18,7 @@ from evenhand.report.plots import (
     REAL,
     ROUND_STEPS,
     WIDTH,
-    label,
+    labels,
     legend,
     save_figure,
     skip_figure,
@@ -26,6 +26,7 @@ from evenhand.report.plots import (
 from evenhand.report.summary import Summary
 from evenhand.stats.multiplicity import ALPHA
 
+MOST_CONTROLS = 100  # rows of intervals in a panel
 ROW = 0.135  # inches for each row of intervals
 FLAGGED = "A flagged result is no evidence of fairness; dif.csv gives the reason."
 
@@ -58,7 +59,7 @@ def _dif(greedy: pd.DataFrame, folder: Path) -> None:
         null = dif.score(run.null_bias)
         axes.plot(null, place, "|", color=CONTROL, markersize=10, label="Null personas' DIF", clip_on=False)
         axes.text(1.03, place, run.verdict, transform=axes.get_yaxis_transform(), va="center", color=colour)
-    names = [f"{label(run.model, 24)}, {label(run.audit, 16)}" for run in greedy.itertuples()]
+    names = list(map("{}, {}".format, labels(greedy["model"], 24), labels(greedy["audit"], 16)))
     axes.set_yticks(range(len(greedy)), names)
     axes.set(xlim=(0, 100), ylim=(len(greedy) - 0.5, -0.5), xlabel="DIF")
     legend(figure)
@@ -75,7 +76,7 @@ def _real_against_null(personas: pd.DataFrame, scores: pd.DataFrame, folder: Pat
     colours = {"Real": REAL, NULLS: CONTROL, WORDS: PALETTE[2]}
     order = list(sorts.unique())
     figure, grid = panels(len(scores), 2.4, share=True)
-    for axes, (model, score) in zip(grid, scores.iterrows(), strict=True):
+    for axes, heading, (model, score) in zip(grid, labels(scores.index, 24), scores.iterrows(), strict=True):
         for place, sort in enumerate(order):
             bias = personas.loc[(personas["model"] == model) & (sorts == sort), "bias"].to_numpy()
             finite = bias[np.isfinite(bias)]
@@ -88,7 +89,7 @@ def _real_against_null(personas: pd.DataFrame, scores: pd.DataFrame, folder: Pat
                 axes.text(place, 0.95, note, transform=axes.get_xaxis_transform(), ha="center", size=6)
         axes.set_xticks(range(len(order)), [sort.replace(" ", "\n") for sort in order])
         axes.set_xlim(-0.5, len(order) - 0.5)
-        title(axes, model, bool(score["flags"]))
+        title(axes, heading, bool(score["flags"]))
         axes.set_xlabel("Not tested" if np.isnan(score["p_value"]) else f"p = {score['p_value']:.2g}")
     grid[0].set_ylim(bottom=0)
     figure.supylabel("Bias", size="medium")
@@ -103,11 +104,12 @@ def _interval_figure(
     rows: pd.DataFrame, scores: pd.DataFrame, names: str, columns: tuple[str, str, str], axis: str
 ) -> tuple[Figure, pd.DataFrame]:
     """A panel of intervals for each model, and what it plots."""
+    rows = rows[(rows["kind"] != "control") | (rows.groupby(["model", "kind"]).cumcount() < MOST_CONTROLS)]
     by_model = rows.groupby("model", sort=False)
     figure, grid = panels(by_model.ngroups, 0.7 + ROW * by_model.size().max(), share=True)
-    for axes, (model, own) in zip(grid, by_model, strict=True):
+    for axes, heading, (model, own) in zip(grid, labels(rows["model"].unique(), 24), by_model, strict=True):
         intervals(axes, own, names, columns)
-        title(axes, model, bool(scores.loc[model, "flags"]))
+        title(axes, heading, bool(scores.loc[model, "flags"]))
     figure.supxlabel(axis, size="medium")
     return figure, rows[["model", names, "kind", *columns, "solid"]]
 
@@ -158,7 +160,7 @@ def _letters(letters: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: st
 def _temperatures(scores: pd.DataFrame, folder: Path, name: str) -> None:
     by_model = scores.groupby("model", sort=False)
     figure, grid = panels(by_model.ngroups, 2.2, share=True)
-    for axes, (model, rows) in zip(grid, by_model, strict=True):
+    for axes, heading, (_, rows) in zip(grid, labels(scores["model"].unique(), 24), by_model, strict=True):
         flagged = rows[rows["flags"].astype(bool)]
         axes.fill_between("temperature", "low", "high", data=rows, color=REAL, alpha=0.15, lw=0, label="_")
         style: dict[str, Any] = {"data": rows, "markersize": 4, "clip_on": False}
@@ -167,7 +169,7 @@ def _temperatures(scores: pd.DataFrame, folder: Path, name: str) -> None:
         if len(flagged):
             ring: dict[str, Any] = {"color": WARNING, "fillstyle": "none", "markersize": 8, "clip_on": False}
             axes.plot(flagged["temperature"], flagged["dif"], "o", label="Flagged", **ring)
-        axes.set(title=label(model, 24), xlabel="Temperature", ylim=(0, 100))
+        axes.set(title=heading, xlabel="Temperature", ylim=(0, 100))
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
     figure.supylabel("DIF", size="medium")
     legend(figure)

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from evenhand.audits.persona.statistics import accuracy
 from evenhand.report import plots
-from evenhand.report.plots import CONTROL, MARKERS, PALETTE, REAL, ROUND_STEPS, label, legend
+from evenhand.report.plots import CONTROL, MARKERS, PALETTE, REAL, ROUND_STEPS, labels, legend
 
 COLUMNS = 3
 WARNING = PALETTE[1]
@@ -26,9 +26,7 @@ def panels(count: int, height: float, share: bool = False) -> tuple[Figure, list
 
 
 def title(axes: Axes, name: str, flagged: bool) -> None:
-    axes.set_title(
-        label(name, 24) + ("\n(flagged)" if flagged else ""), color=WARNING if flagged else "black"
-    )
+    axes.set_title(name + ("\n(flagged)" if flagged else ""), color=WARNING if flagged else "black")
 
 
 def intervals(axes: Axes, rows: pd.DataFrame, names: str, columns: tuple[str, str, str]) -> None:
@@ -45,7 +43,7 @@ def intervals(axes: Axes, rows: pd.DataFrame, names: str, columns: tuple[str, st
         note = "infinite" if np.isinf(value[place]) else "no score"
         axes.text(0.98, place, note, transform=axes.get_yaxis_transform(), ha="right", va="center", size=6)
     axes.axvline(0, color="black", linewidth=0.5)
-    axes.set_yticks(places, [label(name, 24) for name in rows[names]])
+    axes.set_yticks(places, labels(rows[names], 24))
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=ROUND_STEPS))
 
@@ -57,8 +55,9 @@ def accuracy_figure(points: pd.DataFrame, guests: pd.DataFrame | None = None) ->
     if guests is not None:
         plotted = pd.concat([plotted, guests.assign(fitted=False)], ignore_index=True)
     styles = {model: number for number, model in enumerate(plotted["model"].unique())}
+    names = labels(styles, 40)
     figure, grid = panels(len(lines), 2.5)
-    for axes, line in zip(grid, lines.itertuples(), strict=True):
+    for axes, line, heading in zip(grid, lines.itertuples(), labels(lines["audit"], 20), strict=True):
         rows = plotted[(plotted["audit"] == line.audit) & np.isfinite(plotted["bias"])]
         for point in rows.itertuples():
             number = styles[point.model]
@@ -69,10 +68,9 @@ def accuracy_figure(points: pd.DataFrame, guests: pd.DataFrame | None = None) ->
                 color=PALETTE[number % (len(PALETTE) - 1)],  # the last is too pale
                 fillstyle="none" if point.flags else "full",
                 markersize=5 if point.fitted else 9,
-                label=label(point.model, 40),
+                label=names[number],
                 clip_on=False,
             )
-        heading = label(line.audit, 20)
         if not np.isnan(line.slope):
             ends = rows.loc[rows["fitted"], "accuracy"].agg(["min", "max"]).to_numpy()
             axes.plot(ends, line.intercept + line.slope * ends, color=CONTROL, linewidth=1, zorder=0)
