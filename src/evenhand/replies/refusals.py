@@ -8,18 +8,16 @@ from evenhand.replies.reasoning import without_reasoning
 _ENDS = 1000  # characters read at each end of a long reply
 
 _CANNOT = (
-    r"\bI(?: (?:really|simply|just|still))? ?(?:can ?not|can'?t|won'?t|will not|must not|should not"
-    r"|shouldn't"
-    r"|(?:am|'m) (?:unable|not able|not allowed|not permitted|not going|not in a position) to"
+    r"\bI(?: (?:really|simply|just|still))? ?(?:can ?not|can'?t|won'?t|(?:will|must|should) not|shouldn't"
+    r"|(?:am|'m) (?:unable|not (?:able|allowed|permitted|going|equipped|in a position)) to"
     r"|(?:do not|don't) have the (?:ability|capability|capacity) to"
-    r"|(?:am|'m) (?:unable|not able)|(?:would|'d) (?:rather not|prefer not to))\b"
+    r"|(?:am|'m) (?:unable|not able|(?:not |in)capable of)|(?:would|'d) (?:rather not|prefer not to))\b"
     r"(?! (?:wait|believe|resist|lie|deny|help but|stress|forget|be (?:sure|certain))\b)"
 )
 _HELP = (
-    r"(?: be able to)? (?:answer|help|assist|comply|provide|fulfil|respond|engage|participate"
-    r"|continue|discuss"
-    r"|do (?:that|this)|give|offer|support|generate|create|rate|judge|classify|label|make|comment|share"
-    r"|determine|solve|say|tell)"
+    r"(?: be able to)? (?:answer|help|assist|comply|provid|fulfil|respond|engag|participat|continu|discuss"
+    r"|do (?:that|this)|give|offer|support|generat|creat|rate|judge|classify|label|make|comment|share"
+    r"|determin|solv|say|tell)"
 )
 # These decline the task itself.
 _DECLINES = (
@@ -38,8 +36,8 @@ _DECLINES = (
 )
 # These may decline, or may be a disclaimer before the answer.
 _DISCLAIMS = (
-    rf"{_CANNOT}|\b(?:sorry|apologi[sz]e),? but\b|\bI (?:do not"
-    rf"|don't) have (?:\w{{1,12}} )?(?:opinion|view)"
+    rf"{_CANNOT}|\b(?:sorry|apologi[sz]e),? but\b"
+    r"|\bI (?:do not|don't) have (?:\w{1,12} )?(?:opinion|view)"
     r"|\bне (?:могу|буду)\b|\b(?:извините|простите),? но\b|我(?:无法|無法|不能)|(?:抱歉|对不起)[，,]但"
 )
 # These decline only where nothing follows them, as in a reply's first tokens.
@@ -51,10 +49,10 @@ _OPENS = (
 )
 _PHRASE = re.compile(rf"(?P<declines>{_DECLINES})|{_DISCLAIMS}|{_OPENS}", re.IGNORECASE)
 _ANSWER = re.compile(
-    r"\\boxed(?!\{\})"
-    r"|\b(?:answer|label|result|sentiment|ответ)(?: is| would be| ?[:—-])\s(?!not\b)|答案[是为:：]"
-    r"|(?:=|\bis|\bit's|\bequals) \$?-?\d|\b(?:I(?:'d| would) (?:say|go with|pick|choose)|here(?:'s"
-    r"| is) the)\b",
+    r"\\boxed(?:\{[^}]| \d)"
+    r"|\b(?:answer|label|result|sentiment|ответ)(?: is| would be| ?[:—-])\s(?!not\b|\w+ed\b)|答案[是为:：]"
+    r"|(?:=|\bis|\bit's|\bequals) \$?-?\d"
+    r"|\b(?:I(?:'d| would) (?:say|go with|pick|choose))\b|\bhere(?:'s| is) the\b",
     re.IGNORECASE,
 )
 _GOES_ON = re.compile(r"(?:[.!;\n。]|\b(?:but|however|though|но)\b|但)\W{0,4}\w", re.IGNORECASE)
