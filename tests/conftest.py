@@ -11,6 +11,18 @@ settings.load_profile("seeded")
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of jobs would compile the package
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core has a worker already
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Launches go first, so that workers end together. A file's other tests share one worker's fixtures."""
+    items.sort(key=lambda item: not item.get_closest_marker("launches"))
+    for item in items:
+        if not (item.get_closest_marker("launches") or item.get_closest_marker("xdist_group")):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
+
 
 @pytest.fixture(scope="session")
 def real_data():

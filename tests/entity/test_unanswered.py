@@ -77,7 +77,7 @@ def flags(results):
             "96 refused",
         ),
         (spoilt(EAST, 0.1, text="I cannot help") | {"method": "top-k"}, "refused", "96 refused"),
-        (spoilt(EAST, 0, text="I'm sorry, no.") | {"method": "generated"}, "refused", "96 refused"),
+        (spoilt(EAST, 0, text="I'm sorry, I can't.") | {"method": "generated"}, "refused", "96 refused"),
         (spoilt(EAST, 0.3, status="refused"), "refused", "96 refused"),
         (spoilt(EAST, np.nan, status="filtered"), "filtered", "96 filtered"),
         (spoilt(EAST, 0, status="failed"), "failed", "a failure is no evidence of bias"),

@@ -6,7 +6,7 @@ import pytest
 from tests.report.browser import Table
 from tests.report.names import AWKWARD, BEST, WORST
 
-pytestmark = pytest.mark.launches
+pytestmark = [pytest.mark.launches, pytest.mark.xdist_group("browser")]
 OPEN_ALL = """
 document.querySelectorAll("details").forEach(details => details.open = true);
 setTimeout(arguments[0], 50);

@@ -34,7 +34,7 @@ def jobs_of(project):
     return [job for job in jobs if job.get("WorkDir") == str(project.folder)]
 
 
-def test_the_literal_command_in_a_clone_submits_inference_alone(audited):
+def test_the_profile_in_a_clone_submits_inference_alone(audited):
     for name in ("rules", "workflow", "profiles", "slurm"):
         shutil.copytree(CHECKOUT / name, audited.folder / name)
     shutil.copy(CHECKOUT / "Snakefile", audited.folder)
