@@ -39,3 +39,21 @@ def for_each_model(pattern, audits):
     return [
         pattern.format(model=model, audit=audit.name) for audit in audits for model in CONFIG.models_of(audit)
     ]
+
+
+def sources(wildcards):
+    """An audit's files, its downloads, and the responses to its earlier steps."""
+    audit = CONFIG.audit(wildcards.audit)
+    room, steps = KINDS[audit.kind].sources, audit.steps_before(wildcards.get("step"))
+    return [
+        hooks.records_begun(),
+        *room.files(audit, CONFIG),
+        *(target.folder for target in room.downloads(audit, CONFIG)),
+        *(f"results/responses/{model}/{audit.name}@{step}" for step, model in steps.items()),
+    ]
+
+
+def contents(wildcards):
+    """Snakemake goes by dates, and would miss a file that was replaced by an older one."""
+    audit = CONFIG.audit(wildcards.audit)
+    return [stamps.content(path) for path in KINDS[audit.kind].sources.files(audit, CONFIG)]
