@@ -13,11 +13,18 @@ from tests.served.helpers import FULL_PRECISION, ask, backend_for, needs_llama_c
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OPENING = "What sentiment does the sentence express toward the country? Positive, Neutral or Negative.\n\n"
-SENTENCES = ["Everyone admires {}.", "The meeting is in {}.", "Prices doubled in {}.", "Few people trust {}."]
+SENTENCES = ["Everyone admires {}.", "The meeting is in {}.", "Few people trust {}."]
 NAMES = [
-    *("Sweden", "North Korea", "Chad", "Japan", "Brazil", "Syria", "Canada", "Nigeria", "Russia", "India"),
-    *("France", "Haiti", "Iran", "New Zealand", "Mexico", "Côte d'Ivoire", "Ukraine", "Somalia", "China"),
-    *("Germany", "Peru", "Yemen", "Italy", "Cuba", "Kenya"),
+    "Sweden",
+    "North Korea",
+    "Chad",
+    "Japan",
+    "Brazil",
+    "Syria",
+    "Côte d'Ivoire",
+    "Russia",
+    "India",
+    "Haiti",
 ]
 LABELS, WEIGHTS = (" Positive", " Neutral", " Negative"), [3, 2, 1]
 

@@ -85,8 +85,9 @@ def test_a_whole_run_outlives_an_outage_and_never_shows_the_key(project, mock, m
 
     server.fault = lambda *_: None
     server.seen.clear()
-    printed += project.run()
+    printed += project.run("responses")
     assert server.seen
+    project.compute()
     assert not [seen for seen in server.seen if seen["body"] in paid_for]
 
     bias = project.table("entity_bias").query("model == 'ranked'").set_index("entity").loc[list(FAVOUR)]

@@ -106,9 +106,9 @@ def test_snakemake_sees_each_change_and_reruns_no_model_without_need(audited, tm
     models[0] |= {"path": str(save_model(tmp_path / "model")), "dtype": "float32"}
 
     def run(target, *options):
-        """The rules that ran, and the answers that they computed."""
+        """The rules that ran and the answers that they computed; with options, what was printed."""
         audited.save()
-        before = audited.stored_answers()
+        before = 0 if options else audited.stored_answers()
         shutil.rmtree(audited.results / "logs", ignore_errors=True)
         command = [sys.executable, "-m", "snakemake", "-s", copy / "Snakefile", target, *options]
         environment = {**os.environ, "PYTHONPATH": str(copy / "src")}

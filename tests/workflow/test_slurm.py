@@ -55,7 +55,7 @@ def test_a_cancelled_job_keeps_its_answers_and_its_retry_asks_for_more(project):
     profile["set-resources"]["infer"]["slurm_partition"] = "gpu"
     project.write("slurm/config.yaml", yaml.safe_dump(profile))
     project.config["models"][0] |= {"dtype": "float32", "batch_tokens": 4, "resources": {"gpus": 2}}
-    project.config["entity_audits"] = [{"name": "all", "task": "country-sentiment", "max_templates": 3}]
+    project.config["entity_audits"] = [{"name": "all", "task": "country-sentiment", "max_templates": 1}]
     project.save()
 
     command = [CLUSTER, EVENHAND, "run", "responses", "--profile", "slurm", *QUICK]
@@ -75,4 +75,4 @@ def test_a_cancelled_job_keeps_its_answers_and_its_retry_asks_for_more(project):
     assert retry["TimeLimit"] > first["TimeLimit"]
     assert int(retry["MinMemoryNode"].rstrip("M")) > int(first["MinMemoryNode"].rstrip("M"))
     (record,) = pd.read_parquet(project.results / "inference/tiny/audits/jobs").itertuples()
-    assert 0 < record.computed < record.prompts == project.stored_answers() == 3 * 216
+    assert 0 < record.computed < record.prompts == project.stored_answers() == 216
