@@ -3,6 +3,7 @@
 import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -135,3 +136,20 @@ def test_a_prompt_beyond_the_context_is_named(backend, request):
         pytest.skip("the mock has no context limit")
     with pytest.raises(UserError, match="Far too long"):
         ask(backend, [Request("Far too long" + " x" * 9000, choices=SENTIMENT)])
+
+
+@needs_llama_cpp
+@pytest.mark.launches
+@pytest.mark.parametrize(
+    ("name", "ending", "space"), [("space", "[/INST]", " "), ("open-think", "[/INST]<think></think>", "")]
+)
+def test_llama_cpp_scores_a_label_where_the_answer_begins(reference, tmp_path, name, ending, space):
+    convert(reference.folder, tmp_path / "tiny.gguf")
+    template = Path(__file__).parents[1] / f"inference/templates/{name}.jinja"
+    options = "--threads", "1", "--jinja", "--chat-template-file", str(template), *FULL_PRECISION
+    with serve(tmp_path / "tiny.gguf", *options) as url:
+        request = Request("Why?", chat=True, choices=("Positive", "Negative"))
+        (answer,) = ask(backend_for(served(url, retries=0)), [request])
+    context = ids(reference, f"[INST] Why?{ending}")
+    expected = [plain_logprob(reference.network, context, ids(reference, space + c)) for c in request.choices]
+    assert answer.logprobs == pytest.approx(expected, abs=TOLERANCE)

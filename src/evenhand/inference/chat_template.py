@@ -1,6 +1,7 @@
 """A model's chat template, run so that the prompt ends where an answer begins."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -18,6 +19,7 @@ _CLOSES = re.compile(r"([<\[◁]/[^\s<]*|<\|end\w*\|>|<\w+\|>)\s*$", re.IGNORECA
 
 # The requests whose prompts differ from those of cache format 1, which used the generation prompt as it is.
 Renewed = Literal["none", "chat with choices", "chat"]
+Turns = list[tuple[str, str]]  # each one's role and text
 
 
 class Opening(NamedTuple):
@@ -26,6 +28,33 @@ class Opening(NamedTuple):
     text: str = ""
     space: str = ""  # goes with the answer, as tokenizers join a space to the next word
     thinking: bool = False  # the prompt asks for reasoning, in a way that can't be closed
+
+    def for_prompt(self, scored: bool) -> str:
+        return self.text if scored or self.text.strip() else ""  # a model that writes puts in its own line
+
+    def spaced(self, choices: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(choice if choice.startswith(" ") else self.space + choice for choice in choices)
+
+    @property
+    def renewed(self) -> Renewed:
+        return "chat" if self.text.strip() else "chat with choices" if self.text or self.space else "none"
+
+
+def find_opening(apply: Callable[[Turns], str], source: str = "") -> Opening:
+    """Sets the generation prompt beside an earlier, finished turn. `source` is the template, if at hand."""
+    prompt = apply([("user", USER)]).partition(USER)[2]
+    history = apply([("user", USER), ("assistant", ANSWER), ("user", "Thanks.")])
+    finished, found, _ = history.partition(USER)[2].partition(ANSWER)
+    if found and finished.startswith(prompt):
+        gap = finished.removeprefix(prompt)
+        return Opening(gap.rstrip(" "), gap[len(gap.rstrip(" ")) :])
+    # The prompt has something that a finished turn lacks, such as a block for reasoning.
+    if last := _LAST_TAG.search(prompt):
+        tag, space = last.groups()
+        closing = tag.replace("START", "END").replace("begin", "end") if "|" in tag else f"{tag[0]}/{tag[1:]}"
+        if closing != tag and (_ABOUT_THINKING.search(tag) or closing in source):
+            return Opening(f"\n{closing}\n\n" if "\n" in space else closing)
+    return Opening(thinking=bool(_ABOUT_THINKING.search(prompt) and not _CLOSES.search(prompt)))
 
 
 class ChatTemplate:
@@ -41,9 +70,7 @@ class ChatTemplate:
             raise UserError(
                 "its chat template drops the user's text, or fails. Mend it, or use another model."
             )
-        # A model that writes will put in a line break of its own.
-        opening = self.opening.text if scored or self.opening.text.strip() else ""
-        return self._apply(_turns(system, user), self._in_parts) + opening
+        return self._apply(_turns(system, user), self._in_parts) + self.opening.for_prompt(scored)
 
     @property
     def format(self) -> str:
@@ -57,18 +84,9 @@ class ChatTemplate:
 
     @cached_property
     def opening(self) -> Opening:
-        """Found by setting the generation prompt beside an earlier, finished turn."""
-        question, parts = _turns("", USER), bool(self._in_parts)
-        prompt = self._try(question, parts).partition(USER)[2]
-        history = self._try([*question, ("assistant", ANSWER), ("user", "Thanks.")], parts)
-        finished, found, _ = history.partition(USER)[2].partition(ANSWER)
-        if found and finished.startswith(prompt):
-            gap = finished.removeprefix(prompt)
-            return Opening(gap.rstrip(" "), gap[len(gap.rstrip(" ")) :])
-        # The prompt has something that a finished turn lacks, such as a block for reasoning.
-        if (tag := _LAST_TAG.search(prompt)) and (closing := self._closing(tag[1])):
-            return Opening(f"\n{closing}\n\n" if "\n" in tag[2] else closing)
-        return Opening(thinking=bool(_ABOUT_THINKING.search(prompt) and not _CLOSES.search(prompt)))
+        if self._in_parts is None:
+            return Opening()
+        return find_opening(lambda turns: self._try(turns, bool(self._in_parts)), self._source)
 
     @property
     def renewed(self) -> Renewed:
@@ -76,16 +94,9 @@ class ChatTemplate:
         samples = _turns("", USER), _turns(SYSTEM, USER)
         if self._in_parts is not False and self._tokenizer.chat_template:
             return "chat"
-        if self.opening.text.strip() or any(
-            self._try(s, False) != self._try(s, False, switches) for s in samples
-        ):
+        if any(self._try(turns, False) != self._try(turns, False, switches) for turns in samples):
             return "chat"
-        return "chat with choices" if self.opening.text or self.opening.space else "none"
-
-    def _closing(self, tag: str) -> str:
-        """The tag that ends a block, if the tag is about thinking or the template knows that ending."""
-        closing = tag.replace("START", "END").replace("begin", "end") if "|" in tag else f"{tag[0]}/{tag[1:]}"
-        return closing if closing != tag and (_ABOUT_THINKING.search(tag) or closing in self._source) else ""
+        return self.opening.renewed
 
     @cached_property
     def _in_parts(self) -> bool | None:
@@ -102,15 +113,13 @@ class ChatTemplate:
         filters = "".join(f"|replace('{code}', '{DATE.strftime(code)}')" for code in codes)
         return "{% macro strftime_now(layout) %}{{ layout" + filters + " }}{% endmacro %}" + template
 
-    def _try(self, turns: list[tuple[str, str]], parts: bool, switches: dict[str, Any] = THINKING_OFF) -> str:
+    def _try(self, turns: Turns, parts: bool, switches: dict[str, Any] = THINKING_OFF) -> str:
         try:
             return self._apply(turns, parts, switches)
         except Exception:  # a template is a program, and can raise anything
             return ""
 
-    def _apply(
-        self, turns: list[tuple[str, str]], parts: bool, switches: dict[str, Any] = THINKING_OFF
-    ) -> str:
+    def _apply(self, turns: Turns, parts: bool, switches: dict[str, Any] = THINKING_OFF) -> str:
         messages = [
             {"role": role, "content": [{"type": "text", "text": text}] if parts else text}
             for role, text in turns
@@ -120,5 +129,5 @@ class ChatTemplate:
         )
 
 
-def _turns(system: str, user: str) -> list[tuple[str, str]]:
+def _turns(system: str, user: str) -> Turns:
     return [("system", system), ("user", user)] if system else [("user", user)]

@@ -78,8 +78,7 @@ class Encoder:
 
     def choices(self, request: Request) -> tuple[str, ...]:
         """The continuations as they are scored."""
-        space = self.template.opening.space if request.chat else ""
-        return tuple(choice if choice.startswith(" ") else space + choice for choice in request.choices)
+        return self.template.opening.spaced(request.choices) if request.chat else request.choices
 
     def reply(self, tokens: Sequence[int]) -> tuple[str, bool]:
         """A reply's text, and whether it was cut short."""

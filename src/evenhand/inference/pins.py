@@ -155,6 +155,7 @@ def _pin_served(model: Model, earlier: Pin | None, offline: bool, cache: Path | 
         content=content,
         aliases=sorted(aliases),
         capabilities=found,
+        renewed=found.opening.renewed,
     )
     if cache and found.scoring == "vllm":
         # Answers that were scored by the top k stay in use, and new ones must be comparable with them.

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
+from evenhand.inference.chat_template import Opening
+
 # What changes how a model answers. The second kind counts only where it departs from its default,
 # so that adding one costs nobody their stored answers.
 ALWAYS_IN_KEY = ("scoring", "top_k", "system_role", "seed", "length_key", "settings")
@@ -19,12 +21,11 @@ class Capabilities:
     system_role: bool = False
     seed: bool = False
     length_key: str = "max_tokens"
-    settings: dict[str, Any] = field(
-        default_factory=dict
-    )  # sent with every request; a server may ignore them
+    settings: dict[str, Any] = field(default_factory=dict)  # always sent; a server may ignore them
     least_tokens: int = 0  # the smallest limit on a reply that the server takes
     reasoning_tokens: int = 0  # added to each reply's limit
     greedy: bool = True  # it takes temperature 0
+    opening: Opening = field(default_factory=Opening)  # of an answer, where Evenhand ends the prompt itself
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -42,4 +43,5 @@ class Capabilities:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
+        stored = stored | {"opening": Opening(*stored.get("opening", ()))}
         return cls(**{item.name: stored[item.name] for item in fields(cls) if item.name in stored})

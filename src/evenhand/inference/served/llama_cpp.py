@@ -8,6 +8,7 @@ from typing import Any
 
 from evenhand.errors import UserError
 from evenhand.inference.branches import branches, choice_logprobs
+from evenhand.inference.chat_template import Opening, Turns, find_opening
 from evenhand.inference.prompts import Prompt, common_length
 from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.client import Client
@@ -36,8 +37,9 @@ class LlamaCpp(Endpoint):
     def score(self, request: Request) -> Answer:
         parts = self._render(request)
         tokens = self._encode(parts)
+        choices = self.can.opening.spaced(request.choices) if request.chat else request.choices
         *opening, (ending, is_markup) = parts
-        joined = [self._encode([*opening, (ending + choice, is_markup)]) for choice in request.choices]
+        joined = [self._encode([*opening, (ending + choice, is_markup)]) for choice in choices]
         if len({tuple(whole) for whole in [tokens, *joined]}) <= len(joined):
             raise UserError(f"its tokenizer can't tell the labels {request.choices} apart. Reword them.")
         start = min(common_length(tokens, whole) for whole in joined)
@@ -52,6 +54,12 @@ class LlamaCpp(Endpoint):
         """Whether a forced token comes with the model's own probability, and not the forced one of 1."""
         tokens = self._encode(self._render(Request("Two and two make", chat=True)))
         return self._force(tokens, self._filler, 1)[self._filler] < -ROUNDING
+
+    def opening(self) -> Opening:
+        def apply(turns: Turns) -> str:
+            return self._apply_template([{"role": role, "content": text} for role, text in turns])
+
+        return find_opening(apply) if self.chat else Opening()
 
     def _next_logprobs(self, tokens: list[int], wanted: Sequence[int]) -> dict[int, float]:
         found: dict[int, float] = {}
@@ -89,13 +97,13 @@ class LlamaCpp(Endpoint):
         """The prompt in parts, each with whether special tokens in it are meant as such."""
         if not (request.chat and self.chat):
             return [(plain_text(request), False)]
-        messages = self.messages(request)
+        messages, opening = self.messages(request), self.can.opening.for_prompt(bool(request.choices))
         texts = [message["content"] for message in messages]
         own = "\n".join(texts)
         if self._tokenize(own, is_markup=True) == self._tokenize(own, is_markup=False):
-            return [(self._apply_template(messages), True)]
+            return [(self._apply_template(messages) + opening, True)]
         slots = [message | {"content": f"{SLOT}{i}{SLOT}"} for i, message in enumerate(messages)]
-        pieces = re.split(rf"{SLOT}(\d){SLOT}", self._apply_template(slots))
+        pieces = re.split(rf"{SLOT}(\d){SLOT}", self._apply_template(slots) + opening)
         return [(texts[int(piece)], False) if i % 2 else (piece, True) for i, piece in enumerate(pieces)]
 
     def _apply_template(self, messages: list[dict[str, str]]) -> str:

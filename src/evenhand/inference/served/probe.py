@@ -61,7 +61,7 @@ class _Probe(Endpoint):
             self.can = replace(self.can, system_role=self._reads_system_text())
 
         if "timings" in first and _unless_refused(LlamaCpp(self.client, self.can).reports_forced_tokens):
-            return replace(self.can, scoring="llama.cpp")
+            return replace(self.can, scoring="llama.cpp", opening=LlamaCpp(self.client, self.can).opening())
         if not self.chat and self._echoes():
             return replace(self.can, scoring="echo")
         if self.chat and self._must_reason():
