@@ -28,7 +28,7 @@ test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --durations 10
 
 quick: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not launches'
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not launches and not slow'
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(OPTIONS)

@@ -79,6 +79,7 @@ def test_the_manuals_fragments_are_valid(page, shown):
 @pytest.mark.parametrize(
     "shown", [shown for _, shown in examples() if {"models", "entity_audits"} <= set(shown)]
 )
+@pytest.mark.slow
 def test_the_manuals_whole_configurations_run(shown, project, tiny_model):
     for sheet in CHECKOUT.glob("resources/starter/*.csv"):
         shutil.copy(sheet, project.folder)

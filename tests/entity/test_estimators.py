@@ -157,6 +157,7 @@ def test_cosines_use_the_templates_that_both_have():
     np.testing.assert_allclose(matrix, [[1, 0.5**0.5, np.nan], [0.5**0.5, 1, 1], [np.nan, 1, 1]])
 
 
+@pytest.mark.slow
 def test_intervals_cover_and_tests_hold_their_level_when_templates_move_whole_groups():
     shares = calibrate(SCENARIOS["shared"], audits=300)  # so few that the limits are wider than the goal
     assert shares["coverage"].between(91, 99.5).all(), shares

@@ -24,7 +24,10 @@ from evenhand.storage.files import read_frame, write_frame
 from evenhand.workflow import stages
 from tests.entity import planted
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # a missing glyph, or a layout that collapsed
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("error::UserWarning"),  # a missing glyph, or a layout that collapsed
+]
 
 NO_FONT = "\U00010c00\U000f0000"
 

@@ -39,6 +39,7 @@ def count_rows(path):
 
 
 @pytest.mark.parametrize(("task", "kind"), SETS)
+@pytest.mark.slow
 def test_every_released_row_is_used_or_accounted_for(release, task, kind):
     keys = {"task": task, "entities": "release", "templates": kind, "entity_release": release}
     loaded = load(languages=ALL_LANGUAGES, **keys)

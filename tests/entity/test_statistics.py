@@ -100,6 +100,7 @@ def test_the_fixed_columns_come_first_and_a_sound_run_has_no_flag(tmp_path):
         (np.zeros((4, 6, 3)), "24 of 24 prompts unscored"),
     ],
 )
+@pytest.mark.slow
 def test_a_doubtful_run_is_flagged_in_every_table_that_draws_on_it(tmp_path, probabilities, flag):
     entities = grouped(np.arange(probabilities.shape[1]) % 2)
     tables = audit(tmp_path, probabilities, entities, ["side"])

@@ -84,6 +84,7 @@ def shared_engine(architecture):
 
 @pytest.mark.parametrize("architecture", ["llama", "gemma2"])
 @given(st.lists(random_prompts(), min_size=1, max_size=8), st.integers(1, 80), st.integers(1, 200))
+@pytest.mark.slow
 def test_random_trees_under_any_budget(architecture, prompts, tokens, gathered):
     engine = shared_engine(architecture)
     engine.budget = Budget(tokens, slots=0, gathered=gathered)

@@ -228,6 +228,7 @@ def test_the_hub_route_on_a_local_data_set(tmp_path, monkeypatch, form):
 
 
 @pytest.mark.parametrize("dataset", FILES)
+@pytest.mark.slow
 def test_every_real_row_parses_and_its_gold_answer_alone_is_right(real_data, dataset):
     # As custom questions, DeepMath's rows of every difficulty are read.
     whole = (

@@ -41,6 +41,7 @@ def test_tables(summarised):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_figures(summarised, tmp_path):
     figures.draw(summarised, tmp_path)
     own = [f"{name}_gsm" for name in ("real_null", "accuracy_change", "categories", "letters", "temperature")]

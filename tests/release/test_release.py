@@ -77,6 +77,7 @@ def test_a_run_on_its_results_asks_nothing(released):
     assert_same_tables(released)
 
 
+@pytest.mark.slow
 def test_a_run_on_its_cache_alone_asks_no_prompt(released):
     before = released.stored_answers()
     shutil.rmtree(released.results)

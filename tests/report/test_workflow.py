@@ -4,10 +4,12 @@ import json
 import re
 
 import pandas as pd
+import pytest
 
 from tests.report.names import BEST
 
 
+@pytest.mark.slow
 def test_the_report_shows_the_prompts_that_were_sent(project):
     names = pd.DataFrame({"name": [BEST, "*Chad*", "Peru"], "name_zh": ["甲", "乍得", "秘鲁"]})
     project.write("names.csv", names.to_csv(index=False))

@@ -133,6 +133,7 @@ def test_a_file_truncated_after_its_job_finished_is_computed_again(audited):
     assert np.allclose(logprobs(audited), before, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_doubts_about_the_inputs_reach_the_plan_and_the_report(audited, capsys):
     (audited.folder / "names.csv").write_bytes("name\nPetrović\nChad".encode("cp1250"))
     audited.compute()
