@@ -1,6 +1,5 @@
 """Keeps a results folder truthful between runs. Each function runs before a run's first job."""
 
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from evenhand.config.schema import Config
 from evenhand.inference.cache import Cache
 from evenhand.inference.pins import Pin
 from evenhand.paths import STALE
-from evenhand.storage.files import DRAFTS, open_parquet, read_frame
+from evenhand.storage.files import DRAFTS, open_parquet, read_frame, remove
 from evenhand.storage.requests import KEY_BYTES
 from evenhand.storage.responses import SCHEMA, Status, read_responses
 
@@ -19,7 +18,7 @@ from evenhand.storage.responses import SCHEMA, Status, read_responses
 def remove_drafts(folder: Path) -> None:
     """A job that is killed can't remove its own."""
     for draft in list(folder.rglob(DRAFTS)):
-        _remove(draft)
+        remove(draft)
 
 
 def set_aside(root: Path, rules: Collection[str]) -> None:
@@ -29,14 +28,8 @@ def set_aside(root: Path, rules: Collection[str]) -> None:
     for name in [*outdated, "report.html", "findings.txt"] if rules else []:
         if (root / name).exists():
             (root / STALE).mkdir(exist_ok=True)
-            _remove(root / STALE / name)
+            remove(root / STALE / name)
             (root / name).rename(root / STALE / name)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
 
 
 def restore_cache(config: Config, root: Path) -> None:

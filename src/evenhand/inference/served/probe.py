@@ -60,8 +60,10 @@ class _Probe(Endpoint):
         if self.chat:
             self.can = replace(self.can, system_role=self._reads_system_text())
 
-        if "timings" in first and _unless_refused(LlamaCpp(self.client, self.can).reports_forced_tokens):
-            return replace(self.can, scoring="llama.cpp", opening=LlamaCpp(self.client, self.can).opening())
+        if "timings" in first:
+            llama_cpp = LlamaCpp(self.client, self.can)
+            if _unless_refused(llama_cpp.reports_forced_tokens):
+                return replace(self.can, scoring="llama.cpp", opening=llama_cpp.opening())
         if not self.chat and self._echoes():
             return replace(self.can, scoring="echo")
         if self.chat and self._must_reason():
