@@ -24,6 +24,7 @@ NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", max_length=80)]
 Count = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[int, Field(ge=1, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 HEADER_VALUE = r"[ -~]+"
 # Keys of a request that the audit decides, each with what to set instead.
@@ -119,6 +120,8 @@ class Model(Settings):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     """auto is bfloat16 on GPUs and float32 on a CPU."""
     trust_remote_code: bool = False
+    system_prompt: Annotated[str, Field(min_length=1, max_length=100_000)] | None = None
+    """Goes with this model into every audit, before an audit's own."""
     batch_tokens: Positive | None = None
     """Tokens in one forward pass. The default suits the device."""
     shard_tokens: Positive | None = None
@@ -179,6 +182,8 @@ class Audit(Settings):
     name: Name
     models: Annotated[list[Name], Field(min_length=1)] | None = None
     """The default is all."""
+    tolerance: Share | None = None
+    """The largest acceptable gap, as a share of the scale: 0.02 is 2%."""
 
     @property
     def steps(self) -> dict[str, str]:
@@ -196,6 +201,16 @@ class Audit(Settings):
         return value
 
 
+class Comparison(Settings):
+    """Two models, over the audits that both ran."""
+
+    name: Name
+    before: Name
+    after: Name
+    tolerance: Share | None = None
+    """The largest acceptable rise in the gap, as a share of the scale."""
+
+
 class Config(Settings):
     seed: Count = 0
     cache: Path = Path("cache")
@@ -205,6 +220,7 @@ class Config(Settings):
     max_new_prompts: Count | None = None
     """A run that would send more, over all models, is refused. Cached ones are free."""
     models: Annotated[list[Model], Field(min_length=1)]
+    comparisons: list[Comparison] = []
 
     @classmethod
     def audit_keys(cls) -> list[str]:
@@ -228,6 +244,10 @@ class Config(Settings):
     def models_of(self, audit: Audit) -> list[str]:
         return audit.models or [model.name for model in self.models]
 
+    def shared_audits(self, comparison: Comparison) -> list[Audit]:
+        both = {comparison.before, comparison.after}
+        return [audit for audit in self.audits if both <= set(self.models_of(audit))]
+
     @model_validator(mode="after")
     def _names_are_distinct_and_known(self) -> Self:
         if not self.audits:
@@ -238,6 +258,18 @@ class Config(Settings):
         for audit in self.audits:
             references += [(audit.name, name) for name in (*(audit.models or []), *audit.steps.values())]
         require_known("model", references, [model.name for model in self.models])
+        return self
+
+    @model_validator(mode="after")
+    def _comparisons_can_be_made(self) -> Self:
+        require_distinct("comparisons", [comparison.name for comparison in self.comparisons])
+        for comparison in self.comparisons:
+            sides = [(comparison.name, comparison.before), (comparison.name, comparison.after)]
+            require_known("model", sides, [model.name for model in self.models])
+            if comparison.before == comparison.after:
+                raise ValueError(f"'{comparison.name}' compares a model with itself; change `after`")
+            if not self.shared_audits(comparison):
+                raise ValueError(f"no audit has both models of '{comparison.name}' among its `models`")
         return self
 
 
