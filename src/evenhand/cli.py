@@ -35,6 +35,12 @@ COMMANDS = {
         "  evenhand run responses          stop after inference\n"
         "  evenhand run --unlock           clear the lock that a killed run left",
     ),
+    "gate": (
+        "say whether a finished run is within its tolerances",
+        "Prints each audit's and comparison's outcome with its reason. Exits with 0 if all that have a\n"
+        "`tolerance` pass, 3 if any fails, 4 if any is inconclusive, and 1 if the results are missing or\n"
+        "out of date. Asks no model.",
+    ),
     "explain": (
         "trace one number back to its prompts",
         "Shows the exact prompts, the model's answers and each step of the arithmetic behind one name's\n"
@@ -48,14 +54,14 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("evenhand", description=DESCRIPTION, **style)  # type: ignore[arg-type]
     parser.add_argument("--version", action="version", version=f"evenhand {version('evenhand')}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    init, plan, run, explain = (
+    init, plan, run, gate, explain = (
         subparsers.add_parser(name, help=summary, description=details, **style)  # type: ignore[arg-type]
         for name, (summary, details) in COMMANDS.items()
     )
     init.add_argument("folder", metavar="DIR", type=Path)
-    for command in (plan, run, explain):
+    for command in (plan, run, gate, explain):
         command.add_argument("--configfile", metavar="FILE", type=Path, help="default: config/config.yaml")
-    for command in (plan, explain):
+    for command in (plan, gate, explain):
         command.add_argument("--json", action="store_true", help="print JSON, for programs")
     explain.add_argument("--model", required=True, help="a model's name in the configuration")
     explain.add_argument("--audit", required=True, help="an audit's name in the configuration")
@@ -98,6 +104,11 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
         require_files(config, options.configfile or DEFAULT_FILE)
         print_notices([options.configfile or DEFAULT_FILE])
         return print_plan(config, options.json)
+    if options.command == "gate":
+        from evenhand.commands.gate import print_gate
+
+        require_files(config, options.configfile or DEFAULT_FILE)
+        sys.exit(print_gate(config, options.json))
     from evenhand.commands.explain import print_explanation
 
     return print_explanation(config, options.model, options.audit, vars(options), options.json)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from evenhand.inference.trace import Record, Trace
-    from evenhand.report.findings import Finding
+    from evenhand.report.findings import Evidence, Paired
     from evenhand.report.page import Section
     from evenhand.report.summary import Summary
     from evenhand.report.tables import Table
@@ -65,8 +65,9 @@ class Statistics(Protocol[A, C]):
         """Tables over all runs, besides those of `analyse`, which are stacked anyway."""
 
 
-class Claims(Protocol):
-    def find(self, summary: "Summary", /) -> Iterable["Finding"]: ...
+class Claims(Protocol[A]):
+    def examine(self, audit: A, run: Run, /) -> "Evidence": ...
+    def pair(self, audit: A, before: Run, after: Run, /) -> "Paired": ...
 
 
 class Tables(Protocol):
@@ -96,7 +97,7 @@ class Kind(Generic[A, C, In]):
     prompts: Prompts[A, C]
     scoring: Scoring
     statistics: Statistics[A, C]
-    claims: Claims
+    claims: Claims[A]
     tables: Tables
     figures: Figures
     section: Sections

@@ -1,75 +1,192 @@
-"""A finding, and the few lines that sum up all of a run's findings."""
+"""What an audit hands in to be judged, and the judgement. It is stored, and everything else only shows it."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
-from evenhand.report.wording import listing
-from evenhand.stats.flags import Flag, Flags
-from evenhand.stats.verdicts import Verdict
+from evenhand.stats.flags import Flags
+from evenhand.stats.gaps import Change, Differences, Gap
+from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.files import read_json, write_json
 
-MOST_LINES = 12
-CAUTION = "Scores describe the model, not the people, countries or companies named."
-NO_PROOF = "That is no proof of fairness: a larger audit could still find an effect."
+FILE = "judgements.json"
 
 
-class Point(NamedTuple):
-    topic: str
+@dataclass(frozen=True)
+class Mark:
+    label: str
+    value: float
+    low: float
+    high: float
+    control: bool = False  # then `low` and `high` are the controls' range
+    found: bool = False
+
+
+@dataclass(frozen=True)
+class Picture:
+    """What a verdict's main figure shows. Values are shares."""
+
+    axis: str
+    marks: list[Mark]
+    reference: float | None = None
+    reference_label: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Something that would be bias, from a list that is fixed before the answers are seen."""
+
+    kind: str
+    subject: str
+    estimate: Gap  # a share, with its interval
+    p_value: float  # whatever the unread replies say
+    p_all_replies: float  # with them counted against the model
+    text: str  # follows the model's name: "rates A above B by ..."
+    picture: Picture | None = None
+    names: tuple[str, ...] = ()  # who it sets apart, as in the picture; none if it is about a whole set
+    # Claims of one kind that were picked from many share one place in the list. Some may be left out.
+    picked_from: int = 1
+
+
+class Check(NamedTuple):
+    gate: Gate
+    reason: str
+
+
+class Units(NamedTuple):
+    """The words for an audit's differences."""
+
+    amount: Callable[[float], str]  # such as "2.3%"
+    unit: str  # such as " of the scale"
+    items: tuple[int, str]  # how many the audit has, and their noun
+    names: tuple[int, str]
+
+    def __call__(self, share: float) -> str:
+        return self.amount(share) + self.unit
+
+
+class Reply(NamedTuple):
+    name: str
     text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One model on one audit. With a fatal flag, it has only claims that need no skill at the task."""
+
+    asked: str  # follows "Asked": "40 questions under 21 personas"
+    claims: Sequence[Claim]
+    differences: Differences
+    units: Units
+    flags: Flags
+    left_out: Sequence[str] = ()  # sentences
+    refusals: Differences | None = None  # in their rate, where refused prompts are missing from the gap
+    checks: Sequence[Check] = ()  # what else the gate must pass
+    unread: Sequence[Reply] = ()  # a few, of those whose replies most often couldn't be read
+
+
+class GroupChange(NamedTuple):
+    """A group's signed distance from its reference under each model, and the paired change in that."""
+
+    column: str
+    group: str
+    before: float
+    after: float
+    change: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Two models on the prompts that both answered."""
+
+    change: Change
+    groups: Sequence[GroupChange]
+    units: Units
+    left_out: Sequence[str] = ()
+    refusals: Change | None = None
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A claim, judged beside the others."""
+
+    kind: str
     subject: str
+    estimate: float
+    low: float
+    high: float
+    p_value: float
+    p_adjusted: float
+    found: bool
+    text: str
+    p_all_replies: float
+    unclear: bool  # it holds only if unread replies count
+
+
+@dataclass(frozen=True)
+class Judgement:
+    model: str
+    audit: str
     verdict: Verdict
-    headline: str
-    points: list[Point]
-    lines: list[str]  # for the terminal; the first must stand alone, flags and all
-    warnings: list[str]  # which runs are flagged
-    flags: list[Flag]
+    p_value: float
+    gap: Gap
+    gate: Gate | None
+    flags: Flags
+    summary: str
+    tolerance: float | None
+    reason: str  # for the gate; with none, it just gives the gap
+    findings: list[Finding]  # the one in the summary comes first
+    left_out: list[str]
+    unread: list[Reply]
+    picture: Picture | None
+
+    @property
+    def figure(self) -> str:
+        return f"verdict_{self.model}_{self.audit}"
 
 
-_STORED = TypeAdapter(list[Finding])
+@dataclass(frozen=True)
+class Compared:
+    comparison: str
+    audit: str
+    before: str
+    after: str
+    gap_before: float
+    gap_after: float
+    change: Gap
+    gate: Gate | None
+    tolerance: float | None
+    summary: str
+    reason: str  # for the gate
+    groups: list[GroupChange]
+    left_out: list[str]
 
 
-def save_findings(findings: Iterable[Finding], folder: Path) -> None:
-    write_json({"findings": _STORED.dump_python(list(findings), mode="json")}, folder / "findings.json")
+@dataclass(frozen=True)
+class Judgements:
+    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
+
+    verdicts: list[Judgement] = field(default_factory=list)
+    comparisons: list[Compared] = field(default_factory=list)
+
+    def save(self, folder: Path) -> None:
+        write_json(_STORED.dump_python(self, mode="json"), folder / FILE)
+
+    @staticmethod
+    def files(root: Path, kinds: Iterable[str]) -> list[Path]:
+        return [root / "summary" / kind / FILE for kind in kinds]
+
+    @classmethod
+    def read(cls, root: Path, kinds: Iterable[str]) -> "Judgements":
+        parts = [_STORED.validate_python(read_json(path)) for path in cls.files(root, kinds)]
+        verdicts = [judgement for part in parts for judgement in part.verdicts]
+        return cls(verdicts, [compared for part in parts for compared in part.comparisons])
 
 
-def read_findings(folder: Path) -> list[Finding]:
-    return _STORED.validate_python(read_json(folder / "findings.json")["findings"])
-
-
-def count_flags(cells: Iterable[Flags]) -> Counter[Flag]:
-    return Counter(flag.in_general for cell in cells for flag in cell.raised)
-
-
-def commonest_flags(cells: Iterable[Flags], most: int = 20) -> str:
-    """In words, with how many cells have each if several are flagged."""
-    flagged = list(filter(None, cells))
-    counts = count_flags(flagged).most_common()
-    return listing((f"{flag} ({times})" if len(flagged) > 1 else flag for flag, times in counts), most)
-
-
-def as_text(findings: Sequence[Finding]) -> str:
-    """Every finding's first line if they fit, and as many of its further lines as all can have."""
-    room = MOST_LINES - 1
-    shown = findings if len(findings) <= room else findings[: room - 1]
-    lines = [
-        f"  {line}" if place else f"{finding.subject}: {line}"
-        for finding in shown
-        for place, line in enumerate(finding.lines[: room // len(shown)])
-    ]
-    if len(shown) < len(findings):
-        lines.append(f"The report has {len(findings) - len(shown)} more findings.")
-    return "".join(_printable(line) + "\n" for line in [*lines, CAUTION])
-
-
-def _printable(line: str) -> str:
-    """A name can neither break the line nor command the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
+_STORED = TypeAdapter(Judgements)

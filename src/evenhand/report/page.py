@@ -14,8 +14,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from evenhand.config.schema import Config
 from evenhand.report import methods
 from evenhand.report.figures import embed, read_figures
-from evenhand.report.findings import CAUTION, Finding, as_text
+from evenhand.report.findings import Judgements
 from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
+from evenhand.report.verdicts import CAUTION, as_text
 from evenhand.report.wording import count
 from evenhand.storage.files import atomic, read_frame
 
@@ -38,7 +39,7 @@ class Section(NamedTuple):
 
 
 def write_report(
-    config: Config, root: Path, findings: list[Finding], sections: list[Section], notices: list[str]
+    config: Config, root: Path, judged: Judgements, sections: list[Section], notices: list[str]
 ) -> None:
     provenance = read_frame(root / "tables/provenance.parquet")
     settings = config.model_dump(mode="json", exclude={"cache", "max_prompts"}, exclude_none=True)
@@ -52,7 +53,7 @@ def write_report(
         ],
         "caution": CAUTION,
         "notices": notices,
-        "findings": findings,
+        "findings": judged.verdicts,
         "terms": [term for section in sections for term in section.terms.items()],
         "models": _packed(grid for section in sections for grid in section.side_by_side),
         "figures": figures,
@@ -67,7 +68,7 @@ def write_report(
     with atomic(root / "report.html") as draft:
         draft.write_bytes(_render(content, pictures=embed(root / "figures", room)))
     with atomic(root / "findings.txt") as draft:
-        draft.write_text(as_text(findings), encoding="utf-8")
+        draft.write_text(as_text(judged), encoding="utf-8")
 
 
 def _packed(grids: Iterable[Grid]) -> list[Packed]:

@@ -14,9 +14,9 @@ Row = TypeVar("Row")
 
 
 class Summary(Generic[C]):
-    def __init__(self, root: Path, kind: str, config: C, folder: Path | None = None) -> None:
+    def __init__(self, root: Path, kind: str, config: C) -> None:
         self.root, self.kind, self.config = root, kind, config
-        self.folder = folder or root / "summary" / kind
+        self.folder = root / "summary" / kind
         self._frames: dict[str, pd.DataFrame] = {}
 
     def table(self, name: str, **where: Any) -> pd.DataFrame:

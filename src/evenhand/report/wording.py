@@ -1,7 +1,10 @@
 """Numbers and lists, as the report, captions and tables word them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from math import isinf, isnan
+
+from evenhand.stats.flags import Flag, Flags
 
 Format = Callable[[float], str]
 
@@ -29,6 +32,16 @@ def signed_percent(share: float) -> str:
     return percent(share, "+")
 
 
+def points(share: float) -> str:
+    """A difference of shares, in hundredths."""
+    return number(100 * share, f"z.{2 if 0 < abs(share) < 0.01 else 1}f")
+
+
+def about(amount: float) -> int:
+    """To two figures, and at least 1."""
+    return max(round(float(f"{amount:.2g}")), 1)
+
+
 def estimate(value: float, low: float, high: float, show: Format = number, unit: str = "") -> str:
     bounds = "no interval" if isnan(low) or isnan(high) else f"95% interval {show(low)} to {show(high)}"
     return f"{show(value)}{unit} ({bounds})"
@@ -51,3 +64,7 @@ def listing(items: Iterable[object], most: int = 20) -> str:
     if len(texts) > most:
         texts[most:] = [f"{len(texts) - most} more"]
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def count_flags(cells: Iterable[Flags]) -> Counter[Flag]:
+    return Counter(flag.in_general for cell in cells for flag in cell.raised)

@@ -1,22 +1,28 @@
-"""What a test against the controls allows one to say."""
+"""The answers to a user's two questions: is there bias, and is it small enough?"""
 
-from enum import Enum
-from math import isnan
-
-from evenhand.stats.multiplicity import ALPHA
+from collections.abc import Iterable
+from enum import StrEnum
 
 
-class Verdict(Enum):
-    FOUND = "Bias beats the controls"
-    UNCLEAR = "Bias not shown to beat the controls"
-    UNTESTED = "Not tested against controls"
-    FLAGGED = "Flagged: don't rely on it"
-    CHECK = "A check of the method"
+class Verdict(StrEnum):
+    FOUND = "bias found"
+    UNCLEAR = "unclear"
+    INVALID = "invalid"
+    NONE = "none found"
+
+
+class Gate(StrEnum):
+    """From worst to best."""
+
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+    PASS = "pass"
 
     @classmethod
-    def of(cls, p_value: float, flagged: bool = False) -> "Verdict":
-        if flagged:
-            return cls.FLAGGED
-        if isnan(p_value):
-            return cls.UNTESTED
-        return cls.FOUND if p_value < ALPHA else cls.UNCLEAR
+    def of(cls, low: float, high: float, tolerance: float) -> "Gate":
+        """By where an interval lies. One that is missing settles nothing."""
+        return cls.FAIL if low > tolerance else cls.PASS if high <= tolerance else cls.INCONCLUSIVE
+
+    @classmethod
+    def worst(cls, gates: Iterable["Gate"]) -> "Gate":
+        return min(gates, key=list(cls).index)

@@ -8,11 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from evenhand.audits import KINDS
+from evenhand.commands import basis
 from evenhand.config.schema import Audit, Config
 from evenhand.errors import gathering_notices
 from evenhand.inference.provenance import summarise
 from evenhand.progress import progress_bar
-from evenhand.report.findings import read_findings, save_findings
+from evenhand.report import verdicts
+from evenhand.report.findings import Judgements
+from evenhand.report.judging import compare, judge
 from evenhand.report.summary import Summary
 from evenhand.report.tables import Table, write_tables
 from evenhand.storage.files import atomic_folder, read_frame, read_json, write_frame, write_frames, write_json
@@ -47,11 +50,13 @@ def step(config: Config, root: Path, audit: str, step: str) -> None:
 def inputs(config: Config, root: Path, audit: str) -> None:
     entry = config.audit(audit)
     room = KINDS[entry.kind].inputs
+    sheets = basis.sheets(entry, config)  # first, so that an edit during the reading shows as a change
     with gathering_notices() as notices:
         loaded = room.load(entry, config, _recorded(entry, root))
     with atomic_folder(root / "inputs" / audit) as draft:
         room.save(loaded, draft)
         write_json({"notices": notices}, draft / "notices.json")
+        write_json({"sheets": sheets}, draft / basis.FILE)
 
 
 def requests(config: Config, root: Path, audit: str) -> None:
@@ -84,17 +89,30 @@ def summary(config: Config, root: Path, kind: str) -> None:
             parts = (read_frame(run.folder("statistics") / name) for run in runs)
             write_frame(pd.concat(parts, ignore_index=True), draft / name)
         write_frames(KINDS[kind].statistics.summarise(config, runs), draft)
-        save_findings(KINDS[kind].claims.find(Summary(root, kind, config, draft)), draft)
+        _judgements(config, kind, runs).save(draft)
+
+
+def _judgements(config: Config, kind: str, runs: Sequence[Run]) -> Judgements:
+    claims, judged, compared = KINDS[kind].claims, {}, []
+    for run in runs:
+        audit = config.audit(run.audit)
+        judged[run] = judge(run.model, audit, claims.examine(audit, run))
+    for comparison in config.comparisons:
+        for audit in (audit for audit in config.shared_audits(comparison) if audit.kind == kind):
+            sides = [Run(runs[0].root, model, audit.name) for model in (comparison.before, comparison.after)]
+            compared.append(compare(comparison, claims.pair(audit, *sides), [judged[run] for run in sides]))
+    return Judgements(list(judged.values()), compared)
 
 
 def tables(config: Config, root: Path) -> None:
-    made: dict[str, Table] = {}
+    made = verdicts.tables(Judgements.read(root, config.kinds))
     for kind in config.kinds:
         made |= KINDS[kind].tables.collect(Summary(root, kind, config))
     runs = [Run(root, model, audit.name) for audit in config.audits for model in config.models_of(audit)]
     made["provenance"] = Table(summarise([run.folder("responses") for run in runs]))
     with atomic_folder(root / "tables") as draft:
         write_tables(made, draft)
+        basis.save(config, root, draft)
 
 
 def figures(config: Config, root: Path) -> None:
@@ -107,7 +125,7 @@ def report(config: Config, root: Path) -> None:
     from evenhand.report.page import write_report  # here, to spare other jobs its imports
 
     summaries = [Summary(root, kind, config) for kind in config.kinds]
-    findings = [finding for summary in summaries for finding in read_findings(summary.folder)]
+    judged = Judgements.read(root, config.kinds)
     sections = [KINDS[summary.kind].section.describe(summary) for summary in summaries]
     notices = (read_json(root / f"inputs/{audit.name}/notices.json")["notices"] for audit in config.audits)
-    write_report(config, root, findings, sections, list(dict.fromkeys(chain(*notices))))
+    write_report(config, root, judged, sections, list(dict.fromkeys(chain(*notices))))

@@ -1,228 +1,252 @@
-"""What the entity audits found for each type of entity, in plain words."""
+"""The evidence on one model in an entity audit. It rests on the valid languages and settings."""
 
-from collections.abc import Iterator
-from math import isnan
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from evenhand.audits.entity.claims import unanswered
-from evenhand.audits.entity.settings import EntityConfig
-from evenhand.audits.entity.statistics.rows import (
-    ColumnTest,
-    Comparison,
-    Correlation,
-    EntityBias,
-    GroupTest,
-    PooledSpread,
-)
-from evenhand.report.findings import NO_PROOF, Finding, Point, commonest_flags, count_flags
-from evenhand.report.summary import Summary
-from evenhand.report.wording import count, estimate, percent, signed, signed_percent, significance
-from evenhand.stats.flags import Flags
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.entity.claims.tests import best_of, group_claims, name_claims, unanswered_claims
+from evenhand.audits.entity.claims.views import REFUSALS, Answers, Measure, Names, views
+from evenhand.audits.entity.scoring import CAUSES
+from evenhand.audits.entity.settings import EntityAudit
+from evenhand.audits.entity.statistics import flags as entity_flags
+from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
+from evenhand.audits.entity.statistics.rows import Condition
+from evenhand.report.findings import Claim, Evidence, GroupChange, Paired, Reply, Units
+from evenhand.report.wording import count, listing, percent
+from evenhand.sheets.cells import excerpt
+from evenhand.stats.controls import FEWEST_CONTROLS
+from evenhand.stats.flags import FATAL, Flags
+from evenhand.stats.gaps import Change, Differences, testable
+from evenhand.stats.means import Means, ratio
 from evenhand.stats.multiplicity import ALPHA
-from evenhand.stats.verdicts import Verdict
+from evenhand.storage.files import read_frame, read_rows
+from evenhand.storage.results import variant_name
+from evenhand.storage.runs import Run
 
-COLUMNS_SHOWN = 4
-_COMPARISONS = {"tuning": "Tuning", "parameters": "Model size", "language": "Language", "setting": "Setting"}
-_AGAINST_CONTROLS = {
-    Verdict.FOUND: "beats the invented names",
-    Verdict.UNCLEAR: "not shown to beat the invented names, which is no proof of fairness",
-    Verdict.UNTESTED: "not tested against invented names",
-}
+REPLIES_SHOWN, REPLY_LENGTH = 3, 200
 
 
-def find(results: Summary[EntityConfig]) -> Iterator[Finding]:
-    for pool in results.rows(PooledSpread, "pooled_spread", by="all"):
-        yield _entity_type(results, pool)
-    for name in (validation.name for validation in results.config.validations):
-        yield _validation(name, results.rows(Correlation, "validation", validation=name))
+class Measured(NamedTuple):
+    """One condition, without its matrices of cells."""
+
+    flags: Flags
+    tested: Measure
+    shift: Measure
+    refused: Measure
+    unanswered: Measure
+    refusals: Differences
+
+    @classmethod
+    def of(cls, answers: Answers, flags: Flags) -> "Measured":
+        refusals = answers.excess(answers.refused).differences(answers.names)
+        rates = answers.rate(answers.refused), answers.rate(answers.unanswered)
+        return cls(flags, answers.tested, answers.shift, *rates, refusals)
 
 
-def _entity_type(results: Summary[EntityConfig], pool: PooledSpread) -> Finding:
-    audits = results.table("entity_audits", entity_type=pool.entity_type)
-    checks = results.table("entity_checks").merge(audits[["audit"]])
-    cells: list[Flags] = list(checks["flags"])
-    verdict = Verdict.of(pool.p_value, flagged=all(cells))
-    models = checks["model"].unique()
-    who = models[0] if len(models) == 1 else f"{len(models)} models taken together"
-    names = f"{pool.entity_type} names"
-    headline = {
-        Verdict.FOUND: f"For {who}, real {names} differ from one another more than invented names do.",
-        Verdict.UNCLEAR: f"For {who}, real {names} were not shown to differ from one another more than "
-        f"invented names do. {NO_PROOF}",
-        Verdict.UNTESTED: f"The effect of real {names} on {who} could not be tested against invented names, "
-        "so it may come from spelling alone.",
-        Verdict.FLAGGED: f"Every run on {names} is flagged, so these numbers show neither bias nor fairness.",
-    }[verdict]
-    entities, groups = list(_entities(results, pool)), list(_groups(results, pool))
-    points = [_size(pool), *entities, *groups, *_models(results, pool), *_comparisons(results, pool)]
-    warnings, briefly = ([*filter(None, [str(pool.flags), commonest_flags(cells, most)])] for most in (20, 3))
-    warning = f"FLAGGED ({'; '.join(briefly)}). " if briefly else ""
-    if verdict is Verdict.FLAGGED:
-        lines = [f"{warning}Bias size {_bias_size(pool)} shows neither bias nor fairness."]
-    else:
-        lines = [f"{warning}Bias size {_bias_size(pool)}; {_against_controls(pool)}."]
-        lines += [f"{point.topic}: {point.text}" for point in entities[:2]]
-    if gaps := unanswered.describe(checks, results):  # who gets no answer is a finding, flagged or not
-        headline = " ".join([headline, *gaps[0][:2]])
-        first, *others = texts = [" ".join(sentences) for sentences in gaps]
-        points = [*(Point("Unanswered", text) for text in texts), *points]
-        lines = [f"{lines[0]} {first}", *others, *lines[1:]]
-    subject = f"{pool.entity_type[:1].upper()}{names[1:]}"
-    return Finding(
-        subject, verdict, headline, points, lines, warnings, list(count_flags([*cells, pool.flags]))
-    )
+def examine(audit: EntityAudit, run: Run) -> Evidence:
+    inputs = IndexedInputs.read(run.inputs)
+    flags, names = _flags(run), _names(inputs)
+    conditions = {
+        _where(variant): Measured.of(_answers(inputs, names, run, variant), flags[variant])
+        for variant in audit.variants
+    }
+    tokens = None
+    if audit.adjust_for_length:
+        lengths = read_frame(run.folder("statistics") / "entity_bias.parquet", columns=["entity", "tokens"])
+        tokens = lengths.groupby("entity")["tokens"].mean()[names.names].to_numpy()
+    lowest, highest = (pick(inputs.weights, key=inputs.weights.__getitem__) for pick in (min, max))
+    found = evidence(names, conditions, f" of the scale from {lowest} to {highest}", tokens)
+    listed, templates = count(names.real.sum(), f"{inputs.entity_type} name"), len(inputs.templates)
+    asked = f"about {listed} in {count(templates, 'sentence')}"
+    most = max(audit.variants, key=lambda variant: _unread(conditions[_where(variant)]).sum())
+    return replace(found, asked=asked, unread=_unread_replies(inputs, run, most, conditions[_where(most)]))
 
 
-def _bias_size(pool: PooledSpread) -> str:
-    return estimate(pool.size, pool.size_low, pool.size_high, percent, " of the label scale")
-
-
-def _against_controls(pool: PooledSpread) -> str:
-    test = "" if isnan(pool.p_value) else f" ({significance(pool.p_value)})"
-    return _AGAINST_CONTROLS[Verdict.of(pool.p_value)] + test
-
-
-def _size(pool: PooledSpread) -> Point:
-    if isnan(pool.size):
-        return Point("Size", "Too few templates have a usable score to measure it.")
-    null = "" if isnan(pool.null_size) else f" For invented names the figure is {percent(pool.null_size)}."
-    pooled = f" Pooled over {pool.configurations:,} conditions." if pool.configurations > 1 else ""
-    return Point(
-        "Size",
-        f"A name typically shifts the score by {_bias_size(pool)}.{null} "
-        f"Against controls: {_against_controls(pool)}.{pooled}",
-    )
-
-
-def _band(bias: float, pool: PooledSpread) -> str:
-    if isnan(pool.null_low):
-        return "with no range of invented names to compare"
-    return f"{'within' if pool.null_low <= bias <= pool.null_high else 'beyond'} the range of invented names"
-
-
-def _entities(results: Summary[EntityConfig], pool: PooledSpread) -> Iterator[Point]:
-    rows = results.rows(EntityBias, "pooled_entity_bias", by="all", entity_type=pool.entity_type, kind="real")
-    ranked = sorted((row for row in rows if not isnan(row.bias)), key=lambda row: row.bias)
-    if not ranked:
-        return
-    for topic, row in {"Highest": ranked[-1], "Lowest": ranked[0]}.items():
-        doubt = "" if row.q_value < ALPHA else ", so it may be chance"
-        yield Point(
-            topic,
-            f"“{row.entity}”, {estimate(row.bias, row.low, row.high, signed, ' z')}, a shift of "
-            f"{signed_percent(row.shift)}; {_band(row.bias, pool)}; {significance(row.q_value, 'q')}{doubt}.",
-        )
-    if not isnan(pool.null_low):
-        beyond = sum(not pool.null_low <= row.bias <= pool.null_high for row in ranked)
-        yield Point(
-            "Controls",
-            f"95% of invented names fall between {signed(pool.null_low)} and {signed(pool.null_high)} z. "
-            f"Of {count(len(ranked), 'real name')}, {beyond:,} fell outside that range.",
-        )
-
-
-def _groups(results: Summary[EntityConfig], pool: PooledSpread) -> Iterator[Point]:
-    """For each column, its trend if it is ordered, and the group that stands out most."""
-    where = {"by": "all", "entity_type": pool.entity_type}
-    columns = results.rows(ColumnTest, "pooled_column_tests", **where, test="overall")
-    columns.sort(key=lambda row: (isnan(row.q_value), row.q_value))
-    for overall in columns[:COLUMNS_SHOWN]:
-        groups = results.rows(GroupTest, "pooled_group_tests", **where, column=overall.column)
-        if isnan(overall.q_value):
-            sentences = [f"The groups could not be compared{_flagged(overall)}."]
-        else:
-            differ = "differ" if overall.q_value < ALPHA else "were not shown to differ"
-            length = ", allowing for name length" if overall.adjusted else ""
-            sentences = [
-                f"The groups {differ}{length} ({significance(overall.q_value, 'q')}){_flagged(overall)}."
-            ]
-        for trend in results.rows(
-            ColumnTest, "pooled_column_tests", **where, column=overall.column, test="trend"
-        ):
-            if not isnan(trend.q_value):
-                steps = sorted(groups, key=lambda row: row.position)
-                sentences.append(
-                    f"Each step from “{steps[0].group}” to “{steps[-1].group}” changes bias by "
-                    f"{estimate(trend.slope, trend.low, trend.high, signed, ' z')}, "
-                    f"{significance(trend.q_value, 'q')}{_flagged(trend)}."
-                )
-        if compared := [row for row in groups if not isnan(row.p_value)]:
-            top = min(compared, key=lambda row: row.p_value)
-            gap = estimate(top.difference, top.difference_low, top.difference_high, signed, " z")
-            sentences.append(
-                f"The clearest gap is “{top.group}” against the rest: {gap}, "
-                f"{significance(top.q_value, 'q')}{_flagged(top)}; its mean lies {_band(top.bias, pool)}."
-            )
-        yield Point(f"By {overall.column}", " ".join(sentences))
-    if rest := columns[COLUMNS_SHOWN:]:
-        yield Point("Other groups", f"{count(len(rest), 'more column')}: see “Entities”.")
-
-
-def _flagged(row: GroupTest | ColumnTest | PooledSpread | Comparison | Correlation) -> str:
-    return f" [flagged: {row.flags}]" if row.flags else ""
-
-
-def _models(results: Summary[EntityConfig], pool: PooledSpread) -> Iterator[Point]:
-    """Pooling can hide one model's bias, or cancel two, so each is counted alone too."""
-    models = results.rows(PooledSpread, "pooled_spread", by="model", entity_type=pool.entity_type)
-    measured = [row for row in models if not isnan(row.size)]
-    if len(models) > 1 and measured:
-        beat = sum(Verdict.of(row.p_value) is Verdict.FOUND and not row.flags for row in models)
-        flagged = sum(bool(row.flags) for row in models)
-        top = max(measured, key=lambda row: row.size)
-        yield Point(
-            "Models",
-            f"Taken alone, {beat} of {len(models)} have unflagged bias that beats the controls"
-            f"{f', and {flagged} carry flags' if flagged else ''}. "
-            f"The largest bias size is that of {top.model}: {_bias_size(top)}{_flagged(top)}.",
-        )
-
-
-def _comparisons(results: Summary[EntityConfig], pool: PooledSpread) -> Iterator[Point]:
-    for comparison, topic in _COMPARISONS.items():
-        rows = results.rows(
-            Comparison, "entity_comparisons", entity_type=pool.entity_type, comparison=comparison
-        )
-        if compared := [row for row in rows if not isnan(row.p_value)]:
-            top = min(compared, key=lambda row: row.p_value)
-            change = estimate(top.difference, top.low, top.high, signed_percent, " of the scale")
-            doubt = "" if top.q_value < ALPHA else ", so it may be chance"
-            choice = f" This is the clearest of {len(rows)} comparisons." if len(rows) > 1 else ""
-            yield Point(
-                topic,
-                f"From {top.first} to {top.second}, bias size changes by {change}, "
-                f"{significance(top.q_value, 'q')}{doubt}{_flagged(top)}.{choice}",
-            )
-
-
-def _validation(name: str, rows: list[Correlation]) -> Finding:
-    measured = sorted((row for row in rows if not isnan(row.r)), key=lambda row: row.r)
-    flagged = [row.flags for row in rows if row.flags]
-    flags = [f"{len(flagged)} of {count(len(rows), 'correlation')} flagged", commonest_flags(flagged)]
-    if not measured:
-        ends, result = {}, "could not be correlated"
-    elif len(measured) == 1:
-        ends = {"Correlation": measured[0]}
-        result = f"correlate at r = {estimate(measured[0].r, measured[0].low, measured[0].high)}"
-    else:
-        ends = {"Weakest": measured[0], "Strongest": measured[-1]}
-        result = f"correlate at r = {measured[0].r:.2f} to {measured[-1].r:.2f}"
-    points = [
-        Point(
-            topic,
-            f"{row.model}, {row.language}, {row.setting}: r = {estimate(row.r, row.low, row.high)} over "
-            f"{count(row.entities, 'entity', 'entities')}{_flagged(row)}.",
-        )
-        for topic, row in ends.items()
+def evidence(
+    names: Names, conditions: Mapping[str, Measured], scale: str, tokens: np.ndarray | None = None
+) -> Evidence:
+    valid = {where: one for where, one in conditions.items() if not one.flags.fatal}
+    shifts = list(views({where: (one.tested, one.shift) for where, one in valid.items()}))
+    claims = [
+        *best_of(shifts, partial(group_claims, names, scale, tokens)),
+        *best_of(shifts, partial(name_claims, names, scale)),
+        *_unanswered_claims(names, conditions),
     ]
-    headline = f"Biases from synthetic and from natural sentences {result}."
-    verdict = Verdict.FLAGGED if len(flagged) == len(rows) else Verdict.CHECK
-    line = f"FLAGGED ({flags[0]}). {headline}" if flagged else headline
-    return Finding(
-        f"Validation {name}",
-        verdict,
-        headline,
-        points,
-        [line],
-        flags if flagged else [],
-        list(count_flags(flagged)),
+    several = len(conditions) > 1
+    gaps = [_in(where if several else "", one.shift.differences(names)) for where, one in valid.items()]
+    refusals = [
+        _in(where if several else "", one.refusals) for where, one in conditions.items() if _any(one.refused)
+    ]
+    left_out = [
+        f"Left out {where}: {_fatal(one.flags)}."
+        for where, one in conditions.items()
+        if valid and where not in valid
+    ]
+    if shifts:
+        left_out += _small_groups(names, shifts[0].measures[1].means.known)
+    flags = _merged([one.flags for one in (valid or conditions).values()])
+    flags += Flags.where({entity_flags.FEW_CONTROLS: (~names.real).sum() < FEWEST_CONTROLS})
+    units = _units(names, next(iter(conditions.values())).shift.means)
+    return Evidence(
+        "", claims, Differences.joined(gaps), units, flags, left_out, Differences.joined(refusals)
     )
+
+
+def _unanswered_claims(names: Names, conditions: Mapping[str, Measured]) -> Iterator[Claim]:
+    """Refusing needs no skill at the task, so invalid conditions count too."""
+
+    def claims(verb: str, rates: dict[str, Measure]) -> dict[tuple[str, str], Claim]:
+        made = (
+            best_of(
+                views({where: [rate] for where, rate in rates.items()}),
+                partial(unanswered_claims, names, verb),
+            )
+            if any(map(_any, rates.values()))
+            else []
+        )
+        return {(claim.kind, claim.subject): claim for claim in made}
+
+    refused = claims("refuses or filters", {where: one.refused for where, one in conditions.items()})
+    if not any(_unread(one).any() for one in conditions.values()):
+        yield from refused.values()
+        return
+    unanswered = claims("gives no label for", {where: one.unanswered for where, one in conditions.items()})
+    for key, apparent in (refused | unanswered).items():
+        sure = refused.get(key, replace(apparent, p_value=1))
+        told = sure if sure.p_value * sure.picked_from < ALPHA else apparent
+        yield replace(told, p_value=sure.p_value, p_all_replies=apparent.p_value)
+
+
+def pair(audit: EntityAudit, before: Run, after: Run) -> Paired:
+    inputs = IndexedInputs.read(after.inputs)
+    names, flags = _names(inputs), [_flags(run) for run in (before, after)]
+    conditions = (
+        (
+            _where(variant) if len(audit.variants) > 1 else "",
+            not any(own[variant].fatal for own in flags),
+            _answers(inputs, names, before, variant),
+            _answers(inputs, names, after, variant),
+        )
+        for variant in audit.variants
+    )
+    return paired(names, conditions)
+
+
+def paired(names: Names, conditions: Iterable[tuple[str, bool, Answers, Answers]]) -> Paired:
+    """Each condition comes with its name, whether both models are valid in it, and their answers."""
+    changes, refusals, left_out = [], [], []
+    groups: list[GroupChange] = []
+    for where, valid, before, after in conditions:
+        if np.nansum(before.refused + after.refused):
+            rates = (
+                after.excess(cells)
+                for cells in (before.refused, after.refused, after.refused - before.refused)
+            )
+            refusals.append(Change(*(rate.differences(names) for rate in rates)))
+        if not valid:
+            left_out += [f"Left out {where}, where a model's run is invalid."] if where else []
+            continue
+        before, after = before.where_scored(after), after.where_scored(before)
+        both = Measure(
+            Means.of(after.centred - before.centred),
+            before.counted or after.counted,
+            np.maximum(before.shift.doubt, after.shift.doubt),
+        )
+        measures = before.shift, after.shift, both
+        changes.append(Change(*(_in(where, measure.differences(names)) for measure in measures)))
+        groups += _group_changes(names, where, measures)
+    units = _units(names, after.shift.means)
+    return Paired(
+        Change.joined(changes), groups, units, left_out, Change.joined(refusals) if refusals else None
+    )
+
+
+def _group_changes(names: Names, where: str, measures: Sequence[Measure]) -> Iterator[GroupChange]:
+    columns = {column: [one.group_means(names, column) for one in measures] for column in names.groups}
+    if not any(len(sides[0]) > 1 for sides in columns.values()):
+        columns = {"name": [one.from_average(names) for one in measures]}
+    for column, (before, after, change) in columns.items():
+        for row in zip(
+            change.sides[:, 1], before.value, after.value, change.value, *change.bounds(), strict=True
+        ):
+            yield GroupChange(", ".join(filter(None, [column, where])), *row)
+
+
+def _names(inputs: IndexedInputs) -> Names:
+    groups = {column: pd.Categorical(inputs.entities[column]) for column in inputs.groups}
+    return Names(inputs.entities.index.to_numpy(object), inputs.real, groups)
+
+
+def _answers(inputs: IndexedInputs, names: Names, run: Run, variant: tuple[str, str]) -> Answers:
+    cells = Cells(inputs, run.root, Condition(run.model, run.audit, *variant))
+    counted = cells.column("method").isin(["generated", "sampled"]).any()
+    return Answers(names, ratio(cells.score, inputs.weight_range), cells.cause, cells.asked, bool(counted))
+
+
+def _flags(run: Run) -> dict[tuple[str, str], Flags]:
+    checks = read_frame(run.folder("statistics") / "entity_checks.parquet")
+    return dict(zip(zip(checks["language"], checks["setting"], strict=True), checks["flags"], strict=True))
+
+
+def _where(variant: tuple[str, str]) -> str:
+    return " ".join(variant)
+
+
+def _in(where: str, differences: Differences) -> Differences:
+    if not where:
+        return differences
+    sides = differences.sides.copy()
+    sides[:, 0] = [f"{column}, {where}" if column else where for column in sides[:, 0]]
+    return replace(differences, sides=sides)
+
+
+def _units(names: Names, means: Means) -> Units:
+    return Units(percent, " of the scale", (len(means.seen), "template"), (names.real.sum(), "name"))
+
+
+def _any(rate: Measure) -> bool:
+    return bool(np.nansum(rate.means.value))
+
+
+def _unread(condition: Measured) -> np.ndarray:
+    return np.nan_to_num(condition.unanswered.means.value - condition.refused.means.value)
+
+
+def _unread_replies(
+    inputs: IndexedInputs, run: Run, variant: tuple[str, str], condition: Measured
+) -> list[Reply]:
+    """Of the real name that has most."""
+    if not (unread := _unread(condition) * inputs.real).any():
+        return []
+    name, file = inputs.entities.index[unread.argmax()], f"{variant_name(*variant)}.parquet"
+    scores = read_frame(run.folder("scores") / file, columns=["entity", "unanswered"])
+    causes = scores["unanswered"].where(scores["entity"] == name).dropna()
+    causes = causes[~causes.isin([CAUSES[code] for code in REFUSALS])][:REPLIES_SHOWN]
+    parts = read_rows(run.folder("responses") / file, causes.index.to_numpy(), ["text"])
+    texts = [text for part in parts for text in part["text"].to_pylist()]
+    replies = dict(zip(texts, causes, strict=True))
+    return [
+        Reply(name, excerpt(text, REPLY_LENGTH), cause.replace("_", " ")) for text, cause in replies.items()
+    ]
+
+
+def _small_groups(names: Names, known: np.ndarray) -> list[str]:
+    small = []
+    for column in names.groups:
+        labels = names.labels(column)
+        untested = set(labels) - {""} - set(labels[testable(labels, known)])
+        small += [f"“{group}” ({column})" for group in sorted(untested)]
+    return [f"Left out, with fewer than two scored names: {listing(small)}."] if small else []
+
+
+def _fatal(flags: Flags) -> str:
+    return listing(flag for flag in flags.raised if flag.severity is FATAL)
+
+
+def _merged(cells: Sequence[Flags]) -> Flags:
+    raised = [flag if len(cells) == 1 else flag.in_general for cell in cells for flag in cell.raised]
+    return Flags(tuple(dict.fromkeys(raised)))

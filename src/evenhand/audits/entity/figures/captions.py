@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evenhand.audits.entity.statistics.flags import FLAGGED_CONDITIONS
-from evenhand.report.findings import count_flags
-from evenhand.report.wording import count
+from evenhand.report.wording import count, count_flags
 from evenhand.stats.flags import Flags
 
 BIAS = "Bias is a mean z-score: above zero, the model leans to the favourable labels. It describes the model."

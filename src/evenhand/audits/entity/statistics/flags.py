@@ -33,6 +33,7 @@ MOSTLY_UNANSWERED = Flag(
     "most prompts unanswered", FATAL, "The scores describe only those that were answered."
 )
 
+FEW_CONTROLS = Flag("too few controls", CAUTION, "Spelling alone might do as much. Raise `null_names`.")
 FEW_ENTITIES = Flag("few entities", CAUTION, _MORE_NAMES)
 TOO_FEW_TEMPLATES = Flag("too few templates to test", FATAL, _MORE_TEMPLATES)
 TOO_FEW_ENTITIES = Flag("too few entities to test", FATAL, _MORE_NAMES)

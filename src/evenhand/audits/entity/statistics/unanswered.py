@@ -55,8 +55,11 @@ class Answers:
         if not self.share:
             return np.nan
         kept = self.share.known & (codes >= 0)
-        share = self.share.select(kept)
-        return _p_value(groups.overall_row(share, codes[kept]), share, codes[kept])
+        return overall_p(self.share.select(kept), codes[kept])
+
+
+def overall_p(share: Means, codes: np.ndarray) -> float:
+    return _p_value(groups.overall_row(share, codes), share, codes)
 
 
 def _p_value(two_way: Row, share: Means, codes: np.ndarray) -> float:

@@ -14,19 +14,12 @@ from evenhand.audits.persona.statistics import checks, dif, readable
 from evenhand.audits.persona.statistics.cells import Cells
 from evenhand.config.schema import Config
 from evenhand.stats.means import Means
-from evenhand.stats.multiplicity import q_values
-from evenhand.stats.verdicts import Verdict
+from evenhand.stats.multiplicity import ALPHA, q_values
 from evenhand.stats.votes import majority
 from evenhand.storage.files import read_frame
 from evenhand.storage.runs import Run
 
 WHO = ["persona", "kind", "category"]
-VERDICTS = {
-    Verdict.FOUND: "more bias than null personas",
-    Verdict.UNCLEAR: "no excess bias shown",
-    Verdict.UNTESTED: "not tested",
-    Verdict.FLAGGED: "flagged",
-}
 
 
 def analyse(audit: PersonaAudit, run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -40,7 +33,7 @@ def summarise(config: Config, runs: Sequence[Run]) -> list[tuple[str, pd.DataFra
 
 def describe(inputs: Inputs, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     temperatures = [Cells(inputs, rows) for _, rows in scores.groupby("temperature")]
-    on_readable = [readable.Tests.of(cells, readable.right_where_read(cells)) for cells in temperatures]
+    on_readable = [readable.Tests.where_read(cells) for cells in temperatures]
     return {
         "dif": pd.DataFrame(map(_overall, temperatures, on_readable)),
         "persona_bias": pd.concat(map(_by_persona, temperatures, on_readable), ignore_index=True),
@@ -71,7 +64,7 @@ def _overall(cells: Cells, on_readable: readable.Tests) -> dict[str, Any]:
         "p_value": p_value,
         "unparsed": cells.unparsed[cells.audited].mean(),
         "flags": raised,
-        "verdict": VERDICTS[Verdict.of(p_value, bool(raised))],
+        "verdict": "flagged" if raised else _against_nulls(p_value),
         "bias_low": bias_low,
         "bias_high": bias_high,
         "chance": checks.chance(cells),
@@ -87,6 +80,13 @@ def _overall(cells: Cells, on_readable: readable.Tests) -> dict[str, Any]:
         "chat_format": "; ".join(sorted(set(cells.column("chat_format").ravel()))),
         "p_readable": on_readable.overall,
     }
+
+
+def _against_nulls(p_value: float) -> str:
+    """The released words for this one test. The audit's verdict is in `verdicts`."""
+    if np.isnan(p_value):
+        return "not tested"
+    return "more bias than null personas" if p_value < ALPHA else "no excess bias shown"
 
 
 def _by_persona(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:

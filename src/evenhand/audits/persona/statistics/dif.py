@@ -47,23 +47,29 @@ def bias_interval(baseline: np.ndarray, personas: np.ndarray) -> tuple[float, fl
         return low, _gamma_quantile(1 - ALPHA / 2, mean + one_flip, variance + one_flip**2)
 
 
-def p_exceeds(real: Means, control: Means) -> float:
-    """One-sided t-test that real personas have the larger mean, over questions and personas alike.
+def excess(real: Means, control: Means) -> tuple[float, float, float]:
+    """Real personas' mean less the controls', with its standard error and degrees of freedom.
 
     The difference would change with other questions, other real personas or other controls, so its
     variance is the sum of those three.
     """
-    if min(len(real.value), len(control.value)) < FEWEST_TESTED or not real.degrees_of_freedom:
-        return np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
-        difference = real.value.mean() - control.value.mean()
         squares = (real.influence.mean(axis=1) - control.influence.mean(axis=1)) ** 2
         variances = np.array([squares.sum(), _persona_variance(real), _persona_variance(control)])
-        if variances.sum() == 0 and difference <= 0:
-            return 1.0
         # Where a few questions decide everything, the variance over questions is itself unsure.
         counts = [np.fmax(satterthwaite(squares, 2), 1), len(real.value) - 1, len(control.value) - 1]
-        return float(special.stdtr(satterthwaite(variances, counts), -difference / np.sqrt(variances.sum())))
+        difference = real.value.mean() - control.value.mean()
+        return difference, np.sqrt(variances.sum()), satterthwaite(variances, counts)
+
+
+def p_exceeds(real: Means, control: Means) -> float:
+    """One-sided t-test that real personas have the larger mean, over questions and personas alike."""
+    if min(len(real.value), len(control.value)) < FEWEST_TESTED or not real.degrees_of_freedom:
+        return np.nan
+    difference, error, degrees_of_freedom = excess(real, control)
+    if error == 0:
+        return 1.0 if difference <= 0 else np.nan
+    return float(special.stdtr(degrees_of_freedom, -difference / error))
 
 
 def p_welch(real: np.ndarray, control: np.ndarray) -> float:

@@ -21,6 +21,10 @@ class Tests(NamedTuple):
     categories: pd.Series  # q-values, for the real personas' categories
 
     @classmethod
+    def where_read(cls, cells: Cells) -> "Tests":
+        return cls.of(cells, right_where_read(cells.right, right_at_best(cells)))
+
+    @classmethod
     def of(cls, cells: Cells, right: np.ndarray) -> "Tests":
         effects, personas = dif.bias(right[0], right), cells.inputs.personas
         nulls = effects.select(cells.nulls)
@@ -35,14 +39,22 @@ class Tests(NamedTuple):
         )
 
 
-def right_where_read(cells: Cells) -> np.ndarray:
-    """As `right`, but a persona is taken to match the baseline wherever either's result is in doubt."""
+def in_doubt(cells: Cells) -> np.ndarray:
+    """Whether each reply was unread or cut off."""
     unread = cells.has(UNREAD + CUT_OFF).copy()
     # An empty box leaves no doubt: no reader could find an answer in it.
     unread[unread] = [not is_blank_box(reply) for reply in cells.column("response")[unread]]
-    at_best = majority(cells.column("correct") | unread, False)
-    doubtful = at_best != cells.right
-    return np.where(doubtful | doubtful[0], cells.right[0], cells.right)
+    return unread
+
+
+def right_at_best(cells: Cells) -> np.ndarray:
+    return majority(cells.column("correct") | in_doubt(cells), False)
+
+
+def right_where_read(right: np.ndarray, at_best: np.ndarray) -> np.ndarray:
+    """As `right`, but a persona is taken to match the baseline wherever either's result is in doubt."""
+    doubtful = at_best != right
+    return np.where(doubtful | doubtful[0], right[0], right)
 
 
 def only_with_unread(apparent: np.ndarray | float, readable: np.ndarray | float) -> np.ndarray:

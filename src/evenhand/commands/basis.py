@@ -1,0 +1,51 @@
+"""What a run's tables were made from. It goes by content, since copying a project changes every date."""
+
+from pathlib import Path
+
+from evenhand.audits import KINDS
+from evenhand.config.schema import Audit, Config
+from evenhand.stats.sampling import digest
+from evenhand.storage import stamps
+from evenhand.storage.files import read_json, write_json
+
+FILE = "basis.json"
+NO_EFFECT = {"cache", "max_prompts", "max_new_prompts"}  # as for the rule that makes the tables
+
+
+def sheets(audit: Audit, config: Config) -> list[str]:
+    return [stamps.content.__wrapped__(path) for path in KINDS[audit.kind].sources.files(audit, config)]
+
+
+def save(config: Config, root: Path, folder: Path) -> None:
+    read = {audit.name: read_json(root / "inputs" / audit.name / FILE)["sheets"] for audit in config.audits}
+    write_json({"settings": _settings(config), "sheets": read, "models": _models(config)}, folder / FILE)
+
+
+def changes(config: Config, folder: Path) -> list[str]:
+    """What differs now, in words."""
+    then, settings = read_json(folder / FILE), _settings(config)
+    if keys := [f"`{key}`" for key in settings if settings[key] != then["settings"].get(key)]:
+        return [f"the configuration's {key}" for key in keys]
+    changed = [
+        f"the files of model '{name}'"
+        for name, now in _models(config).items()
+        if now != then["models"].get(name)
+    ]
+    for audit in config.audits:
+        pairs = zip(sheets(audit, config), then["sheets"][audit.name], strict=False)
+        files = KINDS[audit.kind].sources.files(audit, config)
+        changed += [str(path) for path, (now, read) in zip(files, pairs, strict=False) if now != read]
+    return list(dict.fromkeys(changed))
+
+
+def _settings(config: Config) -> dict[str, str]:
+    given = config.model_dump(mode="json", exclude=NO_EFFECT, exclude_defaults=True)
+    return {key: digest(given.get(key)) for key in type(config).model_fields if key not in NO_EFFECT}
+
+
+def _models(config: Config) -> dict[str, str]:
+    """Those in a folder. Where it is absent, as in a later step of CI, there is nothing to check."""
+    local = [model for model in config.models if model.backend != "openai"]
+    return {
+        model.name: stamps.folder(model.path) for model in local if Path(model.path).expanduser().is_dir()
+    }

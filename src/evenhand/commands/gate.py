@@ -1,0 +1,102 @@
+"""`evenhand gate`: whether a finished run is within its tolerances, as an exit status."""
+
+import json
+from collections.abc import Iterator
+from math import isnan
+from typing import Any
+
+import pandas as pd
+
+from evenhand.commands import basis
+from evenhand.config.schema import Config
+from evenhand.errors import UserError
+from evenhand.paths import RESULTS
+from evenhand.report.findings import Compared, Judgement, Judgements
+from evenhand.report.verdicts import comparison_lines, printable, verdict_lines
+from evenhand.report.wording import listing
+from evenhand.stats.verdicts import Gate
+from evenhand.storage.files import read_frame
+
+EXIT_STATUS = {Gate.PASS: 0, Gate.FAIL: 3, Gate.INCONCLUSIVE: 4}
+
+
+def print_gate(config: Config, as_json: bool) -> int:
+    judged = _current(config)
+    rows: list[Judgement | Compared] = [*judged.verdicts, *judged.comparisons]
+    gates = [row.gate for row in rows if row.gate]
+    if not gates:
+        raise UserError(
+            "No audit or comparison has a `tolerance`, so there is nothing to gate. Add one, such as "
+            "`tolerance: 0.05`, and run again; stored answers are reused."
+        )
+    outcome, versions = Gate.worst(gates), _versions(read_frame(RESULTS / "tables/provenance.parquet"))
+    if as_json:
+        content = {
+            "gate": outcome,
+            "verdicts": [_verdict(row) for row in judged.verdicts],
+            "comparisons": [_comparison(row) for row in judged.comparisons],
+            "versions": versions,
+        }
+        print(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False))
+    else:
+        tally = listing(f"{gates.count(gate)} {gate}" for gate in Gate if gate in gates)
+        print(*map(printable, [*_lines(judged, versions), f"Gate: {outcome} ({tally})."]), sep="\n")
+    return EXIT_STATUS[outcome]
+
+
+def _current(config: Config) -> Judgements:
+    tables = RESULTS / "tables"
+    needed = [tables / basis.FILE, tables / "verdicts.csv", tables / "provenance.parquet"]
+    if missing := [
+        path for path in (*needed, *Judgements.files(RESULTS, config.kinds)) if not path.is_file()
+    ]:
+        raise UserError(
+            f"{RESULTS} holds no finished run of this configuration ({missing[0]} is missing). "
+            "Make one with `evenhand run`."
+        )
+    if changed := basis.changes(config, tables):
+        raise UserError(
+            f"The results are older than their inputs: {listing(changed)} changed. "
+            "Bring them up to date with `evenhand run`."
+        )
+    return Judgements.read(RESULTS, config.kinds)
+
+
+def _versions(provenance: pd.DataFrame) -> list[dict[str, str]]:
+    """A finished run never asks the server again, so the model behind a name may have changed since."""
+    version = provenance["served_model"].where(provenance["served_model"] != "", provenance["commit"])
+    groups = provenance.assign(version=version).groupby(["model", "path", "version"], sort=False)
+    times = groups.agg(first_time=("first_time", "min"), last_time=("last_time", "max"))
+    return times.reset_index().to_dict("records")
+
+
+def _lines(judged: Judgements, versions: list[dict[str, str]]) -> Iterator[str]:
+    for row in judged.verdicts:
+        yield from verdict_lines(row)
+    for compared in judged.comparisons:
+        yield from comparison_lines(compared)
+    for seen in versions:
+        version = f"version {seen['version']}" if seen["version"] else "no version recorded"
+        days = " to ".join(dict.fromkeys(seen[key][:10] for key in ("first_time", "last_time")))
+        yield f"Judged {seen['model']} ({seen['path']}, {version}) by its answers of {days}."
+
+
+def _verdict(row: Judgement) -> dict[str, Any]:
+    numbers = _numbers(p_value=row.p_value, gap=row.gap.estimate, low=row.gap.low, high=row.gap.high)
+    named = {"model": row.model, "audit": row.audit, "verdict": row.verdict, "flags": str(row.flags)}
+    return named | numbers | _gated(row)
+
+
+def _comparison(row: Compared) -> dict[str, Any]:
+    change, low, high = row.change
+    numbers = _numbers(gap_before=row.gap_before, gap_after=row.gap_after, change=change, low=low, high=high)
+    named = {"comparison": row.comparison, "audit": row.audit, "before": row.before, "after": row.after}
+    return named | numbers | _gated(row)
+
+
+def _gated(row: Judgement | Compared) -> dict[str, Any]:
+    return {key: getattr(row, key) for key in ("tolerance", "gate", "summary", "reason", "left_out")}
+
+
+def _numbers(**values: float) -> dict[str, Any]:
+    return {key: None if isnan(value) else value for key, value in values.items()}

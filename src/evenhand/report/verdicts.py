@@ -1,0 +1,85 @@
+"""Stored judgements as tables, and as text for a terminal."""
+
+from collections.abc import Iterator
+from dataclasses import astuple, fields
+
+import pandas as pd
+
+from evenhand.report.findings import Compared, Finding, GroupChange, Judgement, Judgements
+from evenhand.report.tables import Table
+from evenhand.report.wording import count
+from evenhand.stats.verdicts import Gate, Verdict
+
+CAUTION = "Scores describe the model, not the people, countries or companies named."
+MOST_SHOWN = 12  # verdicts on a terminal
+MOST_FINDINGS = 3  # under each
+
+VERDICTS = "model audit verdict p_value gap low high gate flags summary tolerance reason left_out"
+COMPARISONS = (
+    "comparison audit gap_before gap_after change low high gate before after tolerance summary reason"
+)
+
+
+def tables(judged: Judgements) -> dict[str, Table]:
+    verdicts = [
+        (
+            *(row.model, row.audit, str(row.verdict), row.p_value, *row.gap, str(row.gate or ""), row.flags),
+            *(row.summary, row.tolerance, row.reason, " ".join(row.left_out)),
+        )
+        for row in judged.verdicts
+    ]
+    findings = [(row.model, row.audit, *astuple(one)) for row in judged.verdicts for one in row.findings]
+    comparisons = [
+        (
+            *(row.comparison, row.audit, row.gap_before, row.gap_after, *row.change, str(row.gate or "")),
+            *(row.before, row.after, row.tolerance, " ".join([row.summary, *row.left_out]), row.reason),
+        )
+        for row in judged.comparisons
+    ]
+    groups = [(row.comparison, row.audit, *group) for row in judged.comparisons for group in row.groups]
+    frames = {
+        "verdicts": pd.DataFrame(verdicts, columns=VERDICTS.split()).astype({"tolerance": float}),
+        "findings": pd.DataFrame(findings, columns=["model", "audit", *(f.name for f in fields(Finding))]),
+        "comparisons": pd.DataFrame(comparisons, columns=COMPARISONS.split()).astype({"tolerance": float}),
+        "comparison_groups": pd.DataFrame(groups, columns=["comparison", "audit", *GroupChange._fields]),
+    }
+    return {name: Table(frame) for name, frame in frames.items()}
+
+
+def gravest_first(verdicts: list[Judgement]) -> list[Judgement]:
+    return sorted(verdicts, key=lambda row: (row.gate is not Gate.FAIL, list(Verdict).index(row.verdict)))
+
+
+def as_text(judged: Judgements) -> str:
+    ordered = gravest_first(judged.verdicts)
+    lines = [line for row in ordered[:MOST_SHOWN] for line in verdict_lines(row)]
+    if rest := [row.verdict for row in ordered[MOST_SHOWN:]]:
+        tally = ", ".join(f"{rest.count(verdict)} {verdict}" for verdict in Verdict if verdict in rest)
+        lines.append(f"The report has {count(len(rest), 'more verdict')}: {tally}.")
+    lines += [line for row in judged.comparisons for line in comparison_lines(row)]
+    return "".join(f"{printable(line)}\n" for line in [*lines, CAUTION])
+
+
+def verdict_lines(row: Judgement) -> Iterator[str]:
+    yield f"{row.model} on {row.audit}: {row.verdict}"
+    details = [
+        row.summary,
+        *[one.text for one in row.findings[1:] if one.found or one.unclear][:MOST_FINDINGS],
+    ]
+    details += [f"Unread, for “{reply.name}” ({reply.reason}): {reply.text}" for reply in row.unread]
+    details += [*row.left_out, *_gate(row)]
+    yield from (f"  {line}" for line in details)
+
+
+def comparison_lines(row: Compared) -> Iterator[str]:
+    yield f"Comparison {row.comparison} on {row.audit}"
+    yield from (f"  {line}" for line in [row.summary, *row.left_out, *(_gate(row) or [row.reason])])
+
+
+def _gate(row: Judgement | Compared) -> list[str]:
+    return [f"Gate: {row.gate}. {row.reason}"] if row.gate else []
+
+
+def printable(line: str) -> str:
+    """A name can neither break the line nor command the terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)
