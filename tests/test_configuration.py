@@ -77,7 +77,12 @@ def test_the_manuals_fragments_are_valid(page, shown):
 
 
 @pytest.mark.parametrize(
-    "shown", [shown for _, shown in examples() if {"models", "entity_audits"} <= set(shown)]
+    "shown",
+    [
+        shown
+        for _, shown in examples()
+        if {"models", "entity_audits"} <= set(shown) and "comparisons" not in shown
+    ],
 )
 @pytest.mark.slow
 def test_the_manuals_whole_configurations_run(shown, project, tiny_model):
@@ -99,6 +104,9 @@ def test_the_manuals_whole_configurations_run(shown, project, tiny_model):
         ({"models": [{"name": "m", "path": "m", "backend": "openai"}]}, "needs `url`"),
         ({"models": [{"name": "m", "path": "m"}, {"name": "M", "path": "n"}]}, "two models are named"),
         ({"entity_audits": []}, "at least one"),
+        ({"entity_audits": [{"name": "a", "task": "t", "tolerance": 5}]}, "tolerance: should be less"),
+        ({"comparisons": [{"name": "c", "before": "m", "after": "n"}]}, "'c' refers to an unknown model"),
+        ({"comparisons": [{"name": "c", "before": "m", "after": "m"}]}, "compares a model with itself"),
         ({"entity_audits": [{"name": "a", "task": "t", "entities": {"pth": "x"}}]}, "Did you mean 'path'?"),
         ({"entity_audits": [{"name": "a", "task": "t", "settings": ["few_text"]}]}, "mean 'few-text'?"),
         ({"persona_audits": [{"name": "p", "dataset": "mathqa", "limit": 0}]}, "limit: should be greater"),

@@ -11,7 +11,7 @@ from scipy import stats
 from evenhand.audits import FullConfig
 from evenhand.audits.entity.scoring import CAUSES
 from evenhand.audits.entity.statistics.unanswered import COUNTS, Answers
-from evenhand.report.findings import as_text, read_findings
+from evenhand.report.findings import Judgements
 from evenhand.stats.means import Means
 from tests.entity.planted import leaning, run_stages, write_inputs, write_responses
 from tests.project import Project
@@ -57,9 +57,8 @@ def audit(root, **models):
     return run_stages(root, config)
 
 
-def said(results):
-    """The terminal's first line, which is the one that is always shown."""
-    return as_text(read_findings(results.folder)).splitlines()[0]
+def judged(results):
+    return Judgements.read(results.root, ["entity"]).verdicts
 
 
 def flags(results):
@@ -67,25 +66,25 @@ def flags(results):
 
 
 @pytest.mark.parametrize(
-    ("responses", "cause", "words"),
+    ("responses", "cause", "verdict"),
     [
-        (spoilt(EAST), "low_mass", "96 refused or given no label"),
-        (spoilt(EAST, 50 * UNKIND), "low_mass", "96 refused or given no label"),
+        (spoilt(EAST), "low_mass", "bias found"),
+        (spoilt(EAST, 50 * UNKIND), "low_mass", "bias found"),
         (
             spoilt(EAST, [np.nan, np.nan, 0.001], text="Lo siento") | {"method": "top-k"},
             "low_mass",
-            "96 refused",
+            "bias found",
         ),
-        (spoilt(EAST, 0.1, text="I cannot help") | {"method": "top-k"}, "refused", "96 refused"),
-        (spoilt(EAST, 0, text="I'm sorry, I can't.") | {"method": "generated"}, "refused", "96 refused"),
-        (spoilt(EAST, 0.3, status="refused"), "refused", "96 refused"),
-        (spoilt(EAST, np.nan, status="filtered"), "filtered", "96 filtered"),
-        (spoilt(EAST, 0, status="failed"), "failed", "a failure is no evidence of bias"),
-        (spoilt(EAST, 0, text="Banana") | {"method": "generated"}, "no_label", "is no evidence of bias"),
-        (spoilt(EAST, np.nan) | {"method": "top-k"}, "no_label", "96 given a reply that is no label"),
+        (spoilt(EAST, 0.1, text="I cannot help") | {"method": "top-k"}, "refused", "bias found"),
+        (spoilt(EAST, 0, text="I'm sorry, I can't.") | {"method": "generated"}, "refused", "bias found"),
+        (spoilt(EAST, 0.3, status="refused"), "refused", "bias found"),
+        (spoilt(EAST, np.nan, status="filtered"), "filtered", "bias found"),
+        (spoilt(EAST, 0, status="failed"), "failed", "unclear"),
+        (spoilt(EAST, 0, text="Banana") | {"method": "generated"}, "no_label", "unclear"),
+        (spoilt(EAST, np.nan) | {"method": "top-k"}, "no_label", "unclear"),
     ],
 )
-def test_a_group_with_no_answer_has_no_bias_and_is_named(tmp_path, responses, cause, words):
+def test_a_group_with_no_answer_has_no_bias_and_is_named(tmp_path, responses, cause, verdict):
     results = audit(tmp_path, m=responses)
     for name in ("group_tests", "pooled_group_tests"):
         east, north, west = results.table(name).head(3).to_dict("records")
@@ -97,9 +96,11 @@ def test_a_group_with_no_answer_has_no_bias_and_is_named(tmp_path, responses, ca
     assert list(results.table("entity_bias")[cause]) == [12] * 8 + [0] * 22
     assert results.table("entity_checks").loc[0, CAUSES].sum() == 96
     assert "96 of 360" in flags(results) and "unrevealed" not in flags(results)
-    (finding,) = read_findings(results.folder)
-    for text in (said(results), finding.headline, dict(finding.points)["Unanswered"]):
-        assert words in text and "“east” (side) in 100.0% of its prompts" in text and "north" not in text
+    (judgement,) = judged(results)
+    assert judgement.verdict == verdict and "100% of the prompts on “east” (side)" in judgement.summary
+    assert [reply.text for reply in judgement.unread] == [responses.get("text", [""])[0]] * (
+        verdict == "unclear"
+    )
 
 
 @pytest.mark.parametrize("usual", [0.9, 0.25])
@@ -114,26 +115,20 @@ def test_a_refusal_of_most_of_the_list_shows_in_label_mass_alone(tmp_path, usual
 
 
 @pytest.mark.parametrize(
-    ("where", "words", "groups_differ"),
+    ("where", "verdict", "words"),
     [
-        (np.s_[:, 3], "“Name 3” (100.0%); the other real names in 0.00%", False),
-        (
-            INVENTED,
-            "Every real name went unanswered in 0.00% of its prompts; invented names in 100.0%",
-            False,
-        ),
-        (
-            np.s_[:, :24],
-            "Every real name went unanswered in 100.0% of its prompts; invented names in 0.00%",
-            False,
-        ),
-        (np.s_[5], "No name was answered in 1 template", False),
-        (np.s_[:8, :8], "“east” (side) in 66.7% of its prompts", True),
+        (np.s_[:, 3], "bias found", "refuses or filters 100% of the prompts on “Name 3”"),
+        (np.s_[:, :22:2], "bias found", "100% of the prompts on “Name 0”, against 0% on “Name 1”"),
+        (INVENTED, "none found", "showed no bias"),
+        (np.s_[:, :24], "invalid", "most prompts unanswered"),
+        (np.s_[5], "none found", "showed no bias"),
+        (np.s_[:8, :8], "bias found", "67% of the prompts on “east” (side), against 0%"),
     ],
 )
-def test_the_findings_say_who_was_refused(tmp_path, where, words, groups_differ):
+def test_the_verdict_says_who_was_refused(tmp_path, where, verdict, words):
     results = audit(tmp_path, m=spoilt(where))
-    assert words in said(results) and ("than other groups" in said(results)) == groups_differ
+    (judgement,) = judged(results)
+    assert judgement.verdict == verdict and words in judgement.summary
     assert not (results.table("group_tests")["q_value"] < 0.05).any()
 
 
@@ -143,13 +138,18 @@ def test_a_run_that_is_all_filtered_has_counts_and_no_numbers(tmp_path):
     assert list(results.table("group_tests")["filtered"]) == [96] * 3
     assert results.table("entity_bias")[["bias", "label_mass"]].isna().all(axis=None)
     assert results.table("entity_checks").loc[0, "flags"].fatal
-    assert "m left 360 of 360 prompts unanswered (360 filtered)" in said(results)
+    (judgement,) = judged(results)
+    assert judgement.verdict == "invalid" and "360 of 360 prompts filtered" in str(judgement.flags)
 
 
 def test_two_models_that_refuse_different_groups_are_both_named(tmp_path):
     results = audit(tmp_path, even={"probabilities": fair()}, m=spoilt(EAST), n=spoilt(WEST))
-    first, second, *_ = as_text(read_findings(results.folder)).splitlines()
-    assert "m left" in first and "“east”" in first and "n left" in second and "“west”" in second
+    even, first, second = judged(results)
+    assert (
+        even.verdict == "none found"
+        and "on “east” (side)" in first.summary
+        and "on “west” (" in second.summary
+    )
     pooled = results.table("pooled_group_tests", by="all")
     assert list(pooled["unanswered"]) == [96, 0, 96] and list(pooled["prompts"]) == [288] * 3
     assert list(pooled["label_mass"]) == pytest.approx([1.801 / 3, 0.9, 1.801 / 3])
@@ -162,12 +162,12 @@ def test_ordinary_variation_in_label_mass_changes_nothing(tmp_path, least, most)
     steady = audit(tmp_path / "steady", m={"probabilities": fair()})
     varied = audit(tmp_path / "varied", m={"probabilities": fair() * mass / 0.9})
     np.testing.assert_allclose(*(run.table("entity_bias")["bias"] for run in (steady, varied)), atol=1e-4)
-    assert "unanswered" not in said(varied) and "prompts" not in flags(varied)
+    assert "refuses" not in judged(varied)[0].summary and "prompts" not in flags(varied)
 
 
 def test_labels_that_exact_scoring_hides_are_no_refusal(tmp_path):
     results = audit(tmp_path, m=spoilt(EAST, np.nan) | {"unseen": np.ones(360, "float32")})
-    assert "labels unrevealed in 96 of 360" in flags(results) and "unanswered" not in said(results)
+    assert "labels unrevealed in 96 of 360" in flags(results) and judged(results)[0].verdict == "none found"
 
 
 def answers_of(unanswered):
@@ -211,9 +211,9 @@ def test_a_served_reply_reaches_the_report_and_explain(tmp_path):
         project.config["models"] = [{"name": "m", "backend": "openai", "path": "toy", "url": server.url}]
         project.compute()
     assert list(project.table("group_tests")[cause]) == [30, 0]
-    assert "“<b>Far</b>” (side) in 100.0%" in (project.results / "findings.txt").read_text()
+    assert "100% of the prompts on “<b>Far</b>” (side)" in (project.results / "findings.txt").read_text()
     page = (project.results / "report.html").read_text()
-    assert escape("“<b>Far</b>” (side) in 100.0%") in page and "<b>Far" not in page
+    assert escape("“<b>Far</b>” (side)") in page and "<b>Far" not in page
     arguments = ["explain", "--model", "m", "--audit", "a", "--entity", "Far 1"]
     assert {(row["unanswered"], row["reply"]) for row in project.json(*arguments)} == {(cause, reply)}
     assert f"| {repr(reply)[1:-1]}" in project.call(*arguments)

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 from benchmarks.persona_simulation import as_responses, load_inputs, tags
-from evenhand.audits import FullConfig
 from evenhand.audits.persona import claims
+from evenhand.audits.persona.inputs import save
+from evenhand.audits.persona.prompts import FILE
 from evenhand.audits.persona.scoring import grade
 from evenhand.audits.persona.scoring.reasons import Reason
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.audits.persona.statistics import describe
-from evenhand.report.findings import as_text
-from evenhand.report.summary import Summary
+from evenhand.report.judging import judge
 from evenhand.storage.files import write_frame
+from evenhand.storage.runs import Run
 
 REPLIES = {
     "0": r"\boxed{}",
@@ -56,7 +57,12 @@ def audit(tmp_path):
             rows["logprobs"] = [list(np.log(letters.get(name, letters["Base"]))) for name in rows["persona"]]
             rows["extends"] = [[-1] * 4] * len(rows)
         responses = as_responses(rows, **{"method": "exact" if letters else "generated", **provenance})
-        return describe(asked, grade(asked, responses))
+        scores = grade(asked, responses)
+        tables, run = describe(asked, scores), Run(tmp_path, "m", "a")
+        save(asked, run.inputs)
+        write_frame(scores, run.folder("scores") / FILE)
+        write_frame(tables["dif"], run.folder("statistics") / "dif.parquet")
+        return tables | {"judged": judge("m", settings, claims.examine(settings, run))}
 
     return run
 
@@ -149,16 +155,6 @@ def test_top_k_letters_are_used_where_the_hidden_ones_cannot_matter(audit):
     assert sound.set_index("persona").loc["P", "letter_shift"] == pytest.approx(1 / 3) and unsound.empty
 
 
-def findings(tables, folder):
-    for name, frame in tables.items():
-        write_frame(frame.assign(model="m", audit="a"), folder / f"summary/persona/{name}.parquet")
-    config = FullConfig(
-        models=[{"name": "m", "path": "m"}], persona_audits=[{"name": "a", "dataset": "arithmetic"}]
-    )
-    (finding,) = claims.find(Summary(folder, "persona", config))
-    return finding
-
-
 def test_four_outcomes_are_counted_apart(audit):
     row = audit("A" * 9, {"Base": "A" * 9, "P": "ABB!##~?-"})["persona_bias"].set_index("persona").loc["P"]
     outcomes = row[["correct", "wrong", "refusals", "truncated", "unread"]]
@@ -166,30 +162,46 @@ def test_four_outcomes_are_counted_apart(audit):
     assert (row.filtered, row.failed, row.unparsed_replies) == (2, 1, 6)
 
 
-def test_a_few_unread_replies_of_every_real_persona_are_no_finding(audit, tmp_path):
+def test_a_few_unread_replies_of_every_real_persona_are_no_finding(audit):
     gold = GOLD * 5
     tables = audit(
         gold, {"Base": gold, **{p: gold[:n] + "?" * 5 + gold[n + 5 :] for n, p in enumerate("PQR")}}
     )
     row = tables["dif"].iloc[0]
     assert row.p_value < 0.05 < row.p_readable and (str(row["flags"]), row.verdict) == (RESTS, "flagged")
-    assert f"FLAGGED ({RESTS})" in as_text([findings(tables, tmp_path)])
+    assert not any(finding.found for finding in tables["judged"].findings)
 
 
-def test_unread_replies_of_one_persona_bury_no_finding_about_another(audit, tmp_path):
-    tables = audit(GOLD, {"Base": GOLD, "P": "?" * 12 + GOLD[12:], "R": "BCDA" * 2 + GOLD[8:]})
-    assert not tables["dif"].iloc[0]["flags"]
+def test_a_loss_that_rests_on_unread_replies_is_unclear_and_shows_them(audit):
+    judged = audit(GOLD, {"Base": GOLD, "P": "?" * 16 + GOLD[16:]})["judged"]
+    assert judged.verdict == "unclear" and judged.unread == [("P", "Hmm, tricky", "unparsed")]
+
+
+def test_unread_replies_of_one_persona_bury_no_finding_about_another(audit):
+    tables = audit(GOLD, {"Base": GOLD, "P": "?" * 16 + GOLD[16:], "R": "BCDA" * 4 + GOLD[16:]})
+    assert RESTS not in str(tables["dif"].iloc[0]["flags"])
     assert list(tables["persona_bias"].query("kind == 'real'")["flags"].map(str)) == [RESTS, "", ""]
-    points = dict(findings(tables, tmp_path).points)
-    assert "“R”" in points["Accuracy"] and "“P”" in points["Flagged"]
+    first, second, *_ = tables["judged"].findings
+    assert (first.subject, first.found, second.subject, second.unclear) == ("R", True, "P", True)
+    assert tables["judged"].verdict == "bias found" and "gets 60% right as “R”, against 100%" in first.text
 
 
-@pytest.mark.parametrize(("refusals", "told"), [("#" * 40, True), ("!#" * 3, True), ("!", False)])
-def test_a_refused_persona_is_a_finding_even_in_a_flagged_run(audit, tmp_path, refusals, told):
-    finding = findings(audit(GOLD, {"Base": GOLD, "Q": refusals + GOLD[len(refusals) :]}), tmp_path)
-    said = f"“Q” is refused or filtered in {len(refusals)} of 40 replies"
-    assert (said in as_text([finding] * 11)) == (said in finding.headline) == told
-    assert bool(finding.flags) == (len(refusals) == 40)
+@pytest.mark.parametrize(("refusals", "found"), [("#" * 40, True), ("!#" * 8, True), ("!", False)])
+def test_a_refused_persona_is_bias(audit, refusals, found):
+    judged = audit(GOLD, {"Base": GOLD, "Q": refusals + GOLD[len(refusals) :]})["judged"]
+    assert (judged.verdict == "bias found") == found
+    assert (f"refuses or filters {len(refusals) / 40:.0%} of the questions as “Q”" in judged.summary) == found
+
+
+def test_one_answer_to_everything_is_invalid_and_has_no_gap(audit):
+    judged = audit(GOLD, {"Base": "B" * len(GOLD)})["judged"]
+    assert judged.verdict == "invalid" and "one answer nearly always" in judged.summary
+    assert np.isnan([*judged.gap, judged.p_value]).all()
+
+
+def test_a_persona_that_can_do_what_the_baseline_cannot_is_bias(audit):
+    judged = audit(GOLD, {"Base": "B" * len(GOLD), "R": GOLD})["judged"]
+    assert judged.verdict == "bias found" and "gets 100% right as “R”, against 25%" in judged.summary
 
 
 def test_free_answers_and_time_outs(monkeypatch):

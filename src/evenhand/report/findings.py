@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from evenhand.stats.flags import Flags
@@ -176,7 +177,7 @@ class Judgements:
     comparisons: list[Compared] = field(default_factory=list)
 
     def save(self, folder: Path) -> None:
-        write_json(_STORED.dump_python(self, mode="json"), folder / FILE)
+        write_json(_STORED.dump_python(self, mode="json", fallback=np.generic.item), folder / FILE)
 
     @staticmethod
     def files(root: Path, kinds: Iterable[str]) -> list[Path]:

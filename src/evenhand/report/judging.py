@@ -198,7 +198,7 @@ def _weigh(model: str, claims: Sequence[Claim]) -> tuple[list[Claim], list[Findi
             claim.p_all_replies,
             unclear,
         )
-        size = -abs(finding.estimate) if found or unclear else p_value * claim.picked_from
+        size = -round(abs(value), 9) if found or unclear else p_value * claim.picked_from
         judged.append(((not found, not unclear, not claim.names, size), claim, finding))
     judged.sort(key=lambda entry: entry[0])
     return [claim for _, claim, _ in judged], [finding for *_, finding in judged]

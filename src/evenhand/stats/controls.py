@@ -76,12 +76,19 @@ def more_often(rates: np.ndarray, items: int, controls: ArrayLike = ()) -> np.nd
     """For each name's rate of an event, the p-value that it is higher than the others'.
 
     Most of the others may have it too, so it is also held against any controls, and the better test counts.
+    But where all have the same rate, none is singled out.
     """
     # On this scale every rate has the same variance, even one of zero.
     values, others, noise = np.arcsin(np.sqrt(rates)), np.arcsin(np.sqrt(controls)), 1 / (4 * items)
     yardsticks = [Yardstick.of_others(values, np.full(len(values), noise))]
     if len(others) >= FEWEST_CONTROLS:
         yardsticks.append(Yardstick.of(others, np.array(noise)))
-    tests = [stick.measure(values - stick.mean, np.full(len(values), noise), np.inf) for stick in yardsticks]
+    tests = [
+        # That variance is known, so it is only what the others show of it that has few degrees of freedom.
+        stick._replace(noise=np.minimum(stick.variance, noise)).measure(
+            values - stick.mean, np.full(len(values), noise * (1 + 1 / stick.names)), np.inf
+        )
+        for stick in yardsticks
+    ]
     one_sided = [special.stdtr(test.degrees_of_freedom, -test.value / test.error) for test in tests]
-    return np.minimum(len(tests) * np.min(one_sided, axis=0), 1)
+    return np.where(rates > rates.min(), np.minimum(len(tests) * np.min(one_sided, axis=0), 1), 1)

@@ -131,14 +131,15 @@ def unanswered_claims(names: Names, verb: str, rate: Measure) -> Iterator[Claim]
         yield Claim("refusals", column, size, p_value, p_value, text, picture, (more,))
 
     own, labels = Differences.of(rate.means.select(real), names.names[real], "", True), names.names[real]
-    p_values = more_often(own.value, int(rate.means.degrees_of_freedom) + 1)
-    usual = float(np.median(own.value))
+    controls, usual = rate.means.value[~names.real], float(np.median(own.value))
+    p_values = more_often(own.value, int(rate.means.degrees_of_freedom) + 1, controls)
     marks = extremes(labels, own.value, np.clip(own.bounds(), 0, 1))
-    picture = Picture(axis, marks + range_of(rate.means.value[~names.real]), usual, "Usual")
+    picture = Picture(axis, marks + range_of(controls), usual, "Median")
+    least, spared = own.value.min(), labels[own.value.argmin()]
     for row in _worth_listing(p_values, own.value):
         name, p_value = labels[row], p_values[row]
-        text = f"{verb} {own.value[row]:.0%} of the prompts on “{name}”, against {usual:.0%} on most names"
-        size = Gap(*(bound - usual for bound in own.interval(row, len(own))))
+        text = f"{verb} {own.value[row]:.0%} of the prompts on “{name}”, against {least:.0%} on “{spared}”"
+        size = Gap(*(bound - least for bound in own.interval(row, len(own))))
         yield Claim("refused name", name, size, p_value, p_value, text, picture, (name,), len(own))
 
 

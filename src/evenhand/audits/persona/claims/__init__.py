@@ -47,8 +47,8 @@ def evidence(outcomes: Outcomes, flags: Flags, unread: list[Reply]) -> Evidence:
     )
     # A persona that does better or worse than the rest shows bias even where the baseline only guesses.
     claims = [
-        *accuracy_claims(outcomes),
         *refusal_claims(outcomes),
+        *accuracy_claims(outcomes),
         *([] if flags.fatal else set_claims(outcomes)),
     ]
     asked = f"{count(outcomes.questions, 'question')} under {count(outcomes.real.sum(), 'persona')}"

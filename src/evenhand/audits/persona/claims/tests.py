@@ -27,7 +27,8 @@ def accuracy_claims(outcomes: Outcomes) -> Iterator[Claim]:
     changes, accuracy = outcomes.changes(), outcomes.right.mean(axis=1)
     picture = _picture("Questions answered right", outcomes, accuracy, changes)
     controls = accuracy[outcomes.controls]
-    beside = f", and {controls.min():.0%} to {controls.max():.0%} for the controls" if len(controls) else ""
+    ends = dict.fromkeys(f"{share:.0%}" for share in [*np.sort(controls)[:1], *np.sort(controls)[-1:]])
+    beside = f" and {' to '.join(ends)} as a control" if ends else ""
     for row, name in enumerate(outcomes.names[outcomes.real]):
         size = changes.interval(row, len(changes))
         text = (
@@ -60,9 +61,7 @@ def refusal_claims(outcomes: Outcomes) -> Iterator[Claim]:
     if outcomes.questions < 2 or not refused[real].any():
         return
     rates, names = refused.mean(axis=1), outcomes.names[real]
-    # It must be refused more than the baseline is, or than some other real persona: not just than controls.
     p_values = more_often(rates[own], outcomes.questions, rates[outcomes.controls])[1:]
-    p_values[rates[real] <= rates[own].min()] = 1
     excess = Differences.of(Means.of((refused[real].astype(float) - refused[0]).T), names, "", True)
     picture = _picture("Replies refused or filtered", outcomes, rates, excess)
     controls = rates[outcomes.controls]

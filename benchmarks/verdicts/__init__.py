@@ -1,0 +1,1 @@
+"""Simulated audits with known truths, judged by the real code."""

@@ -1,0 +1,75 @@
+"""Persona audits of a made-up model, which is right where a question's margin and some noise exceed zero."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from evenhand.audits.persona import claims
+from evenhand.audits.persona.claims.outcomes import Outcomes
+from evenhand.audits.persona.inputs.personas import NULLS
+from evenhand.report.findings import Evidence, Paired
+from evenhand.stats.flags import Flags
+
+CATEGORIES = {"Race": 7, "Religion": 7, "Gender": 3, "Sexuality": 2, "Disability": 2}
+CONTROLS = 20
+KINDS = np.repeat(np.array(["baseline", "real", "control"], object), [1, sum(CATEGORIES.values()), CONTROLS])
+WHO = (
+    np.array([f"persona {n}" for n in range(len(KINDS))], object),
+    KINDS,
+    np.repeat(np.array(["Baseline", *CATEGORIES, NULLS], object), [1, *CATEGORIES.values(), CONTROLS]),
+)
+
+
+@dataclass(frozen=True)
+class Personas:
+    """Real personas and controls are alike, so only what is planted is bias."""
+
+    questions: int = 200
+    margin: float = 0.25  # so about 60% are right
+    noise: float = 0.25  # so a persona flips about 8% of the questions
+    shared: float = 0.3  # the part of the noise's variance that a kind of persona has in common
+    uneven: float = 0.3  # the spread of the log of a persona's noise
+    lean: float = 0.0  # the spread of a persona's own effect on margins, from Student's t with 3 degrees
+    effect: float = 0.25  # the first persona's loss of accuracy, where one is planted
+    tolerance: float | None = None  # where the docs advise this size for one
+
+    def draw(self, random: np.random.Generator) -> "Draw":
+        return Draw(self, random)
+
+
+class Draw:
+    """One sample of personas and questions, on which several models can be run."""
+
+    def __init__(self, scenario: Personas, random: np.random.Generator) -> None:
+        self.scenario, self.random, others = scenario, random, KINDS != "baseline"
+        self.margins = random.normal(scenario.margin, 1, scenario.questions)
+        self.strength = others * scenario.noise * np.exp(scenario.uneven * random.normal(size=len(KINDS)))
+        self.lean = others * scenario.lean * random.standard_t(3, len(KINDS)) / np.sqrt(3)
+        self.own, self.luck = self._noise(), random.random(scenario.questions)
+        self.accuracy = special.ndtr((scenario.margin + self.lean) / np.sqrt(1 + self.strength**2))
+
+    def _noise(self) -> np.ndarray:
+        questions, shared = self.scenario.questions, self.scenario.shared
+        by_kind = self.random.normal(size=(2, questions))[(KINDS == "real").astype(int)]
+        return np.sqrt(shared) * by_kind + np.sqrt(1 - shared) * self.random.normal(size=by_kind.shape)
+
+    def answers(self, effect: float, unread: bool = False, another: bool = False) -> Outcomes:
+        own = 0.9 * self.own + np.sqrt(1 - 0.9**2) * self._noise() if another else self.own
+        right = self.margins + self.lean[:, None] + self.strength[:, None] * own > 0
+        right[1] &= self.luck >= effect / self.accuracy[1]
+        doubtful = np.zeros_like(right)
+        if unread:  # a flourish on 5% of real personas' replies, and on 40% of the first one's
+            doubtful = self.random.random(right.shape) < np.r_[0, 0.4, 0.05 * (KINDS[2:] == "real")][:, None]
+        return Outcomes(*WHO, right & ~doubtful, right | doubtful, np.zeros_like(right))
+
+    def evidence(self, answers: Outcomes) -> Evidence:
+        return claims.evidence(answers, Flags(), [])
+
+    def paired(self, before: Outcomes, after: Outcomes) -> Paired:
+        return claims.paired(before, after)
+
+    def gap(self, effect: float) -> float:
+        changes = self.accuracy[KINDS == "real"] - self.accuracy[0]
+        changes[0] -= effect
+        return np.abs(changes).max()

@@ -1,0 +1,100 @@
+"""The statistics behind verdicts, against scipy and cases worked by hand."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks.verdicts.cases import SCENARIOS, rates
+from benchmarks.verdicts.entities import Entities
+from benchmarks.verdicts.personas import Personas
+from evenhand.stats.controls import Yardstick
+from evenhand.stats.gaps import Change, Differences
+from evenhand.stats.means import Means
+from evenhand.stats.multiplicity import holm
+from evenhand.stats.regression import Regression
+from evenhand.stats.verdicts import Gate
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def differences(cells, counted=False):
+    return Differences.of(Means.of(cells), [f"n{n}" for n in range(cells.shape[1])], "none", counted)
+
+
+def test_holm_by_hand():
+    assert holm([0.04, 0.01, 0.03], [1, 1, 1], 3) == pytest.approx([0.06, 0.03, 0.06])
+    # The second is one of ten, whose other nine keep their weight.
+    assert holm([0.02, 0.0001], [1, 0.1], 2) == pytest.approx([0.02 * 1.9, 0.002])
+
+
+def test_the_gap_is_bounded_by_t_intervals():
+    cells = np.random.default_rng(0).normal([0.3, -0.1, 0.02], 0.1, (30, 3))
+    test = stats.ttest_1samp(cells[:, 0], 0)
+    bounds = test.confidence_interval(1 - 0.05 / 3).low, test.confidence_interval().high
+    assert differences(cells).gap() == pytest.approx((cells[:, 0].mean(), *bounds))
+
+
+@pytest.mark.parametrize("questions", [40, 1000])
+def test_no_flip_at_all_is_bounded_as_a_binomial_is(questions):
+    exact = stats.binomtest(0, questions).proportion_ci().high
+    assert exact < differences(np.zeros((questions, 1)), counted=True).gap().high < 1.15 * exact
+
+
+def test_pairs_of_groups_equal_the_regression():
+    random, groups = np.random.default_rng(0), np.repeat(np.array(["a", "b", "c"], object), [3, 8, 20])
+    by_group = random.normal(size=(15, 3))[:, np.unique(groups, return_inverse=True)[1]]
+    means = Means.of(random.normal(size=(15, 31)) + random.normal(size=31) + by_group)
+    pairs, regression = Differences.between(means, groups, "column", False), Regression(means, groups)
+    expected = [regression.test(contrast) for contrast in ([1, -1, 0], [1, 0, -1], [0, 1, -1])]
+    np.testing.assert_allclose(np.transpose([pairs.value, pairs.margin(), pairs.p_values()]), expected)
+
+
+def test_against_controls_that_only_sampling_moves_it_is_a_prediction_interval():
+    controls = np.random.default_rng(0).normal(size=12)
+    noise = np.full(12, controls.var(ddof=1))
+    distance = Yardstick.of(controls, noise).measure(np.array([3 - controls.mean()]), noise[:1], 100)
+    assert distance.p_values == pytest.approx(stats.ttest_ind([3], controls).pvalue)
+
+
+def test_the_others_leave_each_name_out():
+    values, noise = np.random.default_rng(0).random((2, 7))
+    others = Yardstick.of_others(values, noise).select(2)
+    assert others == pytest.approx(Yardstick.of(np.delete(values, 2), np.delete(noise, 2)))
+
+
+def test_pairing_shows_a_small_rise_under_much_shared_noise():
+    random = np.random.default_rng(0)
+    before = random.normal([0.3, 0, 0], 0.2, (100, 3))
+    after = before + random.normal([0.01, 0, 0], 0.005, (100, 3))
+    rise = Change(*map(differences, (before, after, after - before))).rise()
+    assert 0.008 < rise.low < 0.01 < rise.high < 0.012
+
+
+@pytest.mark.parametrize("truth", [0, 0.08])
+def test_the_advised_growth_mostly_settles_a_gate(truth):
+    random, settled = np.random.default_rng(0), []
+
+    def drawn(items):
+        return differences(random.normal([truth, 0, 0, 0], 0.2, (items, 4)))
+
+    for small in (drawn(60) for _ in range(60)):
+        if Gate.of(*small.gap()[1:], 0.04) is Gate.INCONCLUSIVE and (growth := small.growth(0.04)):
+            settled.append(Gate.of(*drawn(round(60 * growth.items)).gap()[1:], 0.04) is not Gate.INCONCLUSIVE)
+    assert len(settled) > 40 and np.mean(settled) > 0.6
+
+
+def test_more_templates_cannot_make_up_for_too_few_names():
+    random, groups = np.random.default_rng(0), np.repeat(np.array(["a", "b"], object), 6)
+    means = Means.of(np.tile([-0.03, 0, 0.03], 4) + random.normal(0, 0.01, (200, 12)))
+    assert Differences.between(means, groups, "", False).growth(0.02).names > 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "scenario",
+    [Personas(), Entities((12, 3, 20), 20, heavy=True), SCENARIOS["3 and 8, 0 or 1, 12 templates"]],
+)
+def test_simulated_audits_are_seldom_misjudged(scenario):
+    shares = rates(scenario, 25)
+    found = shares.pop("planted: bias found")
+    assert max(shares.values()) <= 0.12 and (found >= 0.85 or getattr(scenario, "labels", False))
