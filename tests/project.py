@@ -109,7 +109,7 @@ def _answer(config, name, batch, sources):
     pin_model(model, Pin.read(path) if path.is_file() else None, cache=config.cache).save(path)
     shards = RESULTS / f"inference/{name}/{batch}/shards"
     plan_model(model, path, config.cache, [RESULTS / "requests" / source for source in sources], shards)
-    pin = Pin.read(path)
+    pin = Pin.read(path).for_source(batch)
     cache = pin.cache(config.cache)
     for shard in sorted(shards.glob("*.parquet")):
         with patch("signal.signal"):  # a job's handler mustn't outlive it

@@ -184,6 +184,23 @@ def test_a_hub_model_keeps_its_commit_until_its_revision_is_edited(tmp_path, mon
     assert edited.fingerprint != first.fingerprint
 
 
+def test_weights_from_xet_storage_are_not_read_for_their_hash(tmp_path, monkeypatch):
+    """The Hub's cache links a snapshot's file to its SHA-256, and that to a store that is named otherwise."""
+    folder = save_model(tmp_path / "snapshots/commit")
+    model, weights = Model(name="m", path=str(folder), dtype="float32"), folder / "model.safetensors"
+    expected = pin_model(model).fingerprint
+    blob = tmp_path / "blobs" / hashlib.sha256(weights.read_bytes()).hexdigest()
+    store = tmp_path / "shared/blobs/ab" / ("ab" * 32)
+    for path in (blob, store):
+        path.parent.mkdir(parents=True)
+    blob.symlink_to(weights.rename(store))
+    weights.symlink_to(f"../../blobs/{blob.name}")
+    read, digest = [], hashlib.file_digest
+    monkeypatch.setattr(hashlib, "file_digest", lambda file, how: read.append(file.name) or digest(file, how))
+    assert pin_model(model).fingerprint == expected
+    assert read and str(weights) not in read
+
+
 def test_auto_precision_does_not_inherit_one_that_was_asked_for(tiny_model):
     asked = pin_model(Model(name="m", path=str(tiny_model), dtype="float16"))
     assert pin_model(Model(name="m", path=str(tiny_model)), asked, on_cluster=True).dtype == "bfloat16"

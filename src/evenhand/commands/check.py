@@ -14,8 +14,8 @@ from evenhand.storage.files import atomic_folder
 from evenhand.storage.requests import Block, Request, Unanswered, Workload
 from evenhand.storage.runs import Target
 
-# A model's stored answers to some requests, if it has them all.
-Stored = Callable[[str, Sequence[Request]], pa.Table | None]
+# A model's stored answers to a step's requests, if it has them all.
+Stored = Callable[[str, str, Sequence[Request]], pa.Table | None]
 Assignment = tuple[Workload, list[str]]  # with the models that are to answer it
 
 
@@ -48,10 +48,9 @@ def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assig
             make_target(target, target.folder)
 
     def ask(step: str, requests: Sequence[Request]) -> pa.Table:
-        steps.append(
-            (Workload(step, len(requests), lambda: iter([Block(requests, {})])), [audit.steps[step]])
-        )
-        if (answers := stored(audit.steps[step], requests)) is None:
+        model, source = audit.steps[step], f"{audit.name}@{step}"
+        steps.append((Workload(source, len(requests), lambda: iter([Block(requests, {})])), [model]))
+        if (answers := stored(model, source, requests)) is None:
             raise Unanswered(step, requests)
         return answers
 

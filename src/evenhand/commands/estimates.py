@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
@@ -16,7 +16,7 @@ from evenhand.config.schema import Config, Model
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
 from evenhand.inference.keys import KeyIndex
-from evenhand.inference.pins import NotAtHand, Pin, pin_model
+from evenhand.inference.pins import NotAtHand, Pin, is_step, pin_model
 from evenhand.paths import RESULTS
 from evenhand.storage.requests import Request, Workload
 
@@ -37,6 +37,15 @@ class ModelPlan:
     seconds: int | None = None
     cost: float | None = None  # in the currency of the model's `price`
     estimated: list[str] = field(default_factory=list)  # the fields above that aren't exact counts
+
+
+def add_up(name: str, plans: list[ModelPlan]) -> ModelPlan:
+    """A sum is unknown if any of its parts is."""
+    total = ModelPlan(name, estimated=sorted({column for plan in plans for column in plan.estimated}))
+    for column in {column.name for column in fields(ModelPlan)} - {"model", "estimated"}:
+        values = [getattr(plan, column) for plan in plans]
+        setattr(total, column, None if None in values else sum(values))
+    return total
 
 
 class RequestList:
@@ -74,34 +83,39 @@ def pin_at_hand(model: Model) -> Pin | None:
 
 def estimate(config: Config, pins: dict[str, Pin | None], counts_only: bool = False) -> list[ModelPlan]:
     """A model with no pin counts as having nothing cached. With `counts_only`, no tokenizer is loaded."""
-    caches = {name: pin.cache(config.cache) for name, pin in pins.items() if pin}
 
-    def stored(model: str, requests: Sequence[Request]) -> pa.Table | None:
-        if model not in caches:
+    def cache_of(model: str, source: str) -> Cache | None:
+        return pin.for_source(source).cache(config.cache) if (pin := pins[model]) else None
+
+    def stored(model: str, source: str, requests: Sequence[Request]) -> pa.Table | None:
+        if not (cache := cache_of(model, source)):
             return None
-        answers, rows = caches[model].look_up(
-            {request.shelf for request in requests}, caches[model].keys_of(requests)
-        )
+        answers, rows = cache.look_up({request.shelf for request in requests}, cache.keys_of(requests))
         return answers.take(rows) if (rows >= 0).all() else None
 
     everything = [RequestList(*assignment) for assignment in check(config, stored)]
     look_up = sum(prompts.workload.prompts for prompts in everything) <= MOST_LOOKED_UP
-    return [
-        _plan_model(
-            Costs(model, None if counts_only else pins[model.name]),
-            caches.get(model.name),
-            [prompts for prompts in everything if model.name in prompts.models],
-            look_up,
-        )
-        for model in config.models
-    ]
+
+    def plan_part(model: Model, part: list[RequestList]) -> ModelPlan:
+        source = part[0].workload.name if part else ""
+        pin = None if counts_only else pins[model.name]
+        costs = Costs(model, pin and pin.for_source(source))
+        return _plan_model(costs, cache_of(model.name, source), part, look_up)
+
+    plans = []
+    for model in config.models:
+        own = [prompts for prompts in everything if model.name in prompts.models]
+        # Steps have jobs of their own, and go without the model's system prompt.
+        parts = ([p for p in own if is_step(p.workload.name) == steps] for steps in (True, False))
+        plans.append(add_up(model.name, [plan_part(model, part) for part in parts]))
+    return plans
 
 
 def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList], look_up: bool) -> ModelPlan:
     plan = ModelPlan(costs.model.name, prompts=sum(prompts.workload.prompts for prompts in everything))
     plan.cost = 0.0 if costs.model.price else None
     if not everything:
-        return plan
+        return replace(plan, seconds=0)
     unwritten = [prompts.workload.unwritten for prompts in everything]
     if look_up:
         plan.cached, wanted = _look_up(everything, cache)

@@ -3,12 +3,12 @@
 import json
 import sys
 from contextlib import redirect_stderr
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from io import StringIO
 
 from tabulate import tabulate
 
-from evenhand.commands.estimates import ModelPlan, estimate, pin_at_hand
+from evenhand.commands.estimates import ModelPlan, add_up, estimate, pin_at_hand
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.inference.pins import Pin, pin_model, require_on_hub
@@ -63,14 +63,10 @@ def _excess(config: Config, plans: list[ModelPlan]) -> str:
 
 
 def _total(config: Config, plans: list[ModelPlan]) -> ModelPlan:
-    columns = {name: [getattr(plan, name) for plan in plans] for name in _HEADINGS}
-    sums = {name: None if None in values else sum(values) for name, values in columns.items()}
     # A local model with no price is free, but a served one's bill is unknown.
     priced = [plan.cost for plan in plans if plan.cost is not None]
     unknown = any(p.cost is None and p.missing and config.model(p.model).backend == "openai" for p in plans)
-    sums["cost"] = sum(priced) if priced and not unknown else None
-    estimated = sorted({name for plan in plans for name in plan.estimated})
-    return ModelPlan("total", estimated=estimated, **sums)  # type: ignore[arg-type]
+    return replace(add_up("total", plans), cost=sum(priced) if priced and not unknown else None)
 
 
 def _as_json(plans: list[ModelPlan], total: ModelPlan) -> str:

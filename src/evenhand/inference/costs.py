@@ -9,7 +9,7 @@ from evenhand.config.schema import Model
 from evenhand.inference.cluster import shard_tokens
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import Pin
-from evenhand.inference.prompts import Prompt
+from evenhand.inference.prompts import Prompt, as_sent
 from evenhand.inference.served.capabilities import EXACT, Capabilities
 from evenhand.storage.files import read_json, write_json
 from evenhand.storage.requests import Request
@@ -23,6 +23,7 @@ BYTES_PER_TOKEN = 4  # a guess, for a model whose tokenizer isn't at hand
 class Costs:
     def __init__(self, model: Model, pin: Pin | None) -> None:
         self.model, self.pin = model, pin
+        self.system_prompt = (pin or model).system_prompt
 
     @cached_property
     def _encoder(self) -> "Encoder | None":
@@ -40,6 +41,7 @@ class Costs:
 
     def tokens(self, requests: Sequence[Request]) -> float:
         """The tokens that the model must run: a shared prefix once, and every reply at its longest."""
+        requests = as_sent(requests, self.system_prompt)
         replies = sum(max(request.max_tokens - 1, 0) for request in requests)
         if self._encoder:
             return len(build_tree(self._encoder.encode(requests))) + replies
@@ -61,7 +63,7 @@ class Costs:
         unprobed = Capabilities(reasoning_tokens=self.model.reasoning_tokens or 0)
         can = (self.pin.capabilities if self.pin else None) or unprobed
         read = written = 0.0
-        for request in requests:
+        for request in as_sent(requests, self.system_prompt):
             calls = len(request.choices) if can.scoring in EXACT and not request.max_tokens else 1
             read += calls * len(f"{request.system}{request.user}".encode()) / BYTES_PER_TOKEN
             written += can.limit(request.max_tokens or can.label_tokens)

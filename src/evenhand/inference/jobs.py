@@ -24,6 +24,7 @@ from evenhand.inference.cache import Cache
 from evenhand.inference.collect import failures_beside
 from evenhand.inference.costs import record_speed
 from evenhand.inference.pins import Pin
+from evenhand.inference.prompts import as_sent
 from evenhand.inference.served.versions import hold_to_first
 from evenhand.inference.shards import for_shard
 from evenhand.progress import log, progress_bar
@@ -83,6 +84,7 @@ class Recorder:
             "commit": self.pin.commit or self.pin.revision,
             "fingerprint": self.pin.fingerprint,
             "dtype": self.pin.dtype,
+            "system_prompt": self.pin.system_prompt,
             **self.backend.provenance,
             "versions": self._versions,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -132,7 +134,7 @@ def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: tqdm) ->
     try:
         for path, rows in work.items():
             for requests in map(to_requests, _batches(path, rows, recorder.pin)):
-                for index, answer in recorder.backend.answer(requests):
+                for index, answer in recorder.backend.answer(as_sent(requests, recorder.pin.system_prompt)):
                     recorder.add(requests[index], answer)
                     progress.update()
     finally:

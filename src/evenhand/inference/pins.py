@@ -42,17 +42,29 @@ class Pin:
     capabilities: Capabilities | None = None  # a server's
     aliases: list[str] = field(default_factory=list)  # `content` for other spellings of a server's address
     renewed: Renewed | None = None  # None in a pin of format 1
+    system_prompt: str = ""
 
     @property
     def fingerprint(self) -> str:
         """Names the model in the cache. Neither its nickname nor where its files lie has a part in it."""
-        identity = [ANSWERS_VERSION, self.backend, self.content, self.dtype, self.trust_remote_code]
-        return _hash([*identity, self.capabilities.identity if self.capabilities else {}])[:24]
+        identity: list[Any] = [
+            ANSWERS_VERSION,
+            self.backend,
+            self.content,
+            self.dtype,
+            self.trust_remote_code,
+        ]
+        identity.append(self.capabilities.identity if self.capabilities else {})
+        return _hash([*identity, self.system_prompt] if self.system_prompt else identity)[:24]
 
     @property
     def is_absent(self) -> bool:
         """Whether its weights aren't on this machine, as in a copy of someone else's project."""
         return self.folder is not None and not _weight_files(Path(self.folder))
+
+    def for_source(self, source: str) -> "Pin":
+        """The model as it answers a folder of requests. Its system prompt has no say in an audit's inputs."""
+        return replace(self, system_prompt="") if is_step(source) else self
 
     def cache(self, folder: Path) -> Cache:
         older = [replace(self, content=alias).fingerprint for alias in self.aliases]
@@ -74,6 +86,11 @@ class Pin:
         return cls(**stored, capabilities=Capabilities.from_json(found) if found else None)
 
 
+def is_step(source: str) -> bool:
+    """Whether these requests make an audit's inputs, as `mine@write1` does."""
+    return "@" in source
+
+
 class NotAtHand(Exception):
     """The model can't be pinned without downloading it or asking its server."""
 
@@ -92,8 +109,13 @@ def pin_model(
     if earlier and (earlier.backend, earlier.path, earlier.revision) != same_model:
         earlier = None
     if model.backend == "openai":
-        return _pin_served(model, earlier, offline, cache)
+        pin = _pin_served(model, earlier, offline, cache)
+    else:
+        pin = _pin_weights(model, earlier, on_cluster, offline, fetch)
+    return replace(pin, system_prompt=(model.system_prompt or "").strip())
 
+
+def _pin_weights(model: Model, earlier: Pin | None, on_cluster: bool, offline: bool, fetch: bool) -> Pin:
     chosen_by = f"dtype: {model.dtype}" + (", gpus: 0" if model.resources.gpus == 0 else "")
     if earlier and not fetch and _only_weights_lack(model, earlier, chosen_by):
         return earlier  # results can be remade without them; they are fetched if an answer is missing
@@ -114,7 +136,9 @@ def pin_model(
     stamp = stamps.folder(folder)
     unchanged = earlier.content if earlier and earlier.files_stamp == stamp else None
     pin = Pin(
-        *same_model,
+        model.backend,
+        model.path,
+        model.revision,
         commit=commit,
         folder=str(folder),
         content=unchanged or _hash({file.name: _file_hash(file) for file in files}),
@@ -227,8 +251,10 @@ def _weight_files(folder: Path) -> list[Path]:
 
 
 def _file_hash(file: Path) -> str:
-    # The Hub's cache names each large file by its SHA-256, which spares reading it.
-    if (blob := file.resolve()).parent.name == "blobs" and re.fullmatch(r"[0-9a-f]{64}", blob.name):
+    # The Hub's cache links each large file to one that is named by its SHA-256, which spares reading it.
+    # From Xet storage, that is a link again, to a name that is another kind of hash.
+    blob = file.readlink() if file.is_symlink() else file
+    if blob.parent.name == "blobs" and re.fullmatch(r"[0-9a-f]{64}", blob.name):
         return blob.name
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

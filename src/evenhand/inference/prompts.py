@@ -1,7 +1,19 @@
-"""A request as token ids: all that an engine needs to know of it."""
+"""A request as a model is sent it, and as token ids: all that an engine needs to know of it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from evenhand.storage.requests import Request
+
+
+def as_sent(requests: Sequence[Request], system_prompt: str | None) -> Sequence[Request]:
+    """With a model's own system prompt first. Outside a chat, every backend makes system text a paragraph."""
+    if not system_prompt:
+        return requests
+    systems = {
+        own: f"{system_prompt}\n\n{own}" if own else system_prompt for own in {r.system for r in requests}
+    }
+    return [request._replace(system=systems[request.system]) for request in requests]
 
 
 class Prompt(NamedTuple):

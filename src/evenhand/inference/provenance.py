@@ -23,7 +23,8 @@ KEYS = [
     "plain_format",
     "versions",
 ]
-LATER_KEYS = ["served_model", "provider", "decoding", "thinking", "extra_body"]  # the table's last columns
+# The table's last columns.
+LATER_KEYS = ["served_model", "provider", "decoding", "thinking", "extra_body", "system_prompt"]
 
 
 def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:

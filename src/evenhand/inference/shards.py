@@ -60,10 +60,11 @@ def plan_model(
     model: Model, pin_file: Path, cache: Path, request_folders: Sequence[Path], output: Path
 ) -> None:
     """Weights that are absent are fetched only if they have something to answer."""
-    pin = Pin.read(pin_file)
+    batch = output.parent.name
+    pin = Pin.read(pin_file).for_source(batch)
     if pin.is_absent and any(unanswered(_files(request_folders), pin.cache(cache))):
-        pin = pin_model(model, pin, fetch=True)
-        pin.save(pin_file)
+        pin_model(model, pin, fetch=True).save(pin_file)
+        pin = Pin.read(pin_file).for_source(batch)
     plan_shards(request_folders, pin.cache(cache), Costs(model, pin), output)
 
 

@@ -1,7 +1,7 @@
 """Reads the rows behind one number from a run's files."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from evenhand.errors import UserError, suggest
 from evenhand.inference.pins import Pin
+from evenhand.inference.prompts import as_sent
 from evenhand.storage.files import read_frame, read_rows
 from evenhand.storage.requests import Request, to_requests
 from evenhand.storage.results import child
@@ -42,7 +43,7 @@ class Trace:
         """What the model read and returned in these rows of a file, and the rows themselves."""
         requests = to_requests(pa.concat_tables(read_rows(self._requests / variant, rows, Request._fields)))
         responses = pa.concat_tables(read_rows(self._responses / variant, rows))
-        records = list(self._as_read(requests))
+        records = list(self._as_read(as_sent(requests, self._pin.system_prompt)))
         answers = responses.select(["logprobs", "provenance"]).to_pylist()
         for record, answer in zip(records, answers, strict=True):
             for choice, logprob in zip(record["choices"], answer["logprobs"], strict=False):
@@ -50,7 +51,7 @@ class Trace:
             record["provenance"] = json.loads(answer["provenance"])
         return records, responses
 
-    def _as_read(self, requests: list[Request]) -> Iterator[Record]:
+    def _as_read(self, requests: Sequence[Request]) -> Iterator[Record]:
         # A server's tokens and chat template are its own, and an absent model's went with its weights.
         if self._pin.folder is None or self._pin.is_absent:
             for request in requests:
@@ -83,6 +84,7 @@ def provenance_lines(records: list[Record]) -> Iterator[str]:
     for record in records:
         origin = dict(record["provenance"])
         origin["versions"] = ", ".join(f"{name} {version}" for name, version in origin["versions"].items())
+        origin["system_prompt"] = origin.get("system_prompt") and repr(origin["system_prompt"])
         time = origin.pop("time")
         times.setdefault("\n".join(f"  {k}: {v}" for k, v in origin.items() if v), []).append(time)
     for text, stamps in times.items():

@@ -57,6 +57,7 @@ class Provenance(Manner):
     commit: str | None
     fingerprint: str
     dtype: str | None
+    system_prompt: NotRequired[str]  # the model's own
     versions: dict[str, str]
     time: str
 
