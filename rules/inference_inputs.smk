@@ -4,7 +4,7 @@ from evenhand.inference.cluster import shard_resources
 
 SERVED_SETTINGS = ["url", "api", "extra_body", "reasoning_tokens"]
 PINNED_SETTINGS = dict.fromkeys(
-    ["path", "backend", "revision", "dtype", "trust_remote_code", *SERVED_SETTINGS], True
+    ["path", "backend", "revision", "dtype", "trust_remote_code", "system_prompt", *SERVED_SETTINGS], True
 )
 PINNED_SETTINGS["resources"] = {"gpus"}
 INFERENCE_FILES = [

@@ -5,5 +5,5 @@ from evenhand.inference.pins import Pin
 from evenhand.workflow.job import job
 
 with job(snakemake) as config:
-    cache = Pin.read(Path(snakemake.input.pin)).cache(config.cache)
+    cache = Pin.read(Path(snakemake.input.pin)).for_source(snakemake.wildcards.source).cache(config.cache)
     collect(Path(snakemake.input.requests), cache, Path(snakemake.input.shards), Path(snakemake.output[0]))

@@ -5,7 +5,7 @@ from evenhand.inference.pins import Pin
 from evenhand.workflow.job import job
 
 with job(snakemake) as config:
-    pin = Pin.read(Path(snakemake.input.pin))
+    pin = Pin.read(Path(snakemake.input.pin)).for_source(snakemake.wildcards.batch)
     run_shard(
         config.model(snakemake.wildcards.model),
         pin,

@@ -27,6 +27,11 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
         f"seed {config.seed}."
     )
     for model in config.models:
+        for text in distinct(provenance[provenance["model"] == model.name].get("system_prompt", [])):
+            yield (
+                f"Model {model.name} had the system prompt “{text}”. It came before an audit's own system "
+                "text in a chat, and was the first paragraph of a plain-text prompt."
+            )
         if model.backend == "openai":
             yield from _served(model.name, provenance[provenance["model"] == model.name])
     yield (

@@ -39,15 +39,15 @@ def restore_cache(config: Config, root: Path) -> None:
     for model, audits in read_frame(root / "tables/provenance.parquet").groupby("model")["audit"]:
         if not (root / f"models/{model}.json").is_file():
             continue
-        cache = Pin.read(root / f"models/{model}.json").cache(config.cache)
-        if cache.folder.is_dir():
+        pin = Pin.read(root / f"models/{model}.json")
+        if pin.cache(config.cache).folder.is_dir():
             continue
         # A step that two models have answered is left out, as only one of them fits its requests.
         steps = [path.name for audit in set(audits) for path in root.glob(f"responses/*/{audit}@*")]
         for source in {*audits, *(step for step in steps if steps.count(step) == 1)}:
             for path in root.glob(f"responses/{model}/{source}/*.parquet"):
                 if (requests := root / "requests" / source / path.name).is_file():
-                    _restore(cache, requests, path)
+                    _restore(pin.for_source(source).cache(config.cache), requests, path)
 
 
 def _restore(cache: Cache, requests: Path, responses: Path) -> None:
