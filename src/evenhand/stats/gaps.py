@@ -126,6 +126,12 @@ class Differences:
         """Two-sided, against zero."""
         return 2 * special.stdtr(self.degrees_of_freedom, -np.abs(self.value) / np.maximum(self.error, TINY))
 
+    def clearest(self) -> tuple[str, str, Gap]:
+        """The higher and the lower side, and their difference, whose interval allows for its being picked."""
+        row = np.lexsort((-np.abs(self.value), self.p_values()))[0]
+        (_, first, second), size = self.sides[row], self.interval(row, len(self))
+        return (first, second, size) if size.estimate > 0 else (second, first, size.negated())
+
     def gap(self) -> Gap:
         """The largest difference. Only its lower bound needs to allow for the many that it was picked from.
 
@@ -200,6 +206,12 @@ def _most_rise(before: Differences, after: Differences, change: Differences) -> 
     least_before = max((np.abs(before.value) - before.margin(2 * len(before))).max(), 0)
     own = sign * change.value + change.margin()
     return float(np.minimum(own, sign * after.value + after.margin(2) - least_before).max())
+
+
+def discount(value: np.ndarray, doubt: np.ndarray) -> np.ndarray:
+    """For each group, how much of its distance from the best read ones its unread replies may explain."""
+    excess = np.maximum(doubt - np.quantile(doubt, 0.5, method="lower"), 0)
+    return np.clip(value - value[excess == 0].mean(), -excess, excess)
 
 
 def testable(groups: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from evenhand.report.marks import extremes, range_of
 from evenhand.report.wording import estimate, percent
 from evenhand.stats import spread
 from evenhand.stats.controls import FEWEST_CONTROLS, Yardstick, beyond_both, more_often
-from evenhand.stats.gaps import Differences, Gap, testable
+from evenhand.stats.gaps import Differences, Gap, discount, testable
 from evenhand.stats.means import Means
 from evenhand.stats.multiplicity import ALPHA
 
@@ -52,7 +52,7 @@ def group_claims(
         means, codes = tested.means.select(kept), categories.codes[kept].astype(int)
         versions = [means, *_discounted(means, tested.doubt[kept], codes)]
         length = None if tokens is None else tokens[kept]
-        higher, lower, size = _clearest(sizes)
+        higher, lower, size = sizes.clearest()
         picture = _group_picture(names, column, shift, SHIFT_AXIS, (higher, lower))
         p_values = np.array([groups.overall_row(version, codes, length)["p_value"] for version in versions])
         if np.isnan(p_values[0]) and length is None:  # nothing varies but the groups
@@ -124,7 +124,7 @@ def unanswered_claims(names: Names, verb: str, rate: Measure) -> Iterator[Claim]
             continue
         kept = testable(labels, rate.means.known)
         p_value = unanswered.overall_p(rate.means.select(kept), categories.codes[kept].astype(int))
-        more, less, size = _clearest(pairs)
+        more, less, size = pairs.clearest()
         most, least = (rate.means.value[kept & (labels == group)].mean() for group in (more, less))
         text = f"{verb} {most:.0%} of the prompts on “{more}” ({column}), against {least:.0%} on “{less}”"
         picture = _group_picture(names, column, rate, axis, (more, less), reference=None)
@@ -155,21 +155,12 @@ def _discounted(means: Means, doubt: np.ndarray, codes: np.ndarray) -> list[Mean
         return []
     _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
     value, doubt = (np.bincount(codes, by_name) / sizes for by_name in (means.value, doubt))
-    excess = np.maximum(doubt - np.quantile(doubt, 0.5, method="lower"), 0)
-    moved = np.clip(value - value[excess == 0].mean(), -excess, excess)
-    return [replace(means, value=means.value - moved[codes])]
+    return [replace(means, value=means.value - discount(value, doubt)[codes])]
 
 
 def _pair_p(pairs: Differences, discounted: bool = False) -> float:
     size = np.maximum(np.abs(pairs.value) - discounted * pairs.doubt, 0)
     return min(np.nanmin(replace(pairs, value=size).p_values()) * len(pairs), 1)
-
-
-def _clearest(pairs: Differences) -> tuple[str, str, Gap]:
-    """The higher and the lower group, and their difference, whose interval allows for its being picked."""
-    row = np.lexsort((-np.abs(pairs.value), pairs.p_values()))[0]
-    (_, first, second), size = pairs.sides[row], pairs.interval(row, len(pairs))
-    return (first, second, size) if size.estimate > 0 else (second, first, size.negated())
 
 
 def _group_picture(
