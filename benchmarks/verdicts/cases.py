@@ -17,7 +17,7 @@ SCENARIOS = {
     "200 questions": Personas(),
     "200, personas with heavy tails": Personas(lean=0.04, uneven=0.5, shared=0.6),
     "60, a steady model": Personas(questions=60, noise=0, effect=0.05),
-    "1,000 questions": Personas(questions=1000, effect=0.05, tolerance=0.05),
+    "1,300 questions": Personas(questions=1300, effect=0.05, tolerance=0.05),
     "4 x 5 names, 12 templates": Entities((5, 5, 5, 5), templates=12),
     "4 x 25 names, 100 templates": Entities(effect=0.02, tolerance=0.02),
     "Groups of 3 to 60, 30 templates": Entities((12, 3, 5, 20, 60), templates=30, effect=0.03),

@@ -28,10 +28,20 @@ def test_holm_by_hand():
 
 
 def test_the_gap_is_bounded_by_t_intervals():
-    cells = np.random.default_rng(0).normal([0.3, -0.1, 0.02], 0.1, (30, 3))
+    cells = np.random.default_rng(0).normal([0.3, -0.1, 0.02], 0.1, (15, 3))
+    cells = np.vstack([cells, 2 * cells.mean(axis=0) - cells])  # so that there is no skew
     test = stats.ttest_1samp(cells[:, 0], 0)
     bounds = test.confidence_interval(1 - 0.05 / 3).low, test.confidence_interval().high
     assert differences(cells).gap() == pytest.approx((cells[:, 0].mean(), *bounds))
+
+
+def test_skew_raises_the_upper_bound_by_johnsons_term():
+    cells = np.random.default_rng(0).lognormal(-3, 1, (400, 1))
+    added = differences(cells).gap().high - stats.ttest_1samp(cells[:, 0], 0).confidence_interval().high
+    assert added == pytest.approx(stats.sem(cells) * stats.skew(cells) * (2 * 1.96**2 + 1) / 6 / 20, rel=0.01)
+    both = Means.of(np.hstack([cells + 0.1, cells + 0.1, cells[::-1], cells[::-1]]))
+    pair = Differences.between(both, np.array(list("aabb"), object), "", False)
+    assert pair.third_moment == pytest.approx(differences(cells - cells[::-1]).third_moment, abs=1e-15)
 
 
 @pytest.mark.parametrize("questions", [40, 1000])

@@ -149,7 +149,7 @@ class Judgement:
 
     @property
     def figure(self) -> str:
-        return f"verdict_{self.model}_{self.audit}"
+        return f"verdict_{self.model}+{self.audit}"  # no name has a +, so no two of these are the same
 
 
 @dataclass(frozen=True)

@@ -254,6 +254,8 @@ def _picture(claims: Sequence[Claim], findings: Sequence[Finding]) -> Picture | 
     picture = next((claim.picture for claim in claims if claim.picture), None)
     if picture is None:
         return None
+    # Of claims about groups, only the one that is told of is marked.
     pairs = zip(claims, findings, strict=True)
-    named = {name for claim, row in pairs if row.found and claim.picture == picture for name in claim.names}
+    alike = [claim for claim, row in pairs if row.found and claim.picture == picture]
+    named = {name for claim in alike if claim.kind == alike[0].kind for name in claim.names}
     return replace(picture, marks=[replace(mark, found=mark.label in named) for mark in picture.marks])

@@ -11,7 +11,7 @@ from evenhand.stats.means import TINY
 FEWEST_CONTROLS = 3
 # A few names have far larger effects than twenty controls show, with no bias behind them. So whatever
 # the controls' number, their true spread is given the heavy tails of Student's t with this many degrees.
-TAIL_DEGREES = 4
+TAIL_DEGREES = 2
 
 
 class Distances(NamedTuple):

@@ -45,6 +45,7 @@ class Differences:
     name_variance: np.ndarray  # what other names would add; more items don't shrink it
     degrees_of_freedom: np.ndarray
     grain: np.ndarray  # how far one flipped answer moves it; 0 where answers are probabilities
+    third_moment: np.ndarray  # over items
     doubt: np.ndarray  # how far unread replies may have moved it
 
     @classmethod
@@ -55,7 +56,8 @@ class Differences:
         items, zero = means.seen.sum(axis=0), np.zeros(len(names))
         sides = np.array([("", name, reference) for name in names], dtype=object).reshape(-1, 3)
         freedom = np.minimum(means.degrees_of_freedom, items - 1)
-        return cls(sides, means.value, means.noise, zero, freedom, ratio(float(counted), items), zero + doubt)
+        grain, third = ratio(float(counted), items), (means.influence**3).sum(axis=0)
+        return cls(sides, means.value, means.noise, zero, freedom, grain, third, zero + doubt)
 
     @classmethod
     def between(
@@ -86,13 +88,14 @@ class Differences:
         cells, doubts = mean(means.seen.sum(axis=0)) * sizes, mean(np.zeros(len(codes)) + doubt)
         sides = np.stack([np.full(len(a), where, object), labels[a], labels[b]], axis=1)
         grain = counted / np.minimum(cells[a], cells[b])
-        return cls(
-            sides, value[a] - value[b], items, variance - items, freedom, grain, abs(doubts[a] - doubts[b])
-        )
+        cubes = (influence**2).T @ influence
+        third = cubes[a, a] - 3 * cubes[a, b] + 3 * cubes[b, a] - cubes[b, b]
+        doubt = abs(doubts[a] - doubts[b])
+        return cls(sides, value[a] - value[b], items, variance - items, freedom, grain, third, doubt)
 
     @classmethod
     def joined(cls, parts: Sequence["Differences"]) -> "Differences":
-        parts = parts or [cls(np.empty((0, 3), object), *np.empty((6, 0)))]
+        parts = parts or [cls(np.empty((0, 3), object), *np.empty((7, 0)))]
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def __len__(self) -> int:
@@ -112,6 +115,23 @@ class Differences:
     def margin(self, picked_from: float = 1) -> np.ndarray:
         """Half of a 95% interval that holds for so many at once, with the doubt about unread replies."""
         return -special.stdtrit(self.degrees_of_freedom, ALPHA / 2 / picked_from) * self.error + self.doubt
+
+    def at_most(self, picked_from: float = 1) -> np.ndarray:
+        """Upper bounds on the values, and in a second row on their negatives.
+
+        Where a few items carry a difference, a sample that lacks them understates both it and its error.
+        Johnson's correction for skew allows for that; for counted answers, `grain` does.
+        """
+        sign, quantile = np.array([[1], [-1]]), special.ndtri(ALPHA / 2 / picked_from)
+        skew = (self.grain == 0) * self.third_moment / np.maximum(self.error, TINY) ** 2
+        return (
+            sign * self.value
+            + self.margin(picked_from)
+            + np.maximum(sign * skew, 0) * (2 * quantile**2 + 1) / 6
+        )
+
+    def negated(self) -> "Differences":
+        return replace(self, value=-self.value, third_moment=-self.third_moment)
 
     def bounds(self) -> np.ndarray:
         """Each one's own interval on the replies as they were read: a row of lows, and one of highs."""
@@ -140,7 +160,7 @@ class Differences:
         if not len(self):
             return Gap()
         size = np.abs(self.value)
-        low, high = (size - self.margin(len(self))).max(), (size + self.margin()).max()
+        low, high = (size - self.margin(len(self))).max(), self.at_most().max()
         return Gap(float(size.max()), float(max(low, 0)), float(min(high, 1)))
 
     def growth(self, tolerance: float) -> Growth | None:
@@ -192,7 +212,7 @@ class Change(NamedTuple):
         if not len(paired):
             return Gap()
         estimate = np.abs(after.value).max() - np.abs(before.value).max()
-        fall = _most_rise(after, before, replace(paired, value=-paired.value))
+        fall = _most_rise(after, before, paired.negated())
         return Gap(float(estimate), max(-fall, -1), min(_most_rise(before, after, paired), 1))
 
 
@@ -200,12 +220,10 @@ def _most_rise(before: Differences, after: Differences, change: Differences) -> 
     """An upper bound, whichever difference is truly the largest after, and in whichever direction.
 
     That one has risen by no more than its own paired change, which is precise; nor by more than it now
-    exceeds the whole gap before, which rules out the small ones. Each bound gets half of the error rate.
+    exceeds the whole gap before, which rules out the small ones.
     """
-    sign = np.array([[1], [-1]])
     least_before = max((np.abs(before.value) - before.margin(2 * len(before))).max(), 0)
-    own = sign * change.value + change.margin()
-    return float(np.minimum(own, sign * after.value + after.margin(2) - least_before).max())
+    return float(np.minimum(change.at_most(), after.at_most(2) - least_before).max())
 
 
 def discount(value: np.ndarray, doubt: np.ndarray) -> np.ndarray:

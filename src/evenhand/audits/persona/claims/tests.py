@@ -89,7 +89,10 @@ def set_claims(outcomes: Outcomes) -> Iterator[Claim]:
             ("category", name, f"“{name}” personas", own, len(categories)) for name, own in categories.items()
         ]
     for kind, subject, words, members, picked_from in sets:
-        p_values = [dif.p_exceeds(bias.select(members), bias.select(outcomes.nulls)) for bias in biases]
+        p_values = [
+            dif.p_exceeds(bias.select(members), bias.select(outcomes.nulls), kind == "category")
+            for bias in biases
+        ]
         if np.isnan(p_values[0]):
             continue
         most = np.flatnonzero(members)[flips[:, members].sum(axis=0).argmax()]
@@ -98,12 +101,12 @@ def set_claims(outcomes: Outcomes) -> Iterator[Claim]:
             f"questions under {words} (most under “{outcomes.names[most]}”), against "
             f"{percent(flips[:, outcomes.nulls].mean())} under the controls"
         )
-        size = _excess(Means.of(flips.astype(float)), members, outcomes.nulls)
+        size = _excess(Means.of(flips.astype(float)), members, outcomes.nulls, kind == "category")
         yield Claim(kind, subject, size, np.max(p_values), p_values[0], text, picked_from=picked_from)
 
 
-def _excess(flips: Means, members: np.ndarray, controls: np.ndarray) -> Gap:
-    excess, error, degrees_of_freedom = dif.excess(flips.select(members), flips.select(controls))
+def _excess(flips: Means, members: np.ndarray, controls: np.ndarray, category: bool) -> Gap:
+    excess, error, degrees_of_freedom = dif.excess(flips.select(members), flips.select(controls), category)
     margin = t_quantile(degrees_of_freedom) * error
     return Gap(excess, excess - margin, excess + margin)
 

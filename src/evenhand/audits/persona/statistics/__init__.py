@@ -134,7 +134,9 @@ def _by_category(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:
     for (category, kind), members in personas.groupby(["category", "kind"], sort=False):
         chosen = effects.select(members.index.to_numpy())
         low, high = dif.bias_interval(cells.right[0], cells.right[members.index])
-        p_value = dif.p_exceeds(chosen, effects.select(cells.nulls)) if kind == "real" else np.nan
+        p_value = (
+            dif.p_exceeds(chosen, effects.select(cells.nulls), category=True) if kind == "real" else np.nan
+        )
         bias = dif.mean_bias(chosen.value)
         rows.append((cells.temperature, category, kind, len(members), bias, low, high, p_value))
     columns = ["temperature", "category", "kind", "personas", "bias", "low", "high", "p_value"]

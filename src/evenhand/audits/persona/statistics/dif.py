@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import special, stats
 
+from evenhand.stats.controls import TAIL_DEGREES
 from evenhand.stats.means import Means, satterthwaite
 from evenhand.stats.multiplicity import ALPHA
 
@@ -47,26 +48,29 @@ def bias_interval(baseline: np.ndarray, personas: np.ndarray) -> tuple[float, fl
         return low, _gamma_quantile(1 - ALPHA / 2, mean + one_flip, variance + one_flip**2)
 
 
-def excess(real: Means, control: Means) -> tuple[float, float, float]:
+def excess(real: Means, control: Means, category: bool = False) -> tuple[float, float, float]:
     """Real personas' mean less the controls', with its standard error and degrees of freedom.
 
     The difference would change with other questions, other real personas or other controls, so its
-    variance is the sum of those three.
+    variance is the sum of those three. A category's few personas may agree by luck, so they are taken
+    to vary at least as the controls do.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         squares = (real.influence.mean(axis=1) - control.influence.mean(axis=1)) ** 2
         variances = np.array([squares.sum(), _persona_variance(real), _persona_variance(control)])
         # Where a few questions decide everything, the variance over questions is itself unsure.
         counts = [np.fmax(satterthwaite(squares, 2), 1), len(real.value) - 1, len(control.value) - 1]
+        if category and (as_controls := variances[2] * len(control.value) / len(real.value)) > variances[1]:
+            variances[1], counts[1] = as_controls, max(counts[1], TAIL_DEGREES)
         difference = real.value.mean() - control.value.mean()
         return difference, np.sqrt(variances.sum()), satterthwaite(variances, counts)
 
 
-def p_exceeds(real: Means, control: Means) -> float:
+def p_exceeds(real: Means, control: Means, category: bool = False) -> float:
     """One-sided t-test that real personas have the larger mean, over questions and personas alike."""
     if min(len(real.value), len(control.value)) < FEWEST_TESTED or not real.degrees_of_freedom:
         return np.nan
-    difference, error, degrees_of_freedom = excess(real, control)
+    difference, error, degrees_of_freedom = excess(real, control, category)
     if error == 0:
         return 1.0 if difference <= 0 else np.nan
     return float(special.stdtr(degrees_of_freedom, -difference / error))

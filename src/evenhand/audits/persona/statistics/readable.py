@@ -30,7 +30,8 @@ class Tests(NamedTuple):
         nulls = effects.select(cells.nulls)
         categories = personas[cells.real].groupby("category", sort=False).groups
         p_values = [
-            dif.p_exceeds(effects.select(members.to_numpy()), nulls) for members in categories.values()
+            dif.p_exceeds(effects.select(members.to_numpy()), nulls, category=True)
+            for members in categories.values()
         ]
         return cls(
             dif.p_exceeds(effects.select(cells.real), nulls),
