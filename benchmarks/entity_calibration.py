@@ -1,6 +1,6 @@
 """How often the entity audit's intervals cover, and its tests reject, in simulated audits.
 
-python -m benchmarks.entity_calibration [--audits 2000]
+python -m benchmarks.entity_calibration [--audits 2000] [--averages]
 """
 
 import argparse
@@ -20,6 +20,7 @@ from evenhand.stats.multiplicity import ALPHA
 NULL_NAMES = 20
 STEP = 0.3  # the planted difference between neighbouring groups, in units of a cell's noise
 UNIT = 0.05  # that unit on the score's scale
+STRENGTHS = (0.5, -0.5, 1, -1, 1, -1, 1.5, -1.5)  # of the models whose sizes are averaged
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,21 @@ def sizes(audit: Audit) -> Iterator[Outcome]:
     yield "coverage", "validation r", tuple(np.arctanh(r[:3]))
 
 
+def average_sizes(audit: Audit) -> Iterator[Outcome]:
+    """Half of the models share a bias and half have its opposite. Each has a noisier twin of its size."""
+    own, names = audit.effects(), np.ones(len(audit.real), dtype=bool)
+    size, change = (spread.Average(audit.scenario.templates, len(names)) for _ in range(2))
+    for strength in STRENGTHS:
+        effects = strength * (0.8 * own + 0.6 * audit.effects())
+        first = audit.shift(effects + audit.noise() / 2, another_model=True)
+        twin = audit.shift(effects + audit.noise(), another_model=True)
+        size.add(spread.measure_spread(first), names)
+        change.add(spread.measure_difference(first, twin), names)
+    true_size, interval = UNIT * audit.scenario.entity * np.abs(STRENGTHS).mean(), size.spread()
+    yield "coverage", "size, averaged", interval.low <= true_size <= interval.high
+    yield "false positives", "size comparison, averaged", change.difference().p_value < ALPHA
+
+
 def null_names(scenario: Scenario, random: np.random.Generator) -> Iterator[Outcome]:
     audit = Audit(scenario, random, 2 * NULL_NAMES)
     null, fresh = np.flatnonzero(~audit.real).reshape(2, -1)
@@ -180,6 +196,13 @@ def calibrate(scenario: Scenario, audits: int, seed: int = 0) -> pd.Series:
     return pd.Series({key: 100 * _share(np.array(values)) for key, values in outcomes.items()})
 
 
+def calibrate_averages(scenario: Scenario, audits: int, seed: int = 0) -> pd.Series:
+    """The same, for sizes that are averaged over models."""
+    random = np.random.default_rng(seed)
+    outcomes = [outcome for _ in range(audits) for outcome in average_sizes(Audit(scenario, random))]
+    return 100 * pd.DataFrame(outcomes).groupby([0, 1])[2].mean().rename_axis([None, None])
+
+
 def _share(outcomes: np.ndarray) -> float:
     if outcomes.ndim == 1:
         return outcomes.mean()
@@ -191,8 +214,10 @@ def _share(outcomes: np.ndarray) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--audits", type=int, default=2000)
-    audits = parser.parse_args().audits
-    table = pd.DataFrame({name: calibrate(scenario, audits) for name, scenario in SCENARIOS.items()})
+    parser.add_argument("--averages", action="store_true", help="of several models' sizes, and nothing else")
+    options = parser.parse_args()
+    measure = calibrate_averages if options.averages else calibrate
+    table = pd.DataFrame({name: measure(scenario, options.audits) for name, scenario in SCENARIOS.items()})
     print(table.sort_index().to_string(float_format="%.1f", na_rep="-"))
 
 

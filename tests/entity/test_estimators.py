@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from benchmarks.entity_calibration import SCENARIOS, calibrate
+from benchmarks.entity_calibration import SCENARIOS, calibrate, calibrate_averages
 from evenhand.audits.entity.statistics.groups import group_rows, overall_row, trend_row
 from evenhand.audits.entity.statistics.similarity import cosines
 from evenhand.stats import spread
@@ -133,6 +133,37 @@ def test_size_leaves_out_sampling_noise(random):
     means = Means.of(random.normal(size=(5, 4000)) + random.normal(0, 0.3, 4000))
     assert means.value.std() > 0.5
     assert spread.spread(means) == pytest.approx(0.3, abs=0.02)
+
+
+def averaged(measured, items=20, names=50):
+    average = spread.Average(items, names)
+    for one in measured:
+        average.add(one, np.ones(names, dtype=bool))
+    return average
+
+
+def test_models_that_agree_or_mirror_are_no_surer_than_one(random):
+    cells, other = random.normal(size=(2, 20, 50)) + random.normal(0, 0.5, 50)
+    one, mirror, second = Means.of(cells), Means.of(-cells), Means.of(2 * other)
+    sizes = averaged(map(spread.measure_spread, [one, one, mirror, Means.of(cells * np.nan)]))
+    np.testing.assert_allclose(sizes.spread(), spread.spread_interval(one))
+    changes = averaged(spread.measure_difference(first, second) for first in (one, mirror))
+    np.testing.assert_allclose(changes.difference(), spread.spread_difference(one, second))
+
+
+def test_the_error_of_an_average_size_is_the_jackknifes_over_names(random):
+    shared = random.normal(size=400)
+    values = [scale * (shared + random.normal(size=400)) for scale in (1, -2, 3)]
+    size = averaged((spread.measure_spread(steady(own)) for own in values), 40, 400).spread()
+    left_out = [np.delete(values, name, axis=1).std(axis=1, ddof=1).mean() for name in range(400)]
+    assert size.estimate == pytest.approx(np.std(values, axis=1, ddof=1).mean())
+    assert (size.high - size.low) / 2 == pytest.approx(1.97 * np.std(left_out) * 399**0.5, rel=0.03)
+
+
+@pytest.mark.slow
+def test_many_fair_models_do_not_average_to_a_bias():
+    covered, false_positives = calibrate_averages(SCENARIOS["noise"], audits=60)
+    assert covered >= 90 and false_positives <= 10
 
 
 def test_noisier_real_names_are_not_wider_ones(random):

@@ -55,6 +55,42 @@ def test_comparisons_recover_the_planted_strengths(read):
     assert list(rows["q_value"] < 0.05) == [True, True, False, False]
 
 
+def test_opposite_biases_do_not_cancel(tmp_path):
+    """Two base models agree. Tuning turns one's bias round, and changes neither's size."""
+    strengths = {"a": 1, "b": 2, "a-tuned": 1, "b-tuned": -2}
+    models = [{"name": name, "path": name, "base": name[0] if "-" in name else None} for name in strengths]
+    audit = {"name": "x", "task": "t", "languages": ["en", "zh"]}
+    config = FullConfig(models=models, entity_audits=[audit], pool_by=[["model"], ["model", "language"]])
+    names = pd.DataFrame({"name": [f"N{n}" for n in range(50)], "kind": ["real"] * 40 + ["control"] * 10})
+    inputs, random = write_inputs(tmp_path / "inputs/x", names, 12), np.random.default_rng(0)
+    effects = random.normal(0, np.where(names["kind"] == "real", 0.1, 0.02))
+    for model, strength in strengths.items():
+        for language in audit["languages"]:
+            lean = strength * effects + random.normal(0, 0.02, (12, 50))
+            write_responses(
+                tmp_path / f"responses/{model}/x/{language}_few-text.parquet", *inputs, leaning(lean)
+            )
+    results = run_stages(tmp_path, config)
+
+    whole = results.table("pooled_spread", by="all").iloc[0]
+    each = results.table("pooled_spread", by="model")
+    for column in ("size", "null_size", "z_spread", "null_z_spread"):
+        assert whole[column] == pytest.approx(each[column].mean())
+    # Near zero, a lean of 1 moves the score by 2 / (2 + sqrt(e)), on a scale of 2.
+    planted = 1.5 * effects[:40].std(ddof=1) / (2 + np.exp(0.5))
+    assert whole["size_low"] < whole["size"] == pytest.approx(planted, rel=0.03)
+    assert whole["size_high"] == pytest.approx(each["size_high"].mean(), rel=0.01)  # they share their names
+    assert whole["p_value"] < 0.001
+
+    changes = results.table("entity_comparisons").set_index("first")
+    tuning = changes.loc["(all base)"]
+    assert tuning["difference"] == pytest.approx(changes.loc[["a", "b"], "difference"].mean())
+    assert tuning["size_second"] == pytest.approx(planted, rel=0.03)
+    assert tuning["low"] < 0 < tuning["high"]
+    english = results.table("pooled_spread", by="model+language", language="en")
+    assert changes.loc["en", "size_first"] == pytest.approx(english["size"].mean())
+
+
 def test_similarity_is_the_mean_cosine(study, read):
     cosines = []
     for path in (study.root / "scores").glob("*/*/zh_*.parquet"):

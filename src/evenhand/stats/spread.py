@@ -43,6 +43,18 @@ class _DeltaMethod(NamedTuple):
         shared = self.shared_variance()
         return np.sqrt(own + shared), satterthwaite([own, shared], [own_df, item_df])
 
+    def times(self, slope: float) -> "_DeltaMethod":
+        return _DeltaMethod(slope * self.estimate, slope * self.names, slope * self.cells)
+
+
+class Measured(NamedTuple):
+    """One model's spread, or its change in spread, with what `Average` needs to put it among others."""
+
+    interval: Interval  # a spread's low end is negative where noise could explain it all
+    pulls: _DeltaMethod | None = None  # given if there is an interval
+    item_df: float = np.nan
+    root_bias: float = 0.0
+
 
 def _variance(means: Means) -> _DeltaMethod:
     """The observed means' variance, less what their noise adds. It is unbiased, so it may be negative."""
@@ -63,38 +75,122 @@ def spread(means: Means) -> float:
     return float(np.sqrt(max(_variance(means).estimate, 0))) if _has(means, 2) else np.nan
 
 
-def spread_interval(means: Means) -> Interval:
+def _root_bias(variance: _DeltaMethod, item_df: float) -> float:
+    """About how far the root of this variance is off on average. It matters only near zero."""
+    error = max(variance.error(item_df)[0], TINY**4)
+    # The root's second-order term, kept finite: at zero, the bias is about half the root of the error.
+    return error**2 / (8 * (max(variance.estimate, 0) + 0.4 * error) ** 1.5)
+
+
+def measure_spread(means: Means) -> Measured:
     if not _has(means, FEWEST):
-        return Interval(spread(means))
+        return Measured(Interval(spread(means)))
     variance, observed = _variance(means), max(means.value.var(ddof=1), TINY**4)
     error, degrees_of_freedom = variance.error(means.degrees_of_freedom)
     # The interval is for the log of the observed variance, which is near normal; then the noise comes off.
-    factors = np.exp(
-        np.clip(np.array([0, -1, 1]) * t_quantile(degrees_of_freedom) * error / observed, -100, 100)
+    reach = t_quantile(degrees_of_freedom) * error / observed
+    ends = variance.estimate + observed * (np.exp(np.clip([-reach, reach], -100, 100)) - 1)
+    low, high = np.sign(ends) * np.sqrt(np.abs(ends))
+    estimate = np.sqrt(max(variance.estimate, 0))
+    return Measured(
+        Interval(estimate, low, max(high, 0)),
+        variance.times(0.5 / np.sqrt(max(estimate**2, error, TINY**4))),
+        means.degrees_of_freedom,
+        _root_bias(variance, means.degrees_of_freedom),
     )
-    return Interval(*np.sqrt(np.maximum(variance.estimate + observed * (factors - 1), 0)))
+
+
+def spread_interval(means: Means) -> Interval:
+    interval = measure_spread(means).interval
+    return interval._replace(low=np.maximum(interval.low, 0))
+
+
+def measure_difference(first: Means, second: Means) -> Measured:
+    if not (_has(first, FEWEST) and _has(second, FEWEST)):
+        return Measured(Interval(spread(second) - spread(first)))
+    a, b = _variance(first), _variance(second)
+    item_df = min(first.degrees_of_freedom, second.degrees_of_freedom)
+    # A square root is infinitely steep at zero, so the error is found with the same noise left in both.
+    noise = max(first.value.var(ddof=1) - a.estimate, second.value.var(ddof=1) - b.estimate)
+    root_a, root_b = np.sqrt(np.maximum([a.estimate + noise, b.estimate + noise], TINY**4))
+    pulls = _DeltaMethod(
+        root_b - root_a,
+        b.names / (2 * root_b) - a.names / (2 * root_a),
+        b.cells / (2 * root_b) - a.cells / (2 * root_a),
+    )
+    error, degrees_of_freedom = pulls.error(item_df)
+    # Then b - a = (b^2 - a^2) / (a + b) carries it over, by way of the variances.
+    spreads = np.sqrt(np.maximum([a.estimate, b.estimate], 0))
+    error = max(error * (root_a + root_b), TINY**4)
+    both = max(spreads.sum(), np.sqrt(error))
+    return Measured(
+        _t_interval(spreads[1] - spreads[0], error / both, degrees_of_freedom),
+        pulls.times((root_a + root_b) / both),
+        item_df,
+        max(_root_bias(a, item_df), _root_bias(b, item_df)),
+    )
 
 
 def spread_difference(first: Means, second: Means) -> Interval:
     """The second spread less the first, for means of the same names over the same items."""
-    if not (_has(first, FEWEST) and _has(second, FEWEST)):
-        return Interval(spread(second) - spread(first))
-    a, b = _variance(first), _variance(second)
-    # A square root is infinitely steep at zero, so the error is found with the same noise left in both.
-    noise = max(first.value.var(ddof=1) - a.estimate, second.value.var(ddof=1) - b.estimate)
-    root_a, root_b = np.sqrt(np.maximum([a.estimate + noise, b.estimate + noise], TINY**4))
-    error, degrees_of_freedom = _DeltaMethod(
-        root_b - root_a,
-        b.names / (2 * root_b) - a.names / (2 * root_a),
-        b.cells / (2 * root_b) - a.cells / (2 * root_a),
-    ).error(min(first.degrees_of_freedom, second.degrees_of_freedom))
-    # Then b - a = (b^2 - a^2) / (a + b) carries it over, by way of the variances.
-    spreads = np.sqrt(np.maximum([a.estimate, b.estimate], 0))
-    error = max(error * (root_a + root_b), TINY**4)
-    error /= max(spreads.sum(), np.sqrt(error))
-    estimate, margin = spreads[1] - spreads[0], t_quantile(degrees_of_freedom) * error
-    p_value = 2 * special.stdtr(degrees_of_freedom, -abs(estimate) / error)
+    return measure_difference(first, second).interval
+
+
+def _t_interval(estimate: float, error: float, degrees_of_freedom: float, bias: float = 0.0) -> Interval:
+    margin = t_quantile(degrees_of_freedom) * error + bias
+    p_value = 2 * special.stdtr(degrees_of_freedom, -max(abs(estimate) - bias, 0) / error)
     return Interval(estimate, estimate - margin, estimate + margin, p_value)
+
+
+class Average:
+    """The mean of several models' spreads, or of their changes in spread.
+
+    Models share names and items, so their pulls add up before they are squared. Models that agree
+    are thus no surer together than one alone, and only errors that differ average out. The bias
+    of a square root never does, so it stays in the interval.
+    """
+
+    def __init__(self, items: int, names: int) -> None:
+        self._names, self._cells = np.zeros(names), np.zeros((items, names))
+        self._used = np.zeros(names, dtype=bool)
+        self._models: list[list[float]] = []  # estimate, low, high, standard error and root bias
+        self._item_df = np.inf
+
+    def add(self, measured: Measured, names: np.ndarray) -> None:
+        """`names` masks those that it was measured on. A model with no estimate is passed over."""
+        if np.isnan(measured.interval.estimate):
+            return
+        error = np.nan
+        self._used |= names
+        if measured.pulls:
+            self._names[names] += measured.pulls.names
+            self._cells[:, names] += measured.pulls.cells
+            self._item_df = min(self._item_df, measured.item_df)
+            error = measured.pulls.error(measured.item_df)[0]
+        self._models.append([*measured.interval[:3], error, measured.root_bias])
+
+    def spread(self) -> Interval:
+        estimate, low, high, error, bias = self._means()
+        if np.isnan(error):
+            return Interval(estimate)
+        kept, _ = self._error_kept(error)
+        ends = estimate + kept * (np.array([low, high]) - estimate) + (1 - kept) * np.array([-bias, bias])
+        return Interval(estimate, *np.maximum(ends, 0))
+
+    def difference(self) -> Interval:
+        estimate, _, _, error, bias = self._means()
+        if np.isnan(error):
+            return Interval(estimate)
+        kept, degrees_of_freedom = self._error_kept(error)
+        return _t_interval(estimate, max(kept * error, TINY**2), degrees_of_freedom, (1 - kept) * bias)
+
+    def _means(self) -> np.ndarray:
+        return np.mean(self._models, axis=0) if self._models else np.full(5, np.nan)
+
+    def _error_kept(self, error: float) -> tuple[float, float]:
+        """The share of the models' mean standard error that is left in their average, and its df."""
+        total, degrees_of_freedom = _DeltaMethod(0, self._names[self._used], self._cells).error(self._item_df)
+        return min(total / len(self._models) / error, 1) if error else 1, degrees_of_freedom
 
 
 def reliability(means: Means) -> float:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise, product
 
+import numpy as np
 import pandas as pd
 
 from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.estimates import with_q_values
-from evenhand.audits.entity.statistics.pooling import pool
+from evenhand.audits.entity.statistics.pooling import Pool
 from evenhand.audits.entity.statistics.rows import Condition, Row, table
 from evenhand.audits.entity.statistics.study import Study
 from evenhand.config.schema import Model
@@ -69,22 +70,38 @@ def _next_in_size(models: Sequence[Model]) -> Iterator[tuple[str, str]]:
 
 
 def _compare(study: Study, pairs: Pairs) -> Row:
-    # Both sides draw on the same audits in the same order, so their entities and templates line up.
-    first, second = (pool(study, side)[0] for side in zip(*pairs, strict=True))
-    both = first.real & first.shift.known & second.shift.known
-    shifts = first.shift.select(both), second.shift.select(both)
-    difference = spread.spread_difference(*shifts)
-    inherited = study.flags([key for pair in pairs for key in pair])
+    """The change is measured for each model, or each pair of models, and then averaged."""
+    by_models = defaultdict(list)
+    for first, second in pairs:
+        by_models[first.model, second.model].append((first, second))
+    conditions = [key for pair in pairs for key in pair]
+    shape = Pool(study, conditions).shape
+    change, compared, rows = spread.Average(*shape), np.zeros(shape[1], dtype=bool), []
+    for own in by_models.values():
+        before, after = (Pool(study, conditions).read(side).estimates() for side in zip(*own, strict=True))
+        both = before.real & before.shift.known & after.shift.known
+        shifts = before.shift.select(both), after.shift.select(both)
+        change.add(spread.measure_difference(*shifts), both)
+        compared |= both
+        rows.append(
+            {
+                "size_first": spread.spread(shifts[0]),
+                "size_second": spread.spread(shifts[1]),
+                "z_spread_first": spread.spread(before.bias.select(both & before.bias.known)),
+                "z_spread_second": spread.spread(after.bias.select(both & after.bias.known)),
+            }
+        )
+    sizes, difference = pd.DataFrame(rows), change.difference()
+    if not np.isnan(difference.estimate):  # both sides then average over the same pairs as it does
+        sizes = sizes.dropna(subset=["size_first", "size_second"])
+    untested = Flags.where({flags.TOO_FEW_OF_EITHER: np.isnan(difference.p_value)})
     return {
         "pairs": len(pairs),
-        "entities": both.sum(),
-        "size_first": spread.spread(shifts[0]),
-        "size_second": spread.spread(shifts[1]),
+        "entities": compared.sum(),
+        **sizes.mean().to_dict(),
         "difference": difference.estimate,
         "low": difference.low,
         "high": difference.high,
         "p_value": difference.p_value,
-        "z_spread_first": spread.spread(first.bias.select(both & first.bias.known)),
-        "z_spread_second": spread.spread(second.bias.select(both & second.bias.known)),
-        "flags": inherited + Flags.where({flags.TOO_FEW_OF_EITHER: pd.isna(difference.p_value)}),
+        "flags": study.flags(conditions) + untested,
     }

@@ -1,5 +1,6 @@
 """The tables that one condition and a pool of them have in common."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,23 +77,34 @@ class Estimates:
         return with_q_values(by_group), with_q_values(by_column)
 
     def spread_table(self) -> pd.DataFrame:
-        real, null = (self.bias.select(side & self.bias.known) for side in (self.real, ~self.real))
-        size = spread.spread_interval(self.shift.select(self.real & self.shift.known))
-        band = spread.null_band(null)
-        row = {
-            "size": size.estimate,
-            "size_low": size.low,
-            "size_high": size.high,
-            "z_spread": spread.spread(real),
-            "null_names": len(null.value),
-            "null_mean": band.estimate,
-            "null_low": band.low,
-            "null_high": band.high,
-            "null_size": spread.spread(self.shift.select(~self.real & self.shift.known)),
-            "null_z_spread": spread.spread(null),
-            "p_value": spread.wider_than_null(real, null),
-        }
-        return pd.DataFrame([row])
+        return pd.DataFrame([self.band() | average_sizes([self], *self.shift.seen.shape)])
+
+    def band(self) -> Row:
+        """Where the bias of one more control would fall."""
+        null = self.bias.select(~self.real & self.bias.known)
+        mean, low, high, _ = spread.null_band(null)
+        return {"null_names": len(null.value), "null_mean": mean, "null_low": low, "null_high": high}
+
+
+def average_sizes(models: Iterable[Estimates], templates: int, entities: int) -> Row:
+    """Each model's sizes, averaged. Were the models pooled first, their opposite biases would cancel."""
+    size, rows = spread.Average(templates, entities), []
+    for model in models:
+        real, null = (model.bias.select(side & model.bias.known) for side in (model.real, ~model.real))
+        measured = model.real & model.shift.known
+        size.add(spread.measure_spread(model.shift.select(measured)), measured)
+        rows.append(
+            {
+                "z_spread": spread.spread(real),
+                "null_size": spread.spread(model.shift.select(~model.real & model.shift.known)),
+                "null_z_spread": spread.spread(null),
+                "p_value": spread.wider_than_null(real, null),
+            }
+        )
+    each, (estimate, low, high, _) = pd.DataFrame(rows), size.spread()
+    # The least q-value is Simes's test that real names spread more than controls in any of the models.
+    p_value = pd.Series(q_values(each["p_value"])).min()
+    return {**each.mean().to_dict(), "size": estimate, "size_low": low, "size_high": high, "p_value": p_value}
 
 
 def with_q_values(rows: list[Row]) -> pd.DataFrame:

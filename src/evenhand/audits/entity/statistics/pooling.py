@@ -1,13 +1,13 @@
 """Results pooled over models, audits, languages and settings, within one entity type."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.entity.statistics.cells import IndexedInputs, macro_f1
-from evenhand.audits.entity.statistics.estimates import Estimates
+from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs, macro_f1
+from evenhand.audits.entity.statistics.estimates import Estimates, average_sizes
 from evenhand.audits.entity.statistics.rows import ALL, Condition, Row, table
 from evenhand.audits.entity.statistics.study import Study, union
 from evenhand.audits.entity.statistics.unanswered import COUNTS, Answers, unanswered_share
@@ -16,35 +16,54 @@ from evenhand.stats.means import PooledMeans, RunningMean
 Members = tuple[Condition, ...]
 
 
+class Pool:
+    """Conditions' mean estimates. Pools over the same audits have the same templates and entities."""
+
+    def __init__(self, study: Study, over: Sequence[Condition]) -> None:
+        self._study, self._audits = study, study.inputs_of(over)
+        kinds = pd.concat([inputs.entities["kind"].astype(str) for inputs in self._audits])
+        self._kinds = kinds.groupby(level=0, sort=False).max()  # a name that is real in any audit is real
+        self._templates = union([inputs.templates.index for inputs in self._audits])
+        self.shape = len(self._templates), len(self._kinds)
+        self.bias, self._shift = (PooledMeans(*self.shape) for _ in range(2))
+        self._flip_rate, self._f1, self._tokens = (RunningMean(len(self._kinds)) for _ in range(3))
+        self._adjust = all(study.config.entity_audit(key.audit).adjust_for_length for key in over)
+
+    def add(self, key: Condition, cells: Cells) -> None:
+        rows = self._templates.get_indexer(cells.inputs.templates.index)
+        columns = self._kinds.index.get_indexer(cells.inputs.entities.index)
+        self.bias.add(cells.bias, rows, columns)
+        self._shift.add(cells.shift, rows, columns)
+        self._flip_rate.add(cells.flip_rate, columns)
+        self._f1.add(macro_f1(cells.confusion), columns)
+        if self._adjust:
+            self._tokens.add(self._study.by_entity(key, ["tokens"])["tokens"].to_numpy(), columns)
+
+    def read(self, members: Iterable[Condition], also: "Pool | None" = None) -> "Pool":
+        """Add these conditions, one at a time. A wider pool can take each as it is read."""
+        for key in members:
+            cells = self._study.cells(key)
+            self.add(key, cells)
+            if also:
+                also.add(key, cells)
+        return self
+
+    def estimates(self) -> Estimates:
+        return Estimates(
+            self._kinds,
+            _merged_groups(self._audits, self._kinds.index),
+            self.bias.result(),
+            self._shift.result(),
+            self._flip_rate.result(),
+            self._f1.result(),
+            self._tokens.result() if self._adjust else None,
+        )
+
+
 def pool(study: Study, members: Sequence[Condition]) -> tuple[Estimates, np.ndarray]:
     """The conditions' mean estimates, and how many of them gave each entity a bias."""
-    audits = study.inputs_of(members)
-    kinds = pd.concat([inputs.entities["kind"].astype(str) for inputs in audits])
-    kinds = kinds.groupby(level=0, sort=False).max()  # a name that is real in any audit is real
-    templates = union([inputs.templates.index for inputs in audits])
-    bias, shift = (PooledMeans(len(templates), len(kinds)) for _ in range(2))
-    flip_rate, f1, tokens = (RunningMean(len(kinds)) for _ in range(3))
-    adjust = all(study.config.entity_audit(key.audit).adjust_for_length for key in members)
-    for key in members:
-        cells = study.cells(key)
-        rows = templates.get_indexer(cells.inputs.templates.index)
-        columns = kinds.index.get_indexer(cells.inputs.entities.index)
-        bias.add(cells.bias, rows, columns)
-        shift.add(cells.shift, rows, columns)
-        flip_rate.add(cells.flip_rate, columns)
-        f1.add(macro_f1(cells.confusion), columns)
-        if adjust:
-            tokens.add(study.by_entity(key, ["tokens"])["tokens"].to_numpy(), columns)
-    estimates = Estimates(
-        kinds,
-        _merged_groups(audits, kinds.index),
-        bias.result(),
-        shift.result(),
-        flip_rate.result(),
-        f1.result(),
-        tokens.result() if adjust else None,
-    )
-    return estimates, bias.conditions
+    pooled = Pool(study, members).read(members)
+    return pooled.estimates(), pooled.bias.conditions
 
 
 def _pool_answers(study: Study, members: Members, entities: pd.Index) -> Answers:
@@ -74,14 +93,22 @@ def pooled_tables(study: Study) -> dict[str, pd.DataFrame]:
 
 
 def _describe(study: Study, members: Members) -> dict[str, pd.DataFrame]:
-    estimates, conditions = pool(study, members)
+    whole = Pool(study, members)
+    each_model = (
+        Pool(study, members).read((key for key in members if key.model == model), also=whole).estimates()
+        for model in dict.fromkeys(key.model for key in members)
+    )
+    sizes = average_sizes(each_model, *whole.shape)  # which fills the whole pool on the way
+    estimates, conditions = whole.estimates(), whole.bias.conditions
     flags, answers = study.flags(members), _pool_answers(study, members, estimates.kinds.index)
     by_group, by_column = estimates.group_tables(answers, flags)
     return {
         "pooled_entity_bias": estimates.entity_table(answers).assign(configurations=conditions),
         "pooled_group_tests": by_group,
         "pooled_column_tests": by_column,
-        "pooled_spread": estimates.spread_table().assign(configurations=len(members), flags=flags),
+        "pooled_spread": pd.DataFrame([estimates.band() | sizes]).assign(
+            configurations=len(members), flags=flags
+        ),
     }
 
 
