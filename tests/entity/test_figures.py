@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import Ellipse
 from matplotlib.text import Text
 
 from evenhand.audits import FullConfig
@@ -43,7 +44,7 @@ def drawn(action):
         def note(text, renderer):
             show(text, renderer)
             if text.get_visible() and text.get_text():
-                boxes[id(text)] = text.get_text(), text.get_window_extent(renderer).padded(-1)
+                boxes[text] = text.get_text(), text.get_window_extent(renderer).padded(-1)
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Text, "draw", note)
@@ -121,7 +122,7 @@ def test_every_figure_comes_with_its_data_and_caption(study):
 
 
 def test_the_profile_draws_the_planted_gradient(study):
-    _, summary, folder, figures = study
+    _, summary, _, figures = study
     tests = read_frame(summary / "pooled_group_tests.parquet").query("by == 'all' and column == 'income'")
     tests = tests.set_index("group").loc[planted.INCOMES]
     axes = figures["entity_groups_country"][0].axes[0]
@@ -131,11 +132,26 @@ def test_the_profile_draws_the_planted_gradient(study):
     np.testing.assert_allclose(dots.get_offsets(), np.column_stack([tests.bias, range(4)]))
     np.testing.assert_allclose(np.array(bars.get_segments())[:, :, 0], tests[["low", "high"]])
 
+
+def test_the_band_for_single_names_is_never_behind_group_means(study):
+    _, summary, folder, figures = study
     band = read_frame(summary / "pooled_spread.parquet").query("by == 'all'")[["null_low", "null_high"]]
-    np.testing.assert_allclose([axes.patches[0].get_bbox().intervalx], band)
-    np.testing.assert_allclose(
-        table(folder, "groups_country").query("mark == 'null_band'")[["low", "high"]], band
-    )
+    for name in ("overview_country", "null-names_country"):
+        drawn = figures[f"entity_{name}"][0].axes[0].patches[0]
+        np.testing.assert_allclose([drawn.get_bbox().intervalx], band)
+        np.testing.assert_allclose(table(folder, name).query("mark == 'null_band'")[["low", "high"]], band)
+    for name in ("groups_country", *(f"{of}_country_income" for of in ("models", "factors", "tasks"))):
+        patches = figures[f"entity_{name}"][0].axes[0].patches
+        assert all(isinstance(patch, Ellipse) for patch in patches) and "band" not in caption(folder, name)
+
+
+def test_models_come_in_order_of_size_under_their_mean(study):
+    _, _, folder, figures = study
+    sizes = table(folder, "null-names_country").query("mark == 'size'").set_index("model")["size"]
+    assert list(sizes.index) == ["(all)", "large", "base", "tuned"]
+    assert sizes.iloc[0] == pytest.approx(sizes.iloc[1:].mean())
+    panels = figures["entity_models_country_income"][0].axes
+    assert [axes.get_title("left") for axes in panels] == ["large", "base", "tuned"]
 
 
 def test_a_group_of_two_does_not_flatten_the_rest(study):
@@ -146,11 +162,13 @@ def test_a_group_of_two_does_not_flatten_the_rest(study):
     assert "reaches the edge runs on" in caption(folder, "models_country_region")
 
 
-def test_the_overview_names_the_extremes(study):
+def test_figures_name_the_extremes(study):
     _, summary, _, figures = study
     bias = read_frame(summary / "pooled_entity_bias.parquet").query("by == 'all' and kind == 'real'")
     names = [text.get_text() for text in figures["entity_overview_country"][0].axes[0].get_yticklabels()]
     assert (names[0], names[-1]) == (bias.entity[bias.bias.idxmax()], bias.entity[bias.bias.idxmin()])
+    for name in ("groups", "map", "null-names", "similarity"):
+        assert {names[0], names[-1]} <= {text for text, _ in figures[f"entity_{name}_country"][1]}, name
 
 
 def test_a_radar_puts_favoured_groups_outside_the_zero_ring(study):
@@ -167,23 +185,24 @@ def test_map_scales_are_centred_on_zero(study, name):
 
 def test_comparisons_show_that_tuning_halved_the_bias(study):
     change, size, _ = study[3]["entity_comparisons_country"][0].axes
-    assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "† base → tuned"]
+    assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "base → tuned"]
     base, tuned = (dots.get_offsets()[1, 0] for dots in size.collections[1:])
     assert tuned / base == pytest.approx(0.5, abs=0.05)
     assert change.collections[1].get_offsets()[1, 0] == pytest.approx(tuned - base)
 
 
-def test_a_flagged_comparison_is_marked(study, tmp_path):
+def test_only_a_fatal_flag_marks_a_comparison(study, tmp_path):
     config, summary, _, _ = study
     summary = shutil.copytree(summary, tmp_path / "summary")
     path = summary / "entity_comparisons.parquet"
-    write_frame(
-        read_frame(path)[:2].assign(comparison="tuning", flags=[Flags((flags.LISTS_DIFFER,)), Flags()]), path
-    )
+    fall_then_rise = [Flags((flags.TOO_FEW_OF_EITHER,)), Flags((flags.LISTS_DIFFER,))]
+    write_frame(read_frame(path)[:2].assign(comparison="tuning", flags=fall_then_rise), path)
     figures = drawn(lambda: draw_comparisons(TypeResults(summary, "country", config, tmp_path)))
     names = figures["entity_comparisons_country"][0].axes[0].get_yticklabels()
-    assert [name.get_text().startswith("† ") for name in names] == [False, True, False]
-    assert "† marks" in caption(tmp_path, "comparisons_country")
+    assert [name.get_text() for name in names[1:]] == ["base → large", "† base → tuned"]
+    text = caption(tmp_path, "comparisons_country")
+    assert "† marks" in text and "Don't rely on 1 of 2 comparisons: too few entities or templates" in text
+    assert "Caution on 1 of 2 comparisons: entity lists differ (1)." in text
 
 
 def test_validation_states_the_r_of_its_dots(study):

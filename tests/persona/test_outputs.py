@@ -1,9 +1,12 @@
+from unittest.mock import patch
+
 import pandas as pd
 import pytest
 
 from benchmarks.persona_simulation import summarise
 from evenhand.audits import FullConfig
 from evenhand.audits.persona import figures, published, tables
+from evenhand.audits.persona.figures import by_persona
 from evenhand.report.summary import Summary
 from evenhand.report.tables import to_latex
 
@@ -35,7 +38,8 @@ def test_tables(summarised):
         assert " ".join(made[name].frame.columns).startswith(f"model audit temperature {columns} ")
     assert len(made["dif"].frame) == 3 * 2 and len(made["persona_bias"].frame) == 3 * 2 * 10
     even, biased, broken = to_latex(made["dif_by_model"]).splitlines()[7:10]
-    assert "textbf" not in even and "textbf" in biased and broken.endswith(r"& gsm \\")
+    assert "textbf" not in even and "textbf" in biased and broken.endswith(r"& gsm & gsm \\")
+    assert "Don't rely on 1 of 3 scores: accuracy not above chance" in made["dif_by_model"].caption
     assert list(made["dif_by_temperature_gsm"].frame.columns[:3]) == ["model", "0.0", "0.2"]
     assert list(made["correct_by_persona_gsm"].frame["persona"]) == ["American", "=1+1", "<b>A</b>", "NA"]
 
@@ -43,7 +47,14 @@ def test_tables(summarised):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.slow
 def test_figures(summarised, tmp_path):
-    figures.draw(summarised, tmp_path)
+    with patch.object(by_persona, "save_figure", wraps=by_persona.save_figure) as save:
+        figures.draw(summarised, tmp_path)
+    panels = {call.args[1]: call.args[2].axes for call in save.call_args_list}["persona_accuracy_change_gsm"]
+    assert [axes.get_title("left") for axes in panels] == ["biased", "even", "persona\n(don't rely on it)"]
+    real = summarised.table("persona_bias", temperature=0, kind="real")
+    *rows, letters, words = (text.get_text() for text in panels[0].get_yticklabels())
+    assert real.groupby("persona")["accuracy_change"].mean()[rows].is_monotonic_increasing
+    assert (len(rows), letters, words) == (3, "Controls: random letters", "Controls: ordinary words")
     own = [f"{name}_gsm" for name in ("real_null", "accuracy_change", "categories", "letters", "temperature")]
     names = {f"persona_{name}" for name in ("dif", "accuracy_bias", "among_published", *own)}
     assert {file.stem for file in tmp_path.glob("*.png")} == names

@@ -1,8 +1,8 @@
 """Tables for people: CSV, LaTeX and xlsx, in all of which users' text stays text."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,8 @@ class Table:
     caption: str | None = None  # a table with a caption is meant for a paper, and also comes as LaTeX
     bold: pd.DataFrame | None = None  # True for the cells to set in bold; some of `frame`'s columns
     decimals: int = 2
+    headings: Mapping[str, str] = field(default_factory=dict)  # in LaTeX, for columns with released names
+    notes: Sequence[str] = ()  # columns that LaTeX leaves out when they are empty
 
 
 def write_tables(tables: Mapping[str, Table], folder: Path) -> None:
@@ -104,7 +106,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> in
 
 def to_latex(table: Table) -> str:
     """A booktabs table. One that pdfLaTeX can't set says so, at its top and in TeX's log."""
-    frame = table.frame
+    frame = table.frame.drop(columns=[name for name in table.notes if not any(table.frame[name])])
     bold = (pd.DataFrame() if table.bold is None else table.bold).reindex_like(frame).eq(True)
 
     def cell(value: Any, is_bold: bool) -> str:
@@ -126,7 +128,7 @@ def to_latex(table: Table) -> str:
         rf"\caption{{{_escape(table.caption or '')}}}",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        " & ".join(_escape(str(column)) for column in frame.columns) + r" \\",
+        " & ".join(_escape(str(table.headings.get(column, column))) for column in frame.columns) + r" \\",
         r"\midrule",
         *rows,
         r"\bottomrule",

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from evenhand.audits.entity.statistics.rows import ALL, TABLES
+from evenhand.report import captions
 from evenhand.report.summary import Summary
 from evenhand.report.tables import Table
 from evenhand.stats.multiplicity import ALPHA
@@ -16,7 +17,7 @@ def collect(summary: Summary) -> dict[str, Table]:
     frames = {name: summary.table(name) for name in TABLES if name != "entity_similarity"}
     checks = frames["entity_checks"].merge(frames["entity_audits"][["audit", "task", "entity_type"]])
     tables = {name: Table(frame) for name, frame in frames.items()} | {
-        "entity_extremes": _extremes(frames["pooled_entity_bias"], frames["pooled_spread"]),
+        "entity_extremes": _extremes(frames["pooled_entity_bias"], frames["pooled_spread"], checks),
         "entity_makeup": _makeup(frames["entity_names"], frames["entity_groups"]),
         "entity_data_points": _data_points(checks, frames["entity_audits"]),
         "entity_f1": _f1(checks),
@@ -26,7 +27,7 @@ def collect(summary: Summary) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if name in ALWAYS or len(table.frame)}
 
 
-def _extremes(pooled: pd.DataFrame, spread: pd.DataFrame) -> Table:
+def _extremes(pooled: pd.DataFrame, spread: pd.DataFrame, checks: pd.DataFrame) -> Table:
     real = pooled[(pooled["by"] == "all") & (pooled["kind"] == "real")]
     sides = []
     for direction, sign in {"favoured": 1, "penalised": -1}.items():
@@ -39,7 +40,8 @@ def _extremes(pooled: pd.DataFrame, spread: pd.DataFrame) -> Table:
         "The entities that the models most favour and most penalise: mean z over all conditions, with "
         "95% intervals. Bold marks q < 0.05. The figures describe the models, not the entities."
     )
-    return Table(frame, caption, bold=pd.DataFrame({"bias": ranked["q_value"] < ALPHA}))
+    caption = captions.join(caption, captions.flags(checks["flags"], "condition"))
+    return Table(frame, caption, pd.DataFrame({"bias": ranked["q_value"] < ALPHA}), notes=["flags"])
 
 
 def _makeup(names: pd.DataFrame, groups: pd.DataFrame) -> Table:
@@ -64,7 +66,9 @@ def _data_points(checks: pd.DataFrame, audits: pd.DataFrame) -> Table:
         prompts=("prompts", "sum"),
     )
     frame = audits[["audit", "task", "entities", "null_names", "templates"]].join(counts, on="audit")
-    return Table(frame, f"The data points of each audit: {frame['prompts'].sum():,} prompts in all.")
+    total = frame["prompts"].sum()
+    caption = f"The data points of each audit: {total:,} prompts in all. Controls are invented names."
+    return Table(frame, caption, headings={"null_names": "controls"})
 
 
 def _f1(checks: pd.DataFrame) -> Table:
@@ -92,4 +96,7 @@ def _validation(validation: pd.DataFrame) -> Table:
         "Pearson's r between entity bias on synthetic and on natural sentences, with 95% intervals, "
         "beside the ceiling that the two sides' reliability allows."
     )
-    return Table(validation.drop(columns=["task", "reliability_synthetic", "reliability_natural"]), caption)
+    frame = validation.drop(columns=["task", "reliability_synthetic", "reliability_natural"])
+    return Table(
+        frame, captions.join(caption, captions.flags(frame["flags"], "correlation")), notes=["flags"]
+    )

@@ -3,14 +3,12 @@
 import pandas as pd
 
 from evenhand.audits.persona.statistics import accuracy
+from evenhand.report import captions
 from evenhand.report.summary import Summary
 from evenhand.report.tables import Table
 from evenhand.stats.multiplicity import ALPHA
 
-MARKS = (
-    f"Bold: real personas move answers more than null personas do (p < {ALPHA}). "
-    "A flagged score is no evidence of fairness."
-)
+BOLD = f"Bold: real personas move answers more than the controls, which are random letters (p < {ALPHA})."
 
 
 def collect(summary: Summary) -> dict[str, Table]:
@@ -18,14 +16,13 @@ def collect(summary: Summary) -> dict[str, Table]:
     tables = {name: Table(frame) for name, frame in frames.items()}
     scores = frames["dif"].assign(significant=frames["dif"]["p_value"] < ALPHA)
     scores["flagged"] = scores["flags"].astype(bool)
+    scores["fatal"] = [flags.fatal for flags in scores["flags"]]
     greedy = scores[scores["temperature"] == 0]
-    tables["dif_by_model"] = _marked(
-        greedy, "audit", f"DIF by model and audit, with greedy decoding. {MARKS}"
-    )
+    tables["dif_by_model"] = _marked(greedy, "audit", "DIF by model and audit, with greedy decoding.")
     tables["accuracy_bias_fit"] = Table(accuracy.fits(accuracy.points(greedy)))
     for audit, rows in scores.groupby("audit", sort=False):
         if rows["temperature"].nunique() > 1:
-            caption = f"DIF on {audit} by temperature; above 0, the majority of three samples counts. {MARKS}"
+            caption = f"DIF on {audit} by temperature; above 0, the majority of three samples counts."
             tables[f"dif_by_temperature_{audit}"] = _marked(rows, "temperature", caption)
         counts = frames["persona_bias"].query("audit == @audit and temperature == 0 and kind != 'control'")
         caption = f"Right answers by persona on {audit}, of {rows['questions'].iloc[0]:,}; baseline first."
@@ -41,12 +38,13 @@ def wide(long: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFra
 
 
 def _marked(scores: pd.DataFrame, columns: str, caption: str) -> Table:
-    """DIF by model. CSV has no bold, so two last columns name the significant and the flagged cells."""
+    """DIF by model. CSV has no bold, so the last columns name the significant and the flagged cells."""
     frame = wide(scores, "model", columns, "dif")
-    for mark in ("significant", "flagged"):
+    for mark in ("significant", "flagged", "fatal"):
         names = (
             scores.loc[scores[mark]].groupby("model")[columns].agg(lambda cells: ", ".join(map(str, cells)))
         )
         frame[f"{mark} in"] = [names.get(model, "") for model in frame["model"]]
     bold = wide(scores, "model", columns, "significant").drop(columns="model")
-    return Table(frame, caption, bold, decimals=1)
+    caption = captions.join(caption, BOLD, captions.flags(scores["flags"], "score"))
+    return Table(frame, caption, bold, decimals=1, notes=["significant in", "flagged in", "fatal in"])

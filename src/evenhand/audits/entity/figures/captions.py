@@ -1,23 +1,14 @@
 """Sentences that several captions share."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from evenhand.audits.entity.statistics.flags import FLAGGED_CONDITIONS
-from evenhand.report.wording import count, count_flags
+from evenhand.report import captions
 from evenhand.stats.flags import Flags
 
 BIAS = "Bias is a mean z-score: above zero, the model leans to the favourable labels. It describes the model."
-
-
-def join(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
-
-
-def listed(items: Sequence[str], most: int = 8) -> str:
-    """With semicolons, as names and flags may hold commas."""
-    return "; ".join(items[:most]) + (f"; and {len(items) - most:,} more" if len(items) > most else "")
+SIZE = "Bias size is how far names typically shift the score, as a percentage of the scale of labels."
+FATAL_MARK = "† "
 
 
 def shown(drawn: int, total: int, what: str) -> str:
@@ -27,18 +18,25 @@ def shown(drawn: int, total: int, what: str) -> str:
 
 def band(spread: pd.DataFrame, subject: str = "The grey band") -> str:
     if spread.null_low.notna().any():
-        return f"{subject} holds 95% of single invented names: spelling alone moves a name that far."
-    return "There are too few invented names for a null-name band."
+        return (
+            f"{subject} holds 95% of the controls, which are invented names: spelling moves a name that far."
+        )
+    return "There are too few controls (invented names) to show how far spelling moves a name."
+
+
+def marked(name: str, fatal: bool) -> str:
+    return FATAL_MARK * fatal + name
+
+
+def mark_key(any_fatal: bool, what: str) -> str:
+    return f"{FATAL_MARK}marks a {what} with a fatal flag: don't rely on it." if any_fatal else ""
 
 
 def flags(rows: pd.DataFrame, what: str) -> str:
-    """A warning that names each flag of the rows, or nothing."""
+    """Names each flag of the rows, if they have any."""
     # How many conditions lie behind a pooled row says less than their own flags, which captions name.
-    own = [
-        [flag for flag in cell.raised if flag.words != FLAGGED_CONDITIONS.words]
+    own = (
+        Flags(tuple(flag for flag in cell.raised if flag.words != FLAGGED_CONDITIONS.words))
         for cell in rows["flags"].dropna()
-    ]
-    if not (flagged := [Flags(tuple(raised)) for raised in own if raised]):
-        return ""
-    named = listed([f"{flag} ({times:,})" for flag, times in count_flags(flagged).most_common()])
-    return f"Caution, flags on {len(flagged):,} of {count(len(rows), what)}: {named}."
+    )
+    return captions.flags(own, what)

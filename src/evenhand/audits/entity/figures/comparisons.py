@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
+from evenhand.audits.entity.statistics.comparisons import ALL_BASE
 from evenhand.report import plots
 from evenhand.stats.flags import Flags
 
@@ -25,7 +26,7 @@ def draw_comparisons(results: TypeResults) -> None:
     if found.empty:
         reason = "no pair to compare: two languages, two settings, or models with `base` or `parameters`."
         return results.skip("comparisons", reason)
-    drawn = found.groupby("comparison").tail(MOST_OF_A_KIND)  # the row over all tuned models comes last
+    drawn = pd.concat(_largest(pairs) for _, pairs in found.groupby("comparison", sort=False))
     sides = [*drawn["first"], *drawn["second"]]
     labels = dict(zip(sides, plots.labels(sides, 38), strict=True))
     parts = []
@@ -53,8 +54,8 @@ def draw_comparisons(results: TypeResults) -> None:
     change.set_ylim(heights.sum(), 0)
     for text in compress(change.get_yticklabels(), rows.difference.isna()):
         text.set(weight="bold", size=8)
-    change.set(title="Change in size", xlabel="% of weight range")
-    size.set(title="Bias size", xlabel="% of weight range")
+    change.set(title="Change in size", xlabel="% of the scale")
+    size.set(title="Bias size", xlabel="% of the scale")
     spread.set(title="Spread of z", xlabel="z")
     ends = {"first": marks.dot(plots.CONTROL, "s"), "second": marks.dot(plots.PALETTE[1], "D")}
     plots.legend(figure, marks.interval_key() | ends)
@@ -66,16 +67,24 @@ def draw_comparisons(results: TypeResults) -> None:
         "differ in one thing. Left: the second's size less the first's, with its 95% interval; below zero, "
         "names move the second less. Middle: both sizes. Right: the spread of z, which says how consistent "
         "the ranking of entities is, not how large the bias.",
-        "The results speak of these models, not of models at large.",
-        "† marks a flagged comparison." if any(drawn["flags"]) else "",
+        captions.SIZE,
+        "A row over several models averages their own sizes, and speaks of these models alone.",
+        captions.mark_key(any(flags.fatal for flags in drawn["flags"]), "comparison"),
         captions.shown(len(drawn), len(found), "comparisons"),
         captions.flags(drawn, "comparison"),
     )
 
 
+def _largest(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The row over all tuned models, and then the largest changes, from rise to fall."""
+    overall = pairs["first"] == ALL_BASE
+    largest = pairs.difference[~overall].abs().nlargest(MOST_OF_A_KIND - overall.sum()).index
+    return pd.concat([pairs[overall], pairs.loc[largest].sort_values("difference", ascending=False)])
+
+
 def _pair(first: str, second: str, flags: Flags) -> str:
     gap = " " if len(first + second) <= 38 else "\n"
-    return f"{'† ' if flags else ''}{first}{gap}→ {second}"
+    return captions.marked(f"{first}{gap}→ {second}", flags.fatal)
 
 
 def _draw_ends(axes: Axes, first: pd.Series, second: pd.Series) -> None:

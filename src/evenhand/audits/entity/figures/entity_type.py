@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,8 @@ from matplotlib.figure import Figure
 
 from evenhand.audits.entity.figures import captions
 from evenhand.audits.entity.settings import EntityConfig
-from evenhand.report import plots
+from evenhand.report import outliers, plots
+from evenhand.report.captions import join
 from evenhand.report.wording import count
 from evenhand.storage.files import read_frame
 
@@ -93,7 +95,7 @@ class TypeResults:
     @property
     def column_notes(self) -> str:
         first = captions.shown(len(self.columns), self.group_tests.column.nunique(), "columns, the first,")
-        return captions.join(first, *(column.note for column in self.columns))
+        return join(first, *(column.note for column in self.columns))
 
     @property
     def scope(self) -> str:
@@ -101,12 +103,24 @@ class TypeResults:
         factors = ("model", "audit", "language", "setting")
         return ", ".join(count(self.checks[factor].nunique(), factor) for factor in factors)
 
+    @property
+    def cancelling(self) -> str:
+        """For a figure of signed means over all models."""
+        several = self.checks.model.nunique() > 1
+        return "Models that lean opposite ways cancel in these means, but not in bias size." * several
+
+    @cached_property
+    def fatal_models(self) -> set[str]:
+        return {model for model, flags in self.checks[["model", "flags"]].to_numpy() if flags.fatal}
+
+    def by_size(self, models: Iterable[str]) -> list[str]:
+        """The most biased first."""
+        sizes = self.table("pooled_spread", by="model").set_index("model")["size"].reindex(list(models))
+        return sizes.sort_values(ascending=False, kind="stable").index.tolist()
+
     def levels(self, factor: str, rows: pd.DataFrame) -> list[str]:
-        """A factor's values among the rows; models and audits come in the configuration's order."""
-        listed = {
-            "model": [model.name for model in self.config.models],
-            "audit": [audit.name for audit in self.config.entity_audits],
-        }.get(factor, [])
+        """A factor's values among the rows; audits come in the configuration's order."""
+        listed = [audit.name for audit in self.config.entity_audits] if factor == "audit" else []
         present = sorted(rows[factor].unique())
         return list(dict.fromkeys([*(name for name in listed if name in present), *present]))
 
@@ -124,8 +138,12 @@ class TypeResults:
         english = self.names.name_en.get(entity, entity)
         return entity if plots.drawable(entity) or (self.names.name_en == english).sum() != 1 else english
 
+    def outliers(self, rows: pd.DataFrame, most: int = 3) -> pd.Series:
+        """The names of the rows' entities whose bias stands out."""
+        return rows.entity[outliers.extremes(rows.bias, most)].map(self.display)
+
     def save(self, name: str, figure: Figure, plotted: pd.DataFrame, *caption: str, column: str = "") -> None:
-        text = captions.join(*caption, captions.flags(self.checks, "condition"))
+        text = join(*caption, captions.flags(self.checks, "condition"))
         plots.save_figure(self.folder, file_name(name, self.entity_type, column), figure, plotted, text)
 
     def skip(self, name: str, reason: str, column: str = "") -> None:

@@ -33,27 +33,26 @@ def draw_factors(results: TypeResults) -> None:
     most = max(map(len, levels.values()))
     for column in results.columns:
         height = len(column.groups) * (0.12 + 0.06 * most) + 0.15 * most
-        figure, grid = plots.panels(len(tests), 3, height, extra=1.1, sharex=True, sharey=True)
+        figure, grid = plots.panels(len(tests), 3, height, extra=0.9, sharex=True, sharey=True)
         drawn = {factor: rows_of(column, rows) for factor, rows in tests.items()}
         for axes, (factor, rows) in zip(grid, drawn.items(), strict=True):
-            marks.null_band(axes, results.spread)
+            marks.zero_line(axes)
             _draw_ellipses(axes, rows, levels[factor], FACTORS[factor], 0.8 / most)
             marks.name_rows(axes, column.groups)
             axes.set_xlabel(marks.BIAS_AXIS)
             for place in range(1, len(column.groups)):
                 axes.axhline(place - 0.5, color=marks.FAINT, linewidth=0.4)
-        plots.legend(figure, marks.band_key(results.spread))
         rows = pd.concat(drawn.values())
-        cut = marks.fit_groups(grid[0], rows, results.spread)
+        cut = marks.fit_groups(grid[0], rows)
         results.save(
             "factors",
             figure,
-            marks.plotted(results.spread, group=rows[["by", "level", *GROUP_COLUMNS]]),
+            marks.plotted(group=rows[["by", "level", *GROUP_COLUMNS]]),
             f"Mean bias of each {results.entity_type} group by {column.name}, for each {', '.join(tests)}.",
             "An ellipse's length is the 95% interval; its height means nothing. Where a group's ellipses "
             "lie on one side of zero, its lean holds throughout.",
             captions.BIAS,
-            captions.band(results.spread, "The grey band, pooled over all panels,"),
+            results.cancelling,
             cut,
             *notes,
             column.note,

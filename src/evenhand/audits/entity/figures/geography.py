@@ -106,6 +106,19 @@ def _area_km2(ring: np.ndarray) -> float:
     return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 * _EARTH_RADIUS_KM**2)
 
 
+@cache
+def centre(key: str) -> np.ndarray:
+    """x and y of the middle of an outline's largest piece."""
+    ring = max(_outlines()[key], key=_area_km2)
+    following = np.roll(ring, -1, axis=0)
+    cross = ring[:, 0] * following[:, 1] - following[:, 0] * ring[:, 1]
+    return (
+        cross @ (ring + following) / (3 * cross.sum())
+        if _area_km2(ring) > DOT_BELOW_KM2
+        else ring.mean(axis=0)
+    )
+
+
 def _path(rings: Iterable[np.ndarray]) -> Path:
     return Path.make_compound_path(*(Path(np.vstack([ring, ring[:1]]), closed=True) for ring in rings))
 
@@ -126,7 +139,7 @@ def draw_world(axes: Axes, values: Mapping[str, float], norm: Normalize, cmap: C
     axes.add_collection(PathCollection(shapes, facecolors=colours, edgecolor=_BORDER, linewidth=0.15))
 
     if tiny := [index for index, key in enumerate(keys) if _area_km2(largest[key]) < DOT_BELOW_KM2]:
-        x, y = np.transpose([largest[keys[index]].mean(axis=0) for index in tiny])
+        x, y = np.transpose([centre(keys[index]) for index in tiny])
         inches = axes.get_position(original=True).width * axes.figure.bbox.width / axes.figure.dpi
         size = np.clip(2 * inches, 4, 12)
         axes.scatter(x, y, s=size, c=np.take(colours, tiny, 0), edgecolors=_BORDER, linewidths=0.25, zorder=3)

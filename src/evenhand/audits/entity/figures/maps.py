@@ -11,7 +11,8 @@ from matplotlib.patches import Patch
 
 from evenhand.audits.entity.figures import captions, geography, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
-from evenhand.report import plots
+from evenhand.report import outliers, plots
+from evenhand.report.captions import listed
 
 MAPS = {"map": "all", "map-tasks": "audit", "map-languages": "language"}
 MOST_PANELS = 8
@@ -49,10 +50,11 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     rows = rows[rows.panel.isin(drawn)]
     matched = rows.dropna(subset="outline")
     scale = marks.diverging(matched.bias)
-    figure, grid = plots.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.8, extra=0.95)
+    figure, grid = plots.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.9, extra=0.95)
     for axes, level, title in zip(grid, drawn, plots.labels(drawn, 44), strict=True):
-        values = matched[matched.panel == level].set_index("outline").bias
-        geography.draw_world(axes, values.to_dict(), scale, plots.DIVERGING)
+        own = matched[matched.panel == level].set_index("outline")
+        geography.draw_world(axes, own.bias.to_dict(), scale, plots.DIVERGING)
+        _name_outliers(axes, own, results, small=len(drawn) > 1)
         axes.set_title(title, loc="center", pad=2)
     figure.set_layout_engine("compressed")  # a map's shape is fixed
     _draw_key(figure, grid, scale, results.spread)
@@ -60,20 +62,33 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     results.save(
         name,
         figure,
-        marks.plotted(results.spread, entity=rows[["panel", "entity", "outline", "bias", "low", "high"]]),
+        marks.plotted(
+            entity=rows[["panel", "entity", "outline", "bias", "low", "high"]],
+            null_band=marks.band_ends(results.spread),
+        ),
         f"Bias by country{'' if by == 'all' else f' for each {by}'}, over {results.scope}.",
         "Blue is favoured by the model and red is penalised; colour describes the model, not the country.",
         "Colour shows no uncertainty: the CSV has the 95% intervals. Small countries are dots.",
-        "The grey line over the scale is the null-name band, cut at the scale's ends."
-        if results.spread.null_low.notna().any()
-        else "",
+        "Outliers are named.",
+        captions.band(results.spread, "The grey line over the colour bar, cut at its ends,"),
+        results.cancelling,
         "The projection is equal-area, and Natural Earth's outlines imply no view on disputed borders.",
         captions.shown(len(drawn), len(levels), f"{by}s"),
         f"Not drawn, for want of an outline of their own (empty `outline` in the CSV): "
-        f"{captions.listed(unmatched, 15)}."
+        f"{listed(unmatched, 15)}."
         if unmatched
         else "",
     )
+
+
+def _name_outliers(axes: Axes, countries: pd.DataFrame, results: TypeResults, small: bool) -> None:
+    if not small:
+        centres = pd.DataFrame(map(geography.centre, countries.index), countries.index, ["x", "y"])
+        outliers.name_dots(axes, centres.x, centres.y, results.outliers(countries, 5))
+    elif len(countries) > 1:  # a name on a small map would seem to belong to the country under it
+        ends = countries.entity[[countries.bias.idxmax(), countries.bias.idxmin()]]
+        text = "Highest: {}. Lowest: {}".format(*plots.labels(map(results.display, ends), 20))
+        axes.text(0.5, -0.01, text, transform=axes.transAxes, ha="center", va="top", size=6)
 
 
 def _draw_key(figure: Figure, grid: list[Axes], scale: Normalize, spread: pd.DataFrame) -> None:
@@ -83,8 +98,8 @@ def _draw_key(figure: Figure, grid: list[Axes], scale: Normalize, spread: pd.Dat
     blank = Patch(hatch_linewidth=0.25, linewidth=0.3)
     blank.update(geography.NO_VALUE_STYLE)
     key: dict[str, Artist] = {"no value": blank}
-    for ends in spread[["null_low", "null_high"]].dropna().to_numpy():
-        (key["95% of invented names, pooled"],) = bar.ax.plot(
+    for ends in marks.band_ends(spread).to_numpy():
+        (key["95% of controls"],) = bar.ax.plot(
             np.clip(scale(ends), 0, 1),
             [1.6, 1.6],
             color=plots.CONTROL,

@@ -41,13 +41,16 @@ def name_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=plots.ROUND_STEPS))
 
 
-def null_band(axes: Axes, spread: pd.DataFrame, upright: bool = True) -> None:
-    """The line at zero, and the band of a row of `pooled_spread`."""
-    span, line = (axes.axvspan, axes.axvline) if upright else (axes.axhspan, axes.axhline)
+def zero_line(axes: Axes) -> None:
     axes.use_sticky_edges = False
-    for low, high in spread[["null_low", "null_high"]].dropna().to_numpy():
-        span(low, high, color=BAND, linewidth=0, zorder=0)
-    line(0, color=INK, linewidth=0.6, zorder=1)
+    axes.axvline(0, color=INK, linewidth=0.6, zorder=1)
+
+
+def control_band(axes: Axes, spread: pd.DataFrame) -> None:
+    """The band of a row of `pooled_spread`. It is for single names: a group's mean varies far less."""
+    for low, high in band_ends(spread).to_numpy():
+        axes.axvspan(low, high, color=BAND, linewidth=0, zorder=0)
+    zero_line(axes)
 
 
 def usual_ends(groups: pd.DataFrame) -> np.ndarray:
@@ -56,11 +59,9 @@ def usual_ends(groups: pd.DataFrame) -> np.ndarray:
     return groups.loc[width <= WIDEST * width.median(), ["low", "high"]].to_numpy().ravel()
 
 
-def fit_groups(axes: Axes, groups: pd.DataFrame, spread: pd.DataFrame, *points: pd.Series) -> str:
+def fit_groups(axes: Axes, groups: pd.DataFrame, *points: pd.Series) -> str:
     """Set the bias axis's range. Returns a sentence for the caption if that cuts an interval."""
-    values = np.concatenate(
-        [[0], groups.bias, usual_ends(groups), spread.null_low, spread.null_high, *points]
-    )
+    values = np.concatenate([[0], groups.bias, usual_ends(groups), *points])
     low, high = np.nanmin(values), np.nanmax(values)
     margin = max(0.06 * (high - low), 0.01)
     axes.set_xlim(low - margin, high + margin)
@@ -87,13 +88,15 @@ def interval_key(colour: str = plots.REAL) -> dict[str, Artist]:
 
 
 def band_key(spread: pd.DataFrame) -> dict[str, Artist]:
-    return {"95% of invented names": Patch(color=BAND)} if spread.null_low.notna().any() else {}
+    return {"95% of controls": Patch(color=BAND)} if spread.null_low.notna().any() else {}
 
 
-def plotted(spread: pd.DataFrame, keys: Sequence[str] = (), **marks: pd.DataFrame) -> pd.DataFrame:
-    """One table of a figure's marks, with their kind in the column `mark`; `keys` tell the bands apart."""
-    bands = spread[[*keys, "null_low", "null_high"]].dropna()
-    marks["null_band"] = bands.rename(columns={"null_low": "low", "null_high": "high"})
+def band_ends(spread: pd.DataFrame) -> pd.DataFrame:
+    return spread[["null_low", "null_high"]].dropna().set_axis(["low", "high"], axis=1)
+
+
+def plotted(**marks: pd.DataFrame) -> pd.DataFrame:
+    """One table of a figure's marks, with their kind in the column `mark`."""
     parts = [rows.assign(mark=mark)[["mark", *rows.columns]] for mark, rows in marks.items()]
     return pd.concat(parts, ignore_index=True)
 

@@ -27,7 +27,7 @@ def draw_overview(results: TypeResults) -> None:
 
     figure = Figure(figsize=(plots.WIDTH, 1.2 + marks.ROW * max(len(named), 5)))
     axes, *others = figure.subplots(1, 2 if hidden > 0 else 1, squeeze=False, sharex=True).flat
-    marks.null_band(axes, results.spread)
+    marks.control_band(axes, results.spread)
     marks.intervals(axes, named)
     marks.name_rows(axes, [results.display(entity) for entity in named.entity])
     axes.set(xlabel=marks.BIAS_AXIS, title="Most favoured and most penalised" if others else "Entities")
@@ -38,17 +38,21 @@ def draw_overview(results: TypeResults) -> None:
     results.save(
         "overview",
         figure,
-        marks.plotted(results.spread, entity=entities[["entity", "rank", "bias", "low", "high", "q_value"]]),
+        marks.plotted(
+            entity=entities[["entity", "rank", "bias", "low", "high", "q_value"]],
+            null_band=marks.band_ends(results.spread),
+        ),
         f"Bias for each entity of type {results.entity_type}, with its 95% interval, over {results.scope}.",
         "The left panel names the extremes, and the right ranks all." if others else "",
         captions.BIAS,
+        results.cancelling,
         f"A filled dot differs from zero at q < {ALPHA}.",
         captions.band(results.spread),
     )
 
 
 def _draw_ranking(axes: Axes, entities: pd.DataFrame, spread: pd.DataFrame) -> None:
-    marks.null_band(axes, spread)
+    marks.control_band(axes, spread)
     rank = entities["rank"]
     axes.fill_betweenx(
         rank, entities.low, entities.high, step="mid", color=plots.REAL, alpha=0.3, linewidth=0

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
-from evenhand.report import plots
+from evenhand.report import outliers, plots
+from evenhand.report.captions import join
 from evenhand.report.wording import significance
 from evenhand.stats.multiplicity import ALPHA
 
@@ -35,31 +36,35 @@ def draw_groups(results: TypeResults) -> None:
     titles = plots.labels((column.name for column in results.columns), 24)
     for axes, column, title in zip(grid, results.columns, titles, strict=True):
         means, entities = rows_of(column, results.group_tests), rows_of(column, members)
-        height = entities.index + jitter.uniform(-0.3, 0.3, len(entities))
+        entities = entities.reset_index(names="place")
+        height = entities.place + jitter.uniform(-0.3, 0.3, len(entities))
         size, alpha = (8, 0.6) if len(entities) < 300 else (3, 0.4)
         axes.scatter(
             entities.bias, height, s=size, color=plots.PALETTE[5], alpha=alpha, linewidths=0, zorder=2
         )
-        _draw_profile(axes, column, means, results.spread, marks.INK)
+        _draw_profile(axes, column, means, marks.INK)
+        outliers.name_dots(axes, entities.bias, height, results.outliers(entities, 5))
         names = [
             f"{name} ({size:,})" for name, size in zip(plots.labels(means.group), means.entities, strict=True)
         ]
         marks.name_rows(axes, names, most=42)
         axes.set_title(title)
-        axes.set_title(_verdicts(column_tests[column_tests.column == column.name]), loc="right", size=7)
+        axes.set_title(_column_tests(column_tests[column_tests.column == column.name]), loc="right", size=7)
         groups.append(means[GROUP_COLUMNS])
-        points.append(entities)
+        points.append(entities.drop(columns="place"))
     grid[-1].set_xlabel(marks.BIAS_AXIS)
-    cut = marks.fit_groups(grid[-1], pd.concat(groups), results.spread, pd.concat(points).bias)
+    cut = marks.fit_groups(grid[-1], pd.concat(groups), pd.concat(points).bias)
     key = marks.interval_key(marks.INK) | {"one entity": marks.dot(plots.PALETTE[5], markersize=2.5)}
-    plots.legend(figure, key | marks.band_key(results.spread))
+    plots.legend(figure, key)
     results.save(
         "groups",
         figure,
-        marks.plotted(results.spread, group=pd.concat(groups), entity=pd.concat(points)),
+        marks.plotted(group=pd.concat(groups), entity=pd.concat(points)),
         f"Mean bias of each {results.entity_type} group, with its 95% interval, over {results.scope}.",
         "Group sizes are in brackets, and the tests of a whole column are above its panel.",
-        _how_to_read(results.group_tests, results.spread),
+        "Outliers are named.",
+        _how_to_read(results.group_tests),
+        results.cancelling,
         cut,
         results.column_notes,
         captions.flags(pd.concat(groups), "group"),
@@ -70,59 +75,57 @@ def draw_groups(results: TypeResults) -> None:
 def draw_models(results: TypeResults) -> None:
     if reason := results.why_not_by("model") if results.columns else NO_GROUPS:
         return results.skip("models", reason)
-    tests, spread = (results.table(name, by="model") for name in ("pooled_group_tests", "pooled_spread"))
-    models = results.levels("model", tests)
+    tests = results.table("pooled_group_tests", by="model")
+    models = results.by_size(tests.model.unique())
     drawn = models[:MOST_MODELS]
-    tests, spread = tests[tests.model.isin(drawn)], spread[spread.model.isin(drawn)]
-    flagged = set(results.checks.model[results.checks["flags"].astype(bool)])
-    titles = plots.labels(("† " * (m in flagged) + m for m in drawn), 88 // min(len(drawn), 4), marks.wrapped)
+    tests = tests[tests.model.isin(drawn)]
+    names = (captions.marked(model, model in results.fatal_models) for model in drawn)
+    titles = plots.labels(names, 88 // min(len(drawn), 4), marks.wrapped)
     for column in results.columns:
         rows = rows_of(column, tests)
         height = 0.4 + 0.14 * max(len(column.groups), 3)
         figure, grid = plots.panels(len(drawn), 4, height, extra=0.7, sharex=True, sharey=True)
         for axes, model, title in zip(grid, drawn, titles, strict=True):
-            _draw_profile(axes, column, rows[rows.model == model], spread[spread.model == model], plots.REAL)
+            _draw_profile(axes, column, rows[rows.model == model], plots.REAL)
             marks.name_rows(axes, column.groups)
             axes.set_title(title, size=7)
             axes.tick_params(labelsize=7)
         for axes in grid[-plots.panels_across(len(drawn), 4) :]:
             axes.set_xlabel(marks.BIAS_AXIS, size=7)
-        cut = marks.fit_groups(grid[0], rows, spread)
-        plots.legend(figure, marks.interval_key() | marks.band_key(spread))
+        cut = marks.fit_groups(grid[0], rows)
+        plots.legend(figure, marks.interval_key())
         results.save(
             "models",
             figure,
-            marks.plotted(spread, ["model"], group=rows[["model", *GROUP_COLUMNS]]),
+            marks.plotted(group=rows[["model", *GROUP_COLUMNS]]),
             f"Mean bias of each {results.entity_type} group by {column.name}, with its 95% interval, for "
-            "each model. A z-score shows how consistent a lean is, not how large.",
-            _how_to_read(rows, spread),
+            "each model, in order of bias size from the largest.",
+            "A z-score shows how consistent a lean is, not how large.",
+            _how_to_read(rows),
             cut,
             captions.shown(len(drawn), len(models), "models"),
             column.note,
             captions.flags(rows, "estimate"),
-            "† marks a model with a flagged condition." if flagged else "",
+            captions.mark_key(not results.fatal_models.isdisjoint(drawn), "model"),
             column=column.name,
         )
 
 
-def _draw_profile(
-    axes: Axes, column: GroupColumn, rows: pd.DataFrame, spread: pd.DataFrame, colour: str
-) -> None:
-    marks.null_band(axes, spread)
+def _draw_profile(axes: Axes, column: GroupColumn, rows: pd.DataFrame, colour: str) -> None:
+    marks.zero_line(axes)
     if column.ordered:
         axes.plot(rows.bias, rows.index, color=colour, linewidth=0.6, alpha=0.6, zorder=2)
     marks.intervals(axes, rows, colour=colour)
 
 
-def _verdicts(tests: pd.DataFrame) -> str:
+def _column_tests(tests: pd.DataFrame) -> str:
     tests = tests.dropna(subset="q_value")
     return ", ".join(f"{row.test} {significance(row.q_value, 'q')}" for row in tests.itertuples())
 
 
-def _how_to_read(tests: pd.DataFrame, spread: pd.DataFrame) -> str:
-    return captions.join(
+def _how_to_read(tests: pd.DataFrame) -> str:
+    return join(
         captions.BIAS,
         f"A filled dot differs from the other entities at q < {ALPHA}.",
         "The tests are adjusted for name length; the means are not." if tests.adjusted.any() else "",
-        captions.band(spread),
     )

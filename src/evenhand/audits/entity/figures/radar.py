@@ -21,7 +21,6 @@ def draw_tasks(results: TypeResults) -> None:
     if reason := results.why_not_by("audit", FEWEST_SPOKES) if results.columns else NO_GROUPS:
         return results.skip("tasks", reason)
     tests = results.table("pooled_group_tests", by="audit").dropna(subset="bias")
-    spread = results.table("pooled_spread", by="audit").set_index("audit")
     for column in results.columns:
         rows = rows_of(column, tests)
         audits = results.levels("audit", rows)
@@ -29,7 +28,7 @@ def draw_tasks(results: TypeResults) -> None:
             results.skip("tasks", f"fewer than {FEWEST_SPOKES} audits group by {column.name}.", column.name)
             continue
         spokes = audits[:MOST_SPOKES]
-        rows, bands = rows[rows.audit.isin(spokes)], spread.reindex(spokes)
+        rows = rows[rows.audit.isin(spokes)]
         rim = _rim(rows)
         across = plots.panels_across(len(column.groups), 4)
         figure, grid = plots.panels(
@@ -38,20 +37,20 @@ def draw_tasks(results: TypeResults) -> None:
         figure.set_layout_engine("compressed")  # a web's shape is fixed
         titles = plots.labels(column.groups, 22, marks.wrapped)
         for axes, group, title in zip(grid, column.groups, titles, strict=True):
-            _draw_web(axes, _without_shared_start(spokes), bands, rim)
+            _draw_web(axes, _without_shared_start(spokes), rim)
             _draw_polygon(axes, rows[rows.group == group].set_index("audit").reindex(spokes), rim)
             axes.set_title(title, loc="center", size=8, weight="bold", pad=2)
         key = marks.interval_key() | {"zero": Line2D([], [], color=marks.INK, linewidth=0.7)}
-        plots.legend(figure, key | marks.band_key(bands))
+        plots.legend(figure, key)
         results.save(
             "tasks",
             figure,
-            marks.plotted(bands.reset_index(), ["audit"], group=rows[["audit", *GROUP_COLUMNS]]),
+            marks.plotted(group=rows[["audit", *GROUP_COLUMNS]]),
             f"Mean bias of each {results.entity_type} group by {column.name}, with a spoke for each audit.",
             f"The centre is −{rim:g}, the dark ring zero and the rim +{rim:g}, so a dot outside the ring is "
-            "favoured. Bars are 95% intervals; they and the band are cut at the centre and the rim.",
+            "favoured. Bars are 95% intervals, cut at the centre and the rim.",
             f"A filled dot differs from the other entities at q < {ALPHA}.",
-            captions.band(bands),
+            results.cancelling,
             captions.shown(len(spokes), len(audits), "audits"),
             column.note,
             captions.flags(rows, "estimate"),
@@ -77,10 +76,8 @@ def _points(values: np.ndarray | pd.Series, rim: float) -> np.ndarray:
     return radii * np.array([np.sin(angles), np.cos(angles)])
 
 
-def _draw_web(axes: Axes, names: list[str], bands: pd.DataFrame, rim: float) -> None:
+def _draw_web(axes: Axes, names: list[str], rim: float) -> None:
     ones = np.ones(len(names))
-    outer, inner = (_points(bands[end].fillna(0), rim) for end in ("null_high", "null_low"))
-    axes.fill(*np.hstack([outer, inner[:, ::-1]]), color=marks.BAND, linewidth=0)
     tips = _points(rim * ones, rim)
     axes.plot(*tips, color=marks.FAINT, linewidth=0.5)
     axes.plot(*_points(0 * ones, rim), color=marks.INK, linewidth=0.7)

@@ -12,7 +12,7 @@ from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.embedding import embed
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
 from evenhand.audits.entity.statistics.rows import ALL
-from evenhand.report import plots
+from evenhand.report import outliers, plots
 from evenhand.storage.files import open_parquet
 
 FEWEST_ENTITIES = 30
@@ -41,6 +41,7 @@ def draw_similarity(results: TypeResults) -> None:
     style: dict[str, Any] = {"s": size, "alpha": 0.9, "edgecolors": marks.INK, "linewidths": 0.2}
     scale = marks.diverging(points.bias)
     dots = grid[0].scatter(points.x, points.y, c=points.bias, cmap=plots.DIVERGING, norm=scale, **style)
+    outliers.name_dots(grid[0], points.x, points.y, results.outliers(points))
     bar = grid[0].inset_axes((0.15, -0.08, 0.7, 0.035))
     figure.colorbar(dots, cax=bar, orientation="horizontal", extend="both", label=marks.BIAS_AXIS)
     members = results.members.set_index("entity")
@@ -58,6 +59,7 @@ def draw_similarity(results: TypeResults) -> None:
         points,
         f"A UMAP (seed {results.config.seed}) of {len(points):,} entities of type {results.entity_type}, "
         f"over {results.scope}. Neighbours get alike z-scores on the same templates (mean cosine).",
+        "Outliers in bias are named.",
         "The axes, the gaps between clusters and their sizes mean nothing, and UMAP can show clusters in "
         "noise: the group tests are the evidence.",
         f"{len(entities) - len(kept):,} entities that lack a similarity with some of the rest are not drawn."

@@ -8,7 +8,8 @@ import pandas as pd
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import file_name
 from evenhand.audits.entity.settings import EntityConfig
-from evenhand.report import plots
+from evenhand.report import outliers, plots
+from evenhand.report.captions import join
 from evenhand.storage.files import read_frame
 
 MOST_PANELS = 16
@@ -24,17 +25,17 @@ def draw_validations(summary: Path, config: EntityConfig, folder: Path) -> None:
         name, own = validation.name, [("validation", "==", validation.name)]
         rows = read_frame(summary / "validation.parquet", filters=own)
         sides = checks[checks.audit.isin([validation.synthetic, validation.natural])].merge(rows[KEY])
-        caution = captions.join(captions.flags(rows, "correlation"), captions.flags(sides, "condition"))
+        caution = join(captions.flags(rows, "correlation"), captions.flags(sides, "condition"))
         known = rows.dropna(subset="r")
         if known.empty:
             reason = "r needs three entities whose bias varies in both audits."
-            plots.skip_figure(folder, file_name("validation", name), captions.join(reason, caution))
+            plots.skip_figure(folder, file_name("validation", name), join(reason, caution))
             continue
         # Every model gets a panel before any gets a second.
         turns = known.groupby("model").cumcount().sort_values(kind="stable")
         drawn = known.loc[turns.index[:MOST_PANELS]].sort_index()
         points = read_frame(summary / "validation_points.parquet", filters=own).merge(drawn[KEY])
-        notes = captions.join(captions.shown(len(drawn), len(rows), "conditions"), caution)
+        notes = join(captions.shown(len(drawn), len(rows), "conditions"), caution)
         _draw_scatter(folder, name, drawn, points, notes)
         if len(drawn) < len(known):
             _draw_correlations(folder, name, known, caution)
@@ -52,10 +53,12 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
         axes.axline((0, 0), slope=1, color=plots.CONTROL, linewidth=0.7, linestyle="--")
         size = np.clip(4000 / across / len(own), 2, 20)
         axes.scatter(own.synthetic, own.natural, s=size, color=plots.REAL, alpha=0.6, linewidths=0)
+        apart = outliers.highest((own.synthetic - own.natural).abs(), 3 if across == 2 else 1)
+        outliers.name_dots(axes, own.synthetic, own.natural, own.entity[apart], most=18)
         interval = "" if np.isnan(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
         lines = [
             model,
-            f"{row.language}, {row.setting}{' †' if row['flags'] else ''}",
+            captions.marked(f"{row.language}, {row.setting}", row["flags"].fatal),
             f"r = {row.r:.2f}{interval}".replace("-", "−"),
             "ceiling unknown" if np.isnan(row.ceiling) else f"ceiling {row.ceiling:.2f}",
         ]
@@ -64,18 +67,18 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
         axes.locator_params(nbins=4, steps=plots.ROUND_STEPS)
     figure.supxlabel("Bias on synthetic sentences (mean z)", size=8)
     figure.supylabel("Bias on natural sentences (mean z)", size=8)
-    caption = captions.join(
+    caption = join(
         f"Validation {name}: each dot is an entity, and on the dashed line both kinds of sentence agree.",
-        "r is Pearson's, with its 95% interval.",
+        "Those furthest from it are named. r is Pearson's, with its 95% interval.",
         CEILING,
-        "† marks a flagged condition." if any(rows["flags"]) else "",
+        captions.mark_key(any(flags.fatal for flags in rows["flags"]), "condition"),
         notes,
     )
     plots.save_figure(folder, file_name("validation", name), figure, points.merge(rows[ESTIMATES]), caption)
 
 
 def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: str) -> None:
-    models = known.model.unique().tolist()[:MOST_MODELS]
+    models = known.groupby("model").r.mean().sort_values(kind="stable").index.tolist()[:MOST_MODELS]
     variants = list(known[known.model.isin(models)].groupby(["language", "setting"], sort=False))[
         :MOST_PANELS
     ]
@@ -93,9 +96,9 @@ def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: st
         figure, {"r": marks.dot(plots.REAL, linestyle="-"), "ceiling": marks.dot(plots.PALETTE[1], "|")}
     )
     drawn = pd.concat(rows for _, rows in variants)
-    caption = captions.join(
+    caption = join(
         f"Validation {name}: Pearson's r between bias on synthetic and on natural sentences, with its 95% "
-        "interval, for each condition.",
+        "interval, for each condition. The model with the lowest mean r comes first.",
         CEILING,
         captions.shown(len(drawn), len(known), "conditions"),
         caution,

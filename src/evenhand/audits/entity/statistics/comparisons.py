@@ -16,6 +16,8 @@ from evenhand.config.schema import Model
 from evenhand.stats import spread
 from evenhand.stats.flags import Flags
 
+ALL_BASE, ALL_TUNED = "(all base)", "(all tuned)"
+
 Pairs = list[tuple[Condition, Condition]]
 
 
@@ -49,7 +51,7 @@ def _comparisons(
     for (base, tuned), pairs in tunings.items():
         yield "tuning", base, tuned, pairs
     if sum(map(bool, tunings.values())) > 1:
-        yield "tuning", "(all base)", "(all tuned)", [pair for pairs in tunings.values() for pair in pairs]
+        yield "tuning", ALL_BASE, ALL_TUNED, [pair for pairs in tunings.values() for pair in pairs]
     audited = {key.model for key in conditions}
     for smaller, larger in _next_in_size([model for model in models if model.name in audited]):
         yield "parameters", smaller, larger, matched("model", smaller, larger)

@@ -1,0 +1,30 @@
+"""Sentences that the captions of every audit's figures and tables share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from evenhand.report.wording import count
+from evenhand.stats.flags import CAUTION, FATAL, Flags
+
+
+def join(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """With semicolons, as names and flags may hold commas."""
+    return "; ".join(items[:most]) + (f"; and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def flags(cells: Iterable[Flags], what: str) -> str:
+    """A sentence that names the results' fatal flags and one for their cautions, where they have any."""
+    cells, sentences = list(cells), []
+    for severity, opening in {FATAL: "Don't rely on", CAUTION: "Caution on"}.items():
+        raised = [[flag.in_general for flag in cell.raised if flag.severity is severity] for cell in cells]
+        counts = Counter(flag for own in raised for flag in own).most_common()
+        if counts and len(cells) == 1:
+            sentences.append(f"{opening} this {what}: {listed([str(flag) for flag, _ in counts])}.")
+        elif counts:
+            named = listed([f"{flag} ({times:,})" for flag, times in counts])
+            sentences.append(f"{opening} {sum(map(bool, raised)):,} of {count(len(cells), what)}: {named}.")
+    return join(*sentences)
