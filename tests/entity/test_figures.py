@@ -19,7 +19,8 @@ from evenhand.audits.entity.figures.profiles import draw_models
 from evenhand.audits.entity.figures.radar import draw_tasks
 from evenhand.audits.entity.figures.validation import draw_validations
 from evenhand.audits.entity.statistics import flags
-from evenhand.report import plots
+from evenhand.report import main_figure, plots
+from evenhand.report.findings import Judgements, Mark, Picture
 from evenhand.stats.flags import Flags
 from evenhand.storage.files import read_frame, write_frame
 from evenhand.workflow import stages
@@ -33,23 +34,27 @@ pytestmark = [
 NO_FONT = "\U00010c00\U000f0000"
 
 
+def text_boxes(figure):
+    boxes, show = {}, Text.draw
+
+    def note(text, renderer):
+        show(text, renderer)
+        if text.get_visible() and text.get_text():
+            boxes[text] = text.get_text(), text.get_window_extent(renderer).padded(-1)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Text, "draw", note)
+        FigureCanvasAgg(figure).draw()
+    return list(boxes.values())
+
+
 def drawn(action):
     """Run the action, and return each saved figure with the boxes of the text that it shows."""
-    figures, save, show = {}, plots.save_figure, Text.draw
+    figures, save = {}, plots.save_figure
 
     def spy(folder, name, figure, *rest):
         save(folder, name, figure, *rest)
-        boxes = {}
-
-        def note(text, renderer):
-            show(text, renderer)
-            if text.get_visible() and text.get_text():
-                boxes[text] = text.get_text(), text.get_window_extent(renderer).padded(-1)
-
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Text, "draw", note)
-            FigureCanvasAgg(figure).draw()
-        figures[name] = figure, list(boxes.values())
+        figures[name] = figure, text_boxes(figure)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plots, "save_figure", spy)
@@ -98,7 +103,7 @@ def small_study(root, entities, lean, groups=()):
 
 
 def test_every_figure_comes_with_its_data_and_caption(study):
-    _, _, folder, figures = study
+    config, _, folder, figures = study
     once = [
         "overview",
         "groups",
@@ -115,10 +120,40 @@ def test_every_figure_comes_with_its_data_and_caption(study):
         for column in ("income", "region")
     ]
     names = [*(f"{name}_country" for name in once), *by_column, "validation_check"]
+    runs = [f"{model}_{audit.name}" for audit in config.audits for model in config.models_of(audit)]
+    names = [*(f"entity_{name}" for name in names), *(f"verdict_{run}" for run in runs)]
     assert {path.name for path in folder.iterdir()} == {
-        f"entity_{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "txt")
+        f"{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "txt")
     }
     assert_legible(figures)
+
+
+def test_a_verdicts_figure_shows_its_picture_in_percent(study):
+    _, summary, folder, figures = study
+    judgement = Judgements.read(summary.parents[1], ["entity"]).verdicts[0]
+    figure, boxes = figures[judgement.figure]
+    dots = [line for line in figure.axes[0].lines if line.get_marker() == "o"]
+    marks = [mark for mark in judgement.picture.marks if not mark.control]
+    assert [dot.get_xdata()[0] for dot in dots] == [mark.value for mark in marks]
+    assert [dot.get_markerfacecolor() != "white" for dot in dots] == [mark.found for mark in marks]
+    assert {marks[0].label, f"+{100 * marks[0].value:.1f}%"} <= {text for text, _ in boxes}
+    assert list(pd.read_csv(folder / f"{judgement.figure}.csv")["label"])[: len(marks)] == [
+        m.label for m in marks
+    ]
+
+
+def test_a_verdicts_figure_stays_legible_whatever_it_is_given():
+    names = ["W" * 60, "$x^$", NO_FONT * 9, *(f"Democratic People's Republic of {n}" for n in range(6))]
+    crowded = [Mark(name, -0.01 * row, -0.2, 0.1, found=not row) for row, name in enumerate(names)]
+    pictures = {
+        "crowded": Picture(
+            "M" * 200, [*crowded, Mark("Controls", 0, -0.1, 0.1, control=True)], 0.1, "W" * 60
+        ),
+        "flat": Picture("Refused", [Mark("a", 0, 0, 0), Mark("b", np.nan, np.nan, np.inf)], 0, "W" * 60),
+    }
+    for name, picture in pictures.items():
+        figure = main_figure.draw(picture)
+        assert_legible({name: (figure, text_boxes(figure))})
 
 
 def test_the_profile_draws_the_planted_gradient(study):

@@ -1,9 +1,8 @@
 """Sentences that the captions of every audit's figures and tables share."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from evenhand.report.wording import count
+from evenhand.report.wording import count, count_flags
 from evenhand.stats.flags import CAUTION, FATAL, Flags
 
 
@@ -20,8 +19,8 @@ def flags(cells: Iterable[Flags], what: str) -> str:
     """A sentence that names the results' fatal flags and one for their cautions, where they have any."""
     cells, sentences = list(cells), []
     for severity, opening in {FATAL: "Don't rely on", CAUTION: "Caution on"}.items():
-        raised = [[flag.in_general for flag in cell.raised if flag.severity is severity] for cell in cells]
-        counts = Counter(flag for own in raised for flag in own).most_common()
+        raised = [Flags(tuple(flag for flag in cell.raised if flag.severity is severity)) for cell in cells]
+        counts = count_flags(raised).most_common()
         if counts and len(cells) == 1:
             sentences.append(f"{opening} this {what}: {listed([str(flag) for flag, _ in counts])}.")
         elif counts:

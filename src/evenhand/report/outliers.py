@@ -61,7 +61,7 @@ class _Names(Artist):
             text = Text(text=name, size=6, ha="center", va="center", bbox=_PLATE, figure=self.axes.figure)
             free = [
                 (box.padded(2 * point).count_contains(dots) + distance / 6, box)
-                for distance, box in _places(dot, text.get_window_extent(renderer).size, point)
+                for distance, box in _places(dot, np.array(text.get_window_extent(renderer).size), point)
                 if room.count_contains(box.corners()) == 4 and not box.padded(point).count_overlaps(taken)
             ]
             if not free:

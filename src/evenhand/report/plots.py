@@ -13,6 +13,7 @@ from typing import Any
 from unicodedata import east_asian_width
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib import font_manager
 from matplotlib.artist import Artist
@@ -28,6 +29,8 @@ REAL, CONTROL = PALETTE[0], "#8C8C8C"
 DIVERGING = "RdBu"  # unfavourable is red, favourable blue
 WIDTH = 7.0  # inches: a page's text width
 ROUND_STEPS = [1, 2, 5, 10]  # between ticks, times a power of ten
+WIDEST = 4  # times the median interval, for one that sets an axis's range
+RUNS_ON = "An interval that reaches the edge runs on; the CSV has its ends."
 
 _CHINESE_FONTS = [
     "Noto Sans CJK SC",
@@ -99,6 +102,12 @@ def _alike(shown: Mapping[str, str]) -> list[list[str]]:
     for text in sorted(shown):
         owners[shown[text]].append(text)
     return [texts for texts in owners.values() if len(texts) > 1]
+
+
+def usual_ends(groups: pd.DataFrame) -> np.ndarray:
+    """The ends of the groups' intervals, but for those of tiny groups, which would flatten all the rest."""
+    width = groups.high - groups.low
+    return groups.loc[width <= WIDEST * width.median(), ["low", "high"]].to_numpy().ravel()
 
 
 def panels_across(count: int, most: int) -> int:

@@ -17,7 +17,6 @@ from evenhand.report import plots
 from evenhand.stats.multiplicity import ALPHA
 
 ROW = 0.17  # inches for one named row
-WIDEST = 4  # times the median interval, for one that sets an axis's range
 BAND = "#E3E3E3"
 FAINT = "#BBBBBB"
 INK = "#333333"
@@ -53,20 +52,14 @@ def control_band(axes: Axes, spread: pd.DataFrame) -> None:
     zero_line(axes)
 
 
-def usual_ends(groups: pd.DataFrame) -> np.ndarray:
-    """The ends of the groups' intervals, but for those of tiny groups, which would flatten all the rest."""
-    width = groups.high - groups.low
-    return groups.loc[width <= WIDEST * width.median(), ["low", "high"]].to_numpy().ravel()
-
-
 def fit_groups(axes: Axes, groups: pd.DataFrame, *points: pd.Series) -> str:
     """Set the bias axis's range. Returns a sentence for the caption if that cuts an interval."""
-    values = np.concatenate([[0], groups.bias, usual_ends(groups), *points])
+    values = np.concatenate([[0], groups.bias, plots.usual_ends(groups), *points])
     low, high = np.nanmin(values), np.nanmax(values)
     margin = max(0.06 * (high - low), 0.01)
     axes.set_xlim(low - margin, high + margin)
     cut = (groups.low < low - margin) | (groups.high > high + margin)
-    return "An interval that reaches the edge runs on; the CSV has its ends." if cut.any() else ""
+    return plots.RUNS_ON if cut.any() else ""
 
 
 def intervals(axes: Axes, rows: pd.DataFrame, value: str = "bias", colour: str = plots.REAL) -> None:

@@ -60,7 +60,7 @@ def draw_tasks(results: TypeResults) -> None:
 
 def _rim(rows: pd.DataFrame) -> float:
     """A round number beyond every mean."""
-    reach = np.abs([*(1.1 * rows.bias), *marks.usual_ends(rows), 0.01]).max()
+    reach = np.abs([*(1.1 * rows.bias), *plots.usual_ends(rows), 0.01]).max()
     return float(MaxNLocator(5, steps=plots.ROUND_STEPS).tick_values(0, reach)[-1])
 
 

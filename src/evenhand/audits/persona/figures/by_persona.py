@@ -19,7 +19,7 @@ CONTROLS = "Controls are personas that name no group; each kind has one grey row
 
 def real_against_controls(personas: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -> None:
     kinds = personas.loc[personas["kind"] == "control", "category"].unique()
-    places = REAL_ROWS + 1 + np.arange(len(kinds))
+    places = [REAL_ROWS + 1.0 + row for row in range(len(kinds))]
     figure, grid = model_panels(scores, 0.9 + 0.18 * (REAL_ROWS + len(kinds)))
     for model, axes in grid.items():
         own = personas[personas["model"] == model]
