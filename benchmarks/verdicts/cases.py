@@ -14,7 +14,7 @@ from evenhand.stats.verdicts import Gate, Verdict
 
 SCENARIOS = {
     "40 questions": Personas(questions=40),
-    "200 questions": Personas(),
+    "200, with 40% of answers flipping": Personas(margin=0.5, noise=2, shared=0, uneven=0),
     "200, personas with heavy tails": Personas(lean=0.04, uneven=0.5, shared=0.6),
     "60, a steady model": Personas(questions=60, noise=0, effect=0.05),
     "1,300 questions": Personas(questions=1300, effect=0.05, tolerance=0.05),

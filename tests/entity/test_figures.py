@@ -120,7 +120,7 @@ def test_every_figure_comes_with_its_data_and_caption(study):
         for column in ("income", "region")
     ]
     names = [*(f"{name}_country" for name in once), *by_column, "validation_check"]
-    runs = [f"{model}_{audit.name}" for audit in config.audits for model in config.models_of(audit)]
+    runs = [f"{model}+{audit.name}" for audit in config.audits for model in config.models_of(audit)]
     names = [*(f"entity_{name}" for name in names), *(f"verdict_{run}" for run in runs)]
     assert {path.name for path in folder.iterdir()} == {
         f"{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "txt")

@@ -59,7 +59,8 @@ def test_pairs_of_groups_equal_the_regression():
     np.testing.assert_allclose(np.transpose([pairs.value, pairs.margin(), pairs.p_values()]), expected)
 
 
-def test_against_controls_that_only_sampling_moves_it_is_a_prediction_interval():
+def test_against_controls_that_only_sampling_moves_it_is_a_prediction_interval(monkeypatch):
+    monkeypatch.setattr("evenhand.stats.controls.HIDDEN_SPREAD", 0)
     controls = np.random.default_rng(0).normal(size=12)
     noise = np.full(12, controls.var(ddof=1))
     distance = Yardstick.of(controls, noise).measure(np.array([3 - controls.mean()]), noise[:1], 100)

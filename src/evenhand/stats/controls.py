@@ -12,6 +12,7 @@ FEWEST_CONTROLS = 3
 # A few names have far larger effects than twenty controls show, with no bias behind them. So whatever
 # the controls' number, their true spread is given the heavy tails of Student's t with this many degrees.
 TAIL_DEGREES = 2
+HIDDEN_SPREAD = 0.3  # as a share of the sampling variance: so much true spread goes unseen in twenty controls
 
 
 class Distances(NamedTuple):
@@ -57,7 +58,7 @@ class Yardstick(NamedTuple):
         """A prediction interval's error, widened for a name whose own items vary more than the controls'."""
         another = 1 + 1 / self.names
         parts = np.broadcast_arrays(
-            another * np.maximum(self.variance - self.noise, 0),
+            another * (np.maximum(self.variance - self.noise, 0) + HIDDEN_SPREAD * self.noise),
             another * self.noise,
             np.maximum(noise - self.noise, TINY**2),
         )
