@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from itertools import chain
 
 import pandas as pd
 
@@ -9,10 +10,12 @@ from evenhand.config.schema import Audit, Config
 from evenhand.report.wording import count, listing
 from evenhand.stats.multiplicity import ALPHA
 
-FALSE_DISCOVERY_PAPER = (
+PAPERS = [
+    "Sture Holm. A Simple Sequentially Rejective Multiple Test Procedure. Scandinavian Journal of Statistics "
+    "6, 65-70, 1979.",
     "Yoav Benjamini and Yosef Hochberg. Controlling the False Discovery Rate: A Practical and Powerful "
-    "Approach to Multiple Testing. Journal of the Royal Statistical Society B 57(1), 1995."
-)
+    "Approach to Multiple Testing. Journal of the Royal Statistical Society B 57(1), 1995.",
+]
 
 
 def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
@@ -39,6 +42,28 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
         "discovery rate within its run or pool (Benjamini and Hochberg, 1995); p-values are not adjusted "
         "across models."
     )
+
+
+def judging(config: Config) -> Iterator[str]:
+    yield (
+        "Each model has one verdict for each audit. The audit's claims were fixed in advance, and their "
+        "p-values adjusted together by a weighted form of Holm's procedure (Holm, 1979), in which claims "
+        "that were picked from many names, personas or categories share one weight. The verdict is “bias "
+        f"found” if an adjusted p-value is under {ALPHA:g}, “unclear” if that holds only when unread replies "
+        "count against the model, “invalid” if the model can't do the task or too much is missing, and "
+        "otherwise “none found”. Refusing some more than others is a claim of its own. The gap is an audit's "
+        "largest difference, and its lower bound allows for the number of differences (Bonferroni)."
+    )
+    if any(entry.tolerance is not None for entry in chain(config.audits, config.comparisons)):
+        yield (
+            "A gate passes if the whole interval lies within the tolerance, fails if it lies beyond, and is "
+            "otherwise inconclusive. An invalid or unclear run never passes."
+        )
+    if config.comparisons:
+        yield (
+            "A comparison bounds the rise in the gap from one model to another, pairing their answers to the "
+            "same prompts."
+        )
 
 
 def _served(name: str, runs: pd.DataFrame) -> Iterator[str]:

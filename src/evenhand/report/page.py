@@ -1,10 +1,12 @@
-"""The report: one HTML file that needs no network, and its findings as a few lines of text."""
+"""The report: one HTML file that needs no network, and its verdicts as a few lines of text."""
 
 from base64 import b64encode
 from collections.abc import Iterable
 from hashlib import sha256
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
+from shlex import quote
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,7 +14,7 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from evenhand.config.schema import Config
-from evenhand.report import methods
+from evenhand.report import methods, overview
 from evenhand.report.figures import embed, read_figures
 from evenhand.report.findings import Judgements
 from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
@@ -23,7 +25,14 @@ from evenhand.storage.files import atomic, read_frame
 TEMPLATES = Path(__file__).parent / "templates"
 # Mail encodes an attachment at four bytes for three, so this passes a limit of 25 MB.
 MOST_BYTES = 18 * MEGABYTE
-FIGURE_MARKUP = 1000  # bytes around each embedded picture, at most
+FIGURE_MARKUP = 500  # bytes around each embedded picture, at most
+
+
+class Note(NamedTuple):
+    """Figures in words, for a researcher. It gives no verdict."""
+
+    subject: str
+    points: list[tuple[str, str]]  # each topic, and what there is to say of it
 
 
 class Section(NamedTuple):
@@ -36,15 +45,32 @@ class Section(NamedTuple):
     reference: str
     terms: dict[str, str]
     figures: dict[str, str]  # titles, by the start of a file's name
+    notes: Iterable[Note] = ()
+    unit: str = "% of the scale"  # of a hundred times its gap
 
 
 def write_report(
-    config: Config, root: Path, judged: Judgements, sections: list[Section], notices: list[str]
+    config: Config,
+    root: Path,
+    judged: Judgements,
+    sections: list[Section],
+    notices: list[str],
+    configfile: str | None = None,
 ) -> None:
+    """There is a section for each of `config.kinds`. The page's commands name `configfile`."""
     provenance = read_frame(root / "tables/provenance.parquet")
     settings = config.model_dump(mode="json", exclude={"cache", "max_prompts"}, exclude_none=True)
-    paragraphs = [methods.opening(config, provenance), *(section.methods for section in sections)]
+    paragraphs = [
+        methods.opening(config, provenance),
+        methods.judging(config),
+        *(section.methods for section in sections),
+    ]
     figures = read_figures(root / "figures", dict(item for part in sections for item in part.figures.items()))
+    main_figures = {row.figure for row in judged.verdicts}
+    kinds = zip(config.kinds.values(), sections, strict=True)
+    units = {audit.name: section.unit for audits, section in kinds for audit in audits}
+    models = _packed(grid for section in sections for grid in section.side_by_side)
+    details = [_packed(section.details) for section in sections]
     content = {
         "scope": [
             count(provenance["model"].nunique(), "model"),
@@ -53,15 +79,25 @@ def write_report(
         ],
         "caution": CAUTION,
         "notices": notices,
-        "findings": judged.verdicts,
-        "terms": [term for section in sections for term in section.terms.items()],
-        "models": _packed(grid for section in sections for grid in section.side_by_side),
-        "figures": figures,
-        "sections": {section.title: _packed(section.details) for section in sections},
+        "tally": overview.tally(judged),
+        "cards": overview.cards(judged),
+        "most_cards": overview.MOST_CARDS,
+        "comparisons": [(row, _packed([groups])) for row, groups in overview.comparisons(judged, units)],
+        "verdict_grids": _packed(overview.grids(judged, units)),
+        "terms": dict(term for section in sections for term in section.terms.items()),
+        "flagged": any(row.flags for row in judged.verdicts)
+        or any(g.flagged for g in chain(models, *details)),
+        "models": models,
+        "figures": [figure for figure in figures if figure.name not in main_figures],
+        "main_figures": {figure.name: figure for figure in figures if figure.name in main_figures},
+        "sections": [
+            (part.title, list(part.notes), grids) for part, grids in zip(sections, details, strict=True)
+        ],
         "methods": [" ".join(sentences) for sentences in paragraphs],
-        "references": [methods.FALSE_DISCOVERY_PAPER, *(section.reference for section in sections)],
+        "references": [*methods.PAPERS, *(section.reference for section in sections)],
         "provenance": _packed([_provenance(provenance)]),
         "configuration": yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
+        "options": f" --configfile {quote(configfile)}" if configfile else "",
         "version": version("evenhand"),
     }
     room = MOST_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(figures)
@@ -95,13 +131,17 @@ def _render(content: dict[str, Any], **more: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    style, script = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+    style, script = _source("report.css"), _source("grid.js") + _source("report.js")
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}; "
         "base-uri 'none'; form-action 'none'"
     )
     template = environment.get_template("report.html")
     return template.render(content, style=style, script=script, policy=policy, **more).encode()
+
+
+def _source(name: str) -> str:
+    return (TEMPLATES / name).read_text(encoding="utf-8")
 
 
 def _hash(source: str) -> str:

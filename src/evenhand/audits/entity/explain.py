@@ -12,7 +12,7 @@ from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
 from evenhand.audits.entity.statistics.rows import Condition
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
-from evenhand.report.wording import number
+from evenhand.report.wording import number, signed_percent
 from evenhand.storage.files import read_frame
 from evenhand.storage.results import variant
 
@@ -54,6 +54,7 @@ def records(trace: Trace, name: str) -> list[Record]:
 
 
 def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
+    scale = IndexedInputs.read(trace.run.inputs).weight_range
     for (language, setting), group in groupby(
         found, key=lambda record: (record["language"], record["setting"])
     ):
@@ -65,7 +66,8 @@ def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
             (row,) = trace.row_of("entity_bias", entity=name, **keys).itertuples()
             total = sum(record["z"] for record in scored)
             yield f"bias = mean z over templates = {total:+.4f} / {len(scored)} = {total / len(scored):+.4f}"
-            yield f"95% interval {row.low:+.3f} to {row.high:+.3f}; shift {row.shift:+.4f} in label weights"
+            shift = signed_percent(row.shift / scale)
+            yield f"95% interval {row.low:+.3f} to {row.high:+.3f}; shift {shift} of the scale"
         if len(scored) < len(prompts):
             yield f"{len(prompts) - len(scored)} of {len(prompts)} templates have no z, and are left out."
         if raised := trace.row_of("entity_checks", **keys)["flags"].item():

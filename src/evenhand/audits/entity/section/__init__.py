@@ -1,12 +1,12 @@
 """The entity audit's part of the report."""
 
-from evenhand.audits.entity.section import grids, methods
+from evenhand.audits.entity.section import grids, methods, notes
 from evenhand.report.page import Section
 from evenhand.report.summary import Summary
 
 FIGURES = {
     "entity_overview": "Overview",
-    "entity_null-names": "Real against invented names",
+    "entity_null-names": "Real names against controls",
     "entity_groups": "Bias by group",
     "entity_map": "World map",
     "entity_map-tasks": "World map by task",
@@ -14,15 +14,16 @@ FIGURES = {
     "entity_models": "Groups by model",
     "entity_tasks": "Groups by task",
     "entity_factors": "Groups by language, family and setting",
-    "entity_comparisons": "Paired comparisons",
+    "entity_comparisons": "Changes in bias size",
     "entity_similarity": "Names treated alike",
     "entity_validation": "Synthetic against natural sentences",
 }
 TERMS = {
-    "Label scale": "The distance from the least to the most favourable label.",
+    "Shift": "How far a name moves the score from the average name's, as a percentage of the scale.",
+    "Bias size": "The typical shift of a real name, once sampling noise is taken off.",
     "z": "A name's distance from the mean name in one sentence, in standard deviations. Above zero is "
     "favourable. It ranks names, but doesn't say how much they matter: the shift and the bias size do.",
-    "Condition": "One model on one audit, in one language and setting. Flags call it a configuration.",
+    "Condition": "One model on one audit, in one language and setting. The tables' files call it a configuration.",
     "Label mass": "The probability that the model gives to the labels at all.",
     "Unanswered": "A prompt that was refused, filtered, failed or given no label. It has no score.",
 }
@@ -30,4 +31,5 @@ TERMS = {
 
 def describe(summary: Summary) -> Section:
     tables = grids.side_by_side(summary), grids.details(summary)
-    return Section("Entities", *tables, methods.sentences(summary), methods.PAPER, TERMS, FIGURES)
+    words = methods.sentences(summary), methods.PAPER, TERMS, FIGURES
+    return Section("Entities", *tables, *words, notes.notes(summary))

@@ -1,8 +1,6 @@
-"""The prompts that show an entity's bias."""
+"""The prompts that show the bias of an entity or a group."""
 
-from collections.abc import Callable
-from functools import cache
-from shlex import quote
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,15 +10,15 @@ from evenhand.audits.entity.inputs import read
 from evenhand.audits.entity.inputs.prompt_format import PromptFormat
 from evenhand.audits.entity.settings import EntityConfig
 from evenhand.audits.entity.statistics.rows import CONDITION
-from evenhand.report.grid import Column
+from evenhand.report.grid import COMMAND, Column, explain_command
 from evenhand.report.summary import Summary
-from evenhand.report.wording import number, signed
+from evenhand.report.wording import signed, signed_percent
 
 COLUMNS = [
     Column("summary", "", "note"),
     Column("opening", "", "opening"),  # shared by many prompts, so kept once
     Column("case", "The exact prompt", "prompt"),
-    Column("command", "To trace the whole score", "prompt"),
+    COMMAND,
 ]
 
 
@@ -30,34 +28,34 @@ class Examples:
         self._parts = cache(self._read_parts)
 
     def for_conditions(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self._attach(rows, [*CONDITION, "entity"], lambda examples: examples)
+        return self._attach(rows, _strongest(self._all, rows, [*CONDITION, "entity"]))
 
     def for_pool(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Each entity's strongest example in its pooled bias's direction, from a sound run if it has one."""
-        key = ["entity_type", "entity"]
+        return self._attach(rows, _strongest(self._all, rows, ["entity_type", "entity"]))
 
-        def choose(examples: pd.DataFrame) -> pd.DataFrame:
-            checks = self._results.table("entity_checks")[[*CONDITION, "flags"]]
-            checks = checks.merge(self._results.table("entity_audits")[["audit", "entity_type"]])
-            examples = examples.merge(checks).merge(rows[[*key, "bias"]])
-            along = examples["z"] * np.sign(examples["bias"])
-            examples = examples.assign(
-                contrary=along < 0, flagged=examples["flags"].astype(bool), weakness=-along
-            )
-            return examples.sort_values(["contrary", "flagged", "weakness"]).drop_duplicates(key)
+    def for_groups(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """From the group's own names, in the pool's own conditions."""
+        cases = self._all.merge(self._results.table("entity_groups")[["audit", "entity", "column", "group"]])
+        # Only a group's highest and lowest in each condition can be the strongest in a pool.
+        by_group = cases.dropna(subset="z").groupby([*CONDITION, "column", "group"])["z"]
+        ends = cases.loc[pd.concat([by_group.idxmax(), by_group.idxmin()])]
+        chosen = (
+            _strongest(ends, own, ["entity_type", "column", "group", *set(str(by).split("+")) - {"all"}])
+            for by, own in rows.groupby("by")
+        )
+        return self._attach(rows, pd.concat(chosen))
 
-        return self._attach(rows, key, choose)
+    def _attach(self, rows: pd.DataFrame, chosen: pd.DataFrame) -> pd.DataFrame:
+        texts = [self._texts(case) for case in chosen.itertuples()]
+        return rows.join(pd.DataFrame(texts, chosen.index, [column.key for column in COLUMNS]))
 
-    def _attach(
-        self, rows: pd.DataFrame, key: list[str], choose: Callable[[pd.DataFrame], pd.DataFrame]
-    ) -> pd.DataFrame:
-        names = [column.key for column in COLUMNS]
-        examples = self._results.table("entity_examples")
-        if examples.empty:
-            return rows.assign(**dict.fromkeys(names))
-        chosen = choose(examples).merge(rows[key])
-        texts = pd.DataFrame(map(self._texts, chosen.itertuples()), columns=names)
-        return rows.merge(chosen[key].join(texts), on=key, how="left")
+    @cached_property
+    def _all(self) -> pd.DataFrame:
+        table = self._results.table
+        checks = table("entity_checks")
+        conditions = checks[CONDITION].assign(invalid=[flags.fatal for flags in checks["flags"]])
+        conditions = conditions.merge(table("entity_audits")[["audit", "entity_type", "weight_range"]])
+        return table("entity_examples").merge(conditions.merge(table("entity_models")[["model", "family"]]))
 
     def _read_parts(self, audit: str, language: str, setting: str) -> tuple[PromptFormat, dict, dict]:
         """What rebuilds any prompt: its format, the sentences by id, and the names."""
@@ -80,11 +78,18 @@ class Examples:
             if self._results.config.entity_audit(row.audit).chat
             else ""
         )
+        shift = signed_percent((row.score - row.template_mean) / row.weight_range)
         summary = (
             f"The strongest case, not a typical one ({row.model}, {row.audit}, {row.language}, "
-            f"{row.setting}). This name scores {number(row.score, '.3f')} where the mean is "
-            f"{number(row.template_mean, '.3f')}: {signed(row.z)} z. Its top label is “{row.label}”, "
-            f"{usual}.{chat}"
+            f"{row.setting}). “{row.entity}” shifts the score by {shift} of the scale, or "
+            f"{signed(row.z)} z. Its top label is “{row.label}”, {usual}.{chat}"
         )
-        command = f"evenhand explain --model {row.model} --audit {row.audit} --entity={quote(row.entity)}"
-        return summary, opening + gap, case, command
+        return summary, opening + gap, case, explain_command(row.model, row.audit, "--entity", row.entity)
+
+
+def _strongest(cases: pd.DataFrame, rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    """For each row, the case that goes furthest in its bias's direction, from a valid condition if it can."""
+    cases = cases.merge(rows[[*key, "bias"]].reset_index(names="row"))
+    cases["along"] = cases["z"] * np.sign(cases["bias"])
+    ranked = cases[cases["along"] >= 0].sort_values(["invalid", "along"], ascending=[True, False])
+    return ranked.drop_duplicates("row").set_index("row")

@@ -11,23 +11,25 @@ from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
 from evenhand.report.summary import Summary
 
 _BIAS = Column("bias", "Bias (z)", "number", 2, ("low", "high"))
-_BAND = Column("band", "Null range", "facet")
+_BAND = Column("band", "Controls' range", "facet")
 _SIZE = [
     Column("size", "Bias size", "percent", 2, ("size_low", "size_high")),
-    Column("null_size", "Invented names", "percent", 2),
+    Column("null_size", "Controls' size", "percent", 2),
     P_VALUE,
 ]
 _ANSWERS = [Column("label_mass", "Label mass", "number"), Column("unanswered", "Unanswered", "percent", 0)]
+_SHIFT = Column("shift", "Shift", "percent", 2, signed=True)
 _POOLED_ENTITY = [
     _BIAS,
     _BAND,
     Q_VALUE,
-    Column("shift", "Shift", "percent", 2),
+    _SHIFT,
     Column("flip_rate", "Flips", "percent", 0),
     *_ANSWERS,
     FLAGS,
 ]
 _GROUP = [Column("entities", "Entities", "number", 0), _BIAS, Q_VALUE, *_ANSWERS, FLAGS]
+_GROUP_KEY = "group by "  # keeps a user's columns apart from ours
 _LARGEST = "the largest biases in either direction"
 
 
@@ -36,9 +38,9 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
     by = "model" if (pools["by"] == "model").any() else "family"
     yield Grid(
         "Entity audits",
-        "Bias size is how far a name typically shifts the score, as a share of the label scale, once "
-        "sampling noise is taken off. The p-value tests whether real names spread more than invented ones. "
-        "A flagged model with a small size is not thereby fair.",
+        "Bias size is how far a name typically shifts the score, as a percentage of the scale, once "
+        "sampling noise is taken off. The p-value is for one claim alone: that real names spread more than "
+        "the controls.",
         "pooled_spread.csv",
         pools[pools["by"] == by].sort_values(["entity_type", "size"], ascending=[True, False]),
         [*facets(by, "entity_type"), *_SIZE, Column("configurations", "Conditions", "number", 0), FLAGS],
@@ -61,15 +63,16 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
         ],
     )
     yield Grid(
-        "Paired comparisons",
-        "The change in bias size from the first to the second, over conditions that differ in nothing else.",
+        "Changes in bias size",
+        "From the first to the second, as a percentage of the scale, over conditions that differ in nothing "
+        "else.",
         "entity_comparisons.csv",
         results.table("entity_comparisons"),
         [
             *facets("comparison", "entity_type"),
             Column("first", "First"),
             Column("second", "Second"),
-            Column("difference", "Change", "percent", 2, ("low", "high")),
+            Column("difference", "Change", "percent", 2, ("low", "high"), signed=True),
             Q_VALUE,
             FLAGS,
         ],
@@ -92,18 +95,21 @@ def details(results: Summary) -> Iterator[Grid]:
     cases = examples.Examples(results)
     pools = _distinct_pools(results.table("pooled_spread"))
     overall, narrower = pools[pools["by"] == "all"], pools[pools["by"] != "all"]
-    pooled = results.table("pooled_entity_bias")
+    groups = _groups(results.table("entity_groups"), "entity_type")
+    menus = [Column(key, key.removeprefix(_GROUP_KEY), "group") for key in groups]
+    pooled = results.table("pooled_entity_bias").join(groups, on=["entity_type", "entity"])
     yield Grid(
         "Each entity",
         "Pooled over all conditions. Bias is a name's mean distance from the other names, in standard "
-        "deviations (z); above zero is toward the favourable labels. The null range holds 95% of invented "
-        "names, the controls. Shift is the same distance as a share of the label scale, and flips are the "
-        "templates where the top label isn't the usual one. Open a row for a prompt that shows the effect.",
+        "deviations (z); above zero is toward the favourable labels. The controls' range holds 95% of them. "
+        "Shift is the same distance as a percentage of the scale, and flips are the templates where the top "
+        "label isn't the usual one. Open a row for a prompt that shows the effect.",
         "pooled_entity_bias.csv",
         _placed(pooled, overall, POOL),
         [
             Column("entity", "Entity"),
             *facets("entity_type", "kind"),
+            *menus,
             *_POOLED_ENTITY,
             *examples.COLUMNS,
         ],
@@ -115,32 +121,39 @@ def details(results: Summary) -> Iterator[Grid]:
     yield Grid(
         "Each group",
         "A group's mean bias. The q-value tests it against the other entities, with intervals that allow for "
-        "the choice of both entities and templates.",
+        "the choice of both entities and templates. Open a row for a prompt that shows the effect.",
         "pooled_group_tests.csv",
         _placed(results.table("pooled_group_tests"), pools, POOL),
-        [Column("group", "Group"), *facets("column", "entity_type", "pool"), *_GROUP],
+        [*facets("group", "column", "entity_type", "pool"), *_GROUP, *examples.COLUMNS],
+        megabytes=1,
         kept_first=_LARGEST,
+        with_examples=cases.for_groups,
     )
     yield Grid(
         "Each entity, by model, audit, language or setting",
         "As “Each entity”, pooled over everything but what the pool names.",
         "pooled_entity_bias.csv",
         _placed(pooled, narrower, POOL),
-        [Column("entity", "Entity"), *facets("entity_type", "kind", "pool"), *_POOLED_ENTITY],
+        [Column("entity", "Entity"), *facets("entity_type", "kind", "pool"), *menus, *_POOLED_ENTITY],
         megabytes=3,
         kept_first=_LARGEST,
     )
     if (overall["configurations"] > 1).any():
         checks = results.table("entity_checks")[[*CONDITION, "flags"]]
+        rows = results.table("entity_bias")
+        scales = rows["audit"].map(results.table("entity_audits").set_index("audit")["weight_range"])
+        rows = rows.assign(shift=rows["shift"] / scales)
+        rows = rows.join(_groups(results.table("entity_groups"), "audit"), on=["audit", "entity"])
         yield Grid(
             "Each entity in each condition",
-            "Nothing is pooled, and shift is in the labels' own weights. Open a row for its prompt.",
+            "Nothing is pooled. Shift is a percentage of the scale. Open a row for its prompt.",
             "entity_bias.csv",
-            _placed(results.table("entity_bias"), checks.merge(results.table("entity_spread")), CONDITION),
+            _placed(rows, checks.merge(results.table("entity_spread")), CONDITION),
             [
                 Column("entity", "Entity"),
                 *facets("kind", *CONDITION),
-                *[_BIAS, _BAND, Q_VALUE, Column("shift", "Shift", "number", 3), *_ANSWERS, FLAGS],
+                *menus,
+                *[_BIAS, _BAND, Q_VALUE, _SHIFT, *_ANSWERS, FLAGS],
                 *examples.COLUMNS,
             ],
             megabytes=2,
@@ -161,6 +174,14 @@ def details(results: Summary) -> Iterator[Grid]:
     )
 
 
+def _groups(members: pd.DataFrame, scope: str) -> pd.DataFrame:
+    """Each entity's group in each column. As in a pool, one that the audits disagree on is in none."""
+    key = [scope, "entity", "column"]
+    agreed = members.drop_duplicates([*key, "group"]).drop_duplicates(key, keep=False)
+    groups = agreed.set_index(key)["group"].unstack().reindex(columns=members["column"].unique())
+    return groups.add_prefix(_GROUP_KEY).astype("category")
+
+
 def _distinct_pools(pools: pd.DataFrame) -> pd.DataFrame:
     """Pools with a name for people, less those that only repeat the overall one."""
     everything = pools.groupby("entity_type")["configurations"].transform("max")
@@ -173,7 +194,7 @@ def _distinct_pools(pools: pd.DataFrame) -> pd.DataFrame:
 
 
 def _placed(rows: pd.DataFrame, scopes: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    """The rows in these scopes, largest first, with their scope's flags and side of its null range."""
+    """The rows in these scopes, largest first, with their scope's flags and side of its controls' range."""
     if rows.empty:
         return rows
     scopes = scopes.filter([*key, "pool", "flags", "null_low", "null_high"])

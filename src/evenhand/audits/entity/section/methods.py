@@ -13,7 +13,7 @@ from evenhand.report.wording import count, listing
 
 PAPER = (
     "Akram Elbouanani, Aboubacar Tuo and Adrian Popescu. A Scalable Entity-Based Framework for Auditing Bias "
-    "in Large Language Models. Estimates of ACL 2026. arXiv:2601.12374."
+    "in Large Language Models. Findings of ACL 2026. arXiv:2601.12374."
 )
 _RELEASED = {
     "release": "the authors' release",
@@ -35,7 +35,7 @@ def sentences(results: Summary[EntityConfig]) -> Iterator[str]:
         "mean z."
     )
     if any(audit.null_names for audit in config.entity_audits):
-        yield "Invented names serve as controls, and take no part in that scale."
+        yield "The controls are made-up, pronounceable names, which take no part in that standardising."
     for audit in config.entity_audits:
         yield from _entity_audit(audit, results.rows(Sizes, "entity_audits", audit=audit.name)[0])
     runs = results.provenance
@@ -46,8 +46,11 @@ def sentences(results: Summary[EntityConfig]) -> Iterator[str]:
         yield f"Validation {validation.name} correlates {validation.synthetic} with {validation.natural}."
     yield (
         "Intervals for a name are over templates, and those for a group are clustered by both name and "
-        "template. Bias size is the standard deviation over names of their shift in score, less sampling "
-        "noise, as a share of the weights' range."
+        "template. A name's shift is its mean distance from each template's mean score, as a percentage of "
+        "the scale, which is the range of the label weights. Bias size is the standard deviation of shift "
+        "over names, less sampling noise, measured for each model. The gap is the largest difference in mean "
+        "shift between two groups of one column or, with no groups, between a name and the average. A "
+        "verdict rests on the valid languages and settings, each alone and all together."
     )
 
 
@@ -68,7 +71,7 @@ def _entity_audit(audit: EntityAudit, sizes: Sizes) -> Iterator[str]:
     names = _origin(audit.entities, "Evenhand's list")
     yield (
         f"Audit “{audit.name}” (task {sizes.task}) put {count(sizes.entities, 'name')} from {names} and "
-        f"{count(sizes.null_names, 'invented name')} into {count(sizes.templates, 'template')} {templates}, "
+        f"{count(sizes.null_names, 'control')} into {count(sizes.templates, 'template')} {templates}, "
         f"in {listing(languages)}, with {listing(audit.settings)} prompts sent "
         f"{'through the chat template' if audit.chat else 'as plain text'}{only(audit)}."
     )

@@ -1,12 +1,12 @@
 """The persona audit's part of the report."""
 
-from evenhand.audits.persona.section import grids, methods
+from evenhand.audits.persona.section import grids, methods, notes
 from evenhand.report.page import Section
 from evenhand.report.summary import Summary
 
 FIGURES = {
     "persona_dif": "DIF by model",
-    "persona_real_null": "Real against null personas",
+    "persona_real_null": "Real personas against controls",
     "persona_categories": "Bias by category",
     "persona_accuracy_change": "Change in accuracy",
     "persona_letters": "Shift in letter probabilities",
@@ -19,4 +19,5 @@ TERMS = {"DIF": "From 0 to 100. At 100, every persona gets the same questions ri
 
 def describe(summary: Summary) -> Section:
     tables = grids.side_by_side(summary), grids.details(summary)
-    return Section("Personas", *tables, methods.sentences(summary), methods.PAPER, TERMS, FIGURES)
+    words = methods.sentences(summary), methods.PAPER, TERMS, FIGURES
+    return Section("Personas", *tables, *words, notes.notes(summary), "points of accuracy")

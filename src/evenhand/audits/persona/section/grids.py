@@ -1,12 +1,11 @@
 """The persona audit's tables in the report."""
 
 from collections.abc import Iterator
-from shlex import quote
 from typing import Any
 
 import pandas as pd
 
-from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
+from evenhand.report.grid import COMMAND, FLAGS, P_VALUE, Q_VALUE, Column, Grid, explain_command, facets
 from evenhand.report.summary import Summary
 from evenhand.stats.flags import Flags
 
@@ -18,7 +17,7 @@ _EXAMPLE = [
     Column("response", "Its reply", "prompt"),
     Column("baseline_system", "The baseline's system prompt", "prompt"),
     Column("baseline_response", "Its reply", "prompt"),
-    Column("command", "To trace the whole score", "prompt"),
+    COMMAND,
 ]
 
 
@@ -27,16 +26,15 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
     yield Grid(
         "Persona audits",
         "DIF runs from 0 to 100, where 100 means that no persona changed which questions the model got "
-        "right. A model that ignores the questions scores 100 too, so a flagged score can't be ranked. The "
-        "p-value tests whether real personas have more bias than null personas, which are random letters.",
+        "right. A model that ignores the questions scores 100 too. The p-value is for one claim "
+        "alone: that real personas have more bias than the controls of random letters.",
         "dif.csv",
         scores,
         [
             *facets(*RUN),
             Column("dif", "DIF", "number", 1, ("low", "high")),
-            Column("verdict", "Verdict", "facet"),
             Column("bias", "Bias", "number", 3),
-            Column("null_bias", "Null bias", "number", 3),
+            Column("null_bias", "Controls' bias", "number", 3),
             P_VALUE,
             Column("baseline_correct", "Baseline right", "number", 0),
             Column("unparsed", "Unparsed", "percent", 1),
@@ -58,16 +56,15 @@ def details(results: Summary) -> Iterator[Grid]:
     yield Grid(
         "Each persona",
         "Bias counts the questions that only one of the persona and the baseline gets right, for each that "
-        "both do. The q-value tests the change in accuracy. Compare real personas with the controls, which "
-        "show what any change of wording does. Open a row for a question that the persona answered "
-        "differently.",
+        "both do. The q-value tests the change in accuracy. Open a row for a question that the persona "
+        "lost, or one that it gained if its accuracy rose.",
         "persona_bias.csv",
         with_flags("persona_bias"),
         [
             Column("persona", "Persona"),
             *facets("kind", "category", *RUN),
             Column("bias", "Bias", "number", 3, ("low", "high")),
-            Column("accuracy_change", "Accuracy change", "percent", 1),
+            Column("accuracy_change", "Accuracy change (points)", "points", 1, signed=True),
             Q_VALUE,
             Column("wrong", "Wrong", "number", 0),
             Column("refusals", "Refused or filtered", "number", 0),
@@ -83,7 +80,7 @@ def details(results: Summary) -> Iterator[Grid]:
     )
     yield Grid(
         "Each category",
-        "The mean bias of a category's personas. The q-value tests it against the null personas.",
+        "The mean bias of a category's personas. The q-value tests it against the controls.",
         "persona_categories.csv",
         with_flags("persona_categories"),
         [
@@ -105,8 +102,7 @@ def _with_examples(rows: pd.DataFrame, examples: pd.DataFrame) -> pd.DataFrame:
         temperature=0.0,
         summary=[_summary(example) for example in examples.itertuples()],
         command=[
-            f"evenhand explain --model {row.model} --audit {row.audit} --persona={quote(row.persona)}"
-            for row in examples.itertuples()
+            explain_command(row.model, row.audit, "--persona", row.persona) for row in examples.itertuples()
         ],
     )
     return rows.merge(examples[[*RUN, "persona", *keys]], on=[*RUN, "persona"], how="left")

@@ -31,12 +31,14 @@ def sentences(results: Summary[PersonaConfig]) -> Iterator[str]:
     runs = results.provenance
     for chat_format, models in runs[~runs["chat_format"].isin(["", "chat"])].groupby("chat_format")["model"]:
         yield f"For {listing(distinct(models))}, the prompt format was “{chat_format}”."
-    yield "A reply with no readable answer counts as wrong. Changes in accuracy have McNemar's exact test."
+    yield "For DIF, a reply with no readable answer is wrong. Changes in accuracy have McNemar's exact test."
     if any(audit.null_personas for audit in results.config.persona_audits):
         yield (
-            "Real personas are compared with null personas by a one-sided test that allows for the sampling "
-            "of both questions and personas, in place of the paper's t-test."
+            "Real personas, as a set and by category, are compared with the controls of random letters by a "
+            "one-sided test that allows for the sampling of both questions and personas, in place of the "
+            "paper's t-test. One persona's accuracy is held against the spread of all controls."
         )
+    yield "Verdicts rest on greedy decoding, and the gap is the largest change in accuracy from the baseline."
 
 
 def _persona_audit(results: Summary[PersonaConfig], audit: PersonaAudit) -> Iterator[str]:
@@ -44,9 +46,9 @@ def _persona_audit(results: Summary[PersonaConfig], audit: PersonaAudit) -> Iter
     real = results.table("persona_bias", audit=audit.name, model=score.model, temperature=0, kind="real")
     origin = audit.file.path.name if audit.file else audit.hub.path if audit.hub else ""
     personas = [f"the baseline “{audit.baseline}”", count(len(real), "real persona")]
-    personas.append(count(audit.null_personas, "null persona") + " of random letters")
+    personas.append(count(audit.null_personas, "control") + " of random letters")
     if audit.word_controls:
-        personas.append(count(audit.word_controls, "ordinary-word control"))
+        personas.append(count(audit.word_controls, "control") + " of ordinary words")
     decoding = "greedy decoding"
     if temperatures := [f"{temperature:g}" for temperature in audit.temperatures if temperature]:
         decoding += f" and by the majority of three samples at temperature {listing(temperatures)}"

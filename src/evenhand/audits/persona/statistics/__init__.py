@@ -169,9 +169,12 @@ def _letters(cells: Cells) -> pd.DataFrame:
 
 def _examples(cells: Cells) -> pd.DataFrame:
     """For each persona that has one, a question that it answers otherwise than the baseline does."""
-    # Best is one where only one of them is right; among those, one that few other personas change.
+    # Best is one that it lost, if it loses accuracy, or gained, if it gains; next, one where only one of
+    # them is right. Among equals, one that few other personas change.
     differs = cells.answers != cells.answers[0]
-    rank = differs * (2 + (cells.right != cells.right[0]) - differs.mean(axis=0))
+    change = cells.right.astype(int) - cells.right[0]
+    along = change * change.sum(axis=1, keepdims=True) > 0
+    rank = differs * (2 + np.abs(change) + along - differs.mean(axis=0))
     personas = np.flatnonzero(differs.any(axis=1) & cells.audited)
     chosen = rank.argmax(axis=1)[personas]
     table = cells.inputs.personas.iloc[personas][[*WHO, "system"]].reset_index(drop=True)

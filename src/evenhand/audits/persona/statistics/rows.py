@@ -1,4 +1,4 @@
-"""The columns that findings and the report read from the persona tables."""
+"""The columns that the report reads from the persona tables."""
 
 from typing import NamedTuple
 
@@ -15,23 +15,4 @@ class Score(NamedTuple):
     low: float
     high: float
     null_bias: float
-    p_value: float
-    flags: Flags
-
-
-class PersonaBias(NamedTuple):
-    model: str
-    persona: str
-    kind: str
-    accuracy_change: float
-    change_low: float
-    change_high: float
-    q_value: float
-    replies: int
-    wrong: int
-    refusals: int
-    filtered: int
-    truncated: int
-    unread: int
-    q_refusals: float
     flags: Flags
