@@ -66,6 +66,7 @@ rule report:
         CPU_ENV
     params:
         stage="report",
+        options={"configfile": hooks.configfile()},
         stamp=report_stamp,
     script:
         "../workflow/scripts/stage.py"

@@ -1,5 +1,6 @@
 """What the Snakefile does before and after its jobs."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -46,6 +47,11 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
     except UserError as error:
         sys.exit(f"Error: {error}")
     return config
+
+
+def configfile() -> str | None:
+    """For the report's commands, which can name only one."""
+    return os.path.relpath(_files[0]) if len(_files) == 1 else None
 
 
 def records_begun() -> Path:

@@ -124,11 +124,11 @@ def figures(config: Config, root: Path) -> None:
             KINDS[kind].figures.draw(Summary(root, kind, config), draft)
 
 
-def report(config: Config, root: Path) -> None:
+def report(config: Config, root: Path, configfile: str | None = None) -> None:
     from evenhand.report.page import write_report  # here, to spare other jobs its imports
 
     summaries = [Summary(root, kind, config) for kind in config.kinds]
     judged = Judgements.read(root, config.kinds)
     sections = [KINDS[summary.kind].section.describe(summary) for summary in summaries]
     notices = (read_json(root / f"inputs/{audit.name}/notices.json")["notices"] for audit in config.audits)
-    write_report(config, root, judged, sections, list(dict.fromkeys(chain(*notices))))
+    write_report(config, root, judged, sections, list(dict.fromkeys(chain(*notices))), configfile)
