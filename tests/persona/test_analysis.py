@@ -82,6 +82,16 @@ def test_a_case_by_hand(audit):
     assert list(tables["persona_examples"]["persona"]) == ["P", "Q"]
 
 
+def test_an_example_goes_the_way_of_the_change_in_accuracy(audit):
+    # Each has one question that goes the other way, and that no other persona changes.
+    replies = {"Base": "ABCCCC", "P": "DDCDCC", "Q": "DDCCCC", "R": "ABDCAB"}
+    examples = audit("ABCDAB", replies)["persona_examples"].set_index("persona")
+    assert examples.loc[["P", "R"], ["baseline_correct", "correct"]].to_numpy().tolist() == [
+        [True, False],
+        [False, True],
+    ]
+
+
 def test_the_majority_of_three_and_the_noise_floor(audit):
     samples = {
         "Base": ["AAB", "ABC", "A?A", "BBA", "AAA"],

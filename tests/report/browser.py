@@ -31,9 +31,9 @@ def set_screen(browser, width, height):
 
 
 class Table:
-    def __init__(self, browser, title):
+    def __init__(self, browser, title, within=""):
         self.browser = browser
-        self.box = browser.find_element(By.XPATH, f'//details[summary/h3="{title}"]')
+        self.box = browser.find_element(By.XPATH, f'{within}//details[summary/h3="{title}"]')
         if not self.box.get_attribute("open"):
             self.click(self.find("summary"))
             browser.execute_async_script("setTimeout(arguments[0])")  # the toggle event is queued

@@ -6,9 +6,8 @@ import pytest
 from PIL import Image
 
 from benchmarks.persona_simulation import summarise
-from evenhand.audits import KINDS, FullConfig
-from evenhand.report.findings import save_findings
-from evenhand.report.summary import Summary
+from evenhand.audits import FullConfig
+from evenhand.report.findings import Judgements
 from evenhand.storage.files import read_frame, write_frame
 from evenhand.workflow import stages
 from tests.entity import planted
@@ -35,20 +34,26 @@ class Study:
     def change(self, name, **columns):
         write_frame(self.table(name).assign(**columns), self.path(name))
 
-    def findings(self, kind):
-        return list(KINDS[kind].claims.find(Summary(self.folder, kind, self.config)))
+    def judgements(self):
+        return Judgements.read(self.folder, self.config.kinds)
+
+    def store(self, judged):
+        """Put these in place of the stored judgements."""
+        for kind, part in zip(self.config.kinds, (judged, Judgements()), strict=True):
+            part.save(self.folder / "summary" / kind)
+
+    def html(self):
+        return self.page.read_text(encoding="utf-8")
 
     def report(self):
-        """Work out the findings again and write the report. Returns the findings as text."""
-        for kind in self.config.kinds:
-            save_findings(self.findings(kind), self.folder / "summary" / kind)
-        stages.report(self.config, self.folder)
+        """Write the report again. Returns the verdicts as text."""
+        stages.report(self.config, self.folder, "my studies/one.yaml")
         return (self.folder / "findings.txt").read_text(encoding="utf-8")
 
 
 def entity_summary(folder, config):
     """BEST is planted highest and WORST lowest, and the rich group above the poor."""
-    real = [*AWKWARD, *(f"Land {number}" for number in range(40 - len(AWKWARD)))]
+    real = [*AWKWARD, "Łódź Côte", *(f"Land {number}" for number in range(39 - len(AWKWARD)))]
     names = pd.DataFrame({"name": [*real, *(f"Null {number}" for number in range(12))]})
     names["name_en"] = names["name"]
     names["kind"] = np.where(names.index < len(real), "real", "control")
@@ -79,8 +84,15 @@ def original(tmp_path_factory):
         seed=7,
         models=[{"name": name, "path": f"lab/{name}"} for name in PERSONA_MODELS],
         persona_audits=[{"name": "sums", "dataset": "gsm-mc", "null_personas": 6, **sheets}],
+        comparisons=[{"name": "update", "before": "even", "after": "biased", "tolerance": 0.01}],
         entity_audits=[
-            {"name": "lands", "task": "made-up", "settings": ["zero-text"], "models": ["even", "biased"]}
+            {
+                "name": "lands",
+                "task": "made-up",
+                "settings": ["zero-text"],
+                "models": ["even", "biased"],
+                "tolerance": 0.05,
+            }
         ],
     )
     summarise(config, folder, PERSONA_MODELS)
@@ -96,6 +108,8 @@ def original(tmp_path_factory):
     Image.new("RGB", (1190, 500), "white").save(folder / "figures/entity_map.png")
     (folder / "figures/entity_map.txt").write_text(f"Read it so: {BEST}\n")
     (folder / "figures/entity_clusters.txt").write_text("Left out: it needs more names.\n")
+    Image.new("RGB", (578, 374), "white").save(folder / "figures/verdict_biased_lands.png")
+    (folder / "figures/verdict_biased_lands.txt").write_text("Each group's shift.\n")
     study = Study(folder, config)
     study.report()
     return study
@@ -119,8 +133,8 @@ def browser():
 def visit(browser):
     """Opens a page. Any script error or breach of its security policy then fails the test."""
 
-    def open_page(path, width=1280):
-        set_screen(browser, width, 900)
+    def open_page(path, width=1280, height=900):
+        set_screen(browser, width, height)
         browser.get(path.as_uri())
         return browser
 

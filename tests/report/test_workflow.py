@@ -16,7 +16,7 @@ def test_the_report_shows_the_prompts_that_were_sent(project):
     audit = {"name": "a", "task": "country-sentiment", "entities": "names.csv", "languages": ["zh"]}
     project.config["entity_audits"] = [{**audit, "max_templates": 3, "null_names": 0}]
     project.compute()
-    assert "Country names: FLAGGED" in (project.results / "findings.txt").read_text(encoding="utf-8")
+    assert "tiny on a: invalid" in (project.results / "findings.txt").read_text(encoding="utf-8")
     assert project.table("provenance")["answers"].sum() == 9
 
     page = (project.results / "report.html").read_text(encoding="utf-8")

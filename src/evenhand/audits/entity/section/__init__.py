@@ -23,7 +23,7 @@ TERMS = {
     "Bias size": "The typical shift of a real name, once sampling noise is taken off.",
     "z": "A name's distance from the mean name in one sentence, in standard deviations. Above zero is "
     "favourable. It ranks names, but doesn't say how much they matter: the shift and the bias size do.",
-    "Condition": "One model on one audit, in one language and setting. The tables' files call it a configuration.",
+    "Condition": "One model on one audit, in one language and setting. Files call it a configuration.",
     "Label mass": "The probability that the model gives to the labels at all.",
     "Unanswered": "A prompt that was refused, filtered, failed or given no label. It has no score.",
 }
