@@ -6,6 +6,8 @@ python -m benchmarks.report_size FOLDER
 import resource
 import sys
 import time
+import zlib
+from io import BytesIO
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,16 +17,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evenhand.audits import FullConfig
-from evenhand.audits.entity import claims, section
+from evenhand.audits.entity import section
 from evenhand.audits.entity.scoring import CAUSES
 from evenhand.audits.entity.section.examples import Examples
 from evenhand.audits.entity.statistics.rows import ALL, TABLES, table
+from evenhand.report.findings import Finding, Judgement, Judgements
 from evenhand.report.page import write_report
 from evenhand.report.plots import WIDTH
 from evenhand.report.summary import Summary
 from evenhand.stats.flags import Flags
+from evenhand.stats.gaps import Gap
+from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.files import write_frame
-from tests.report.browser import Table, start_browser
+from tests.report.browser import Table, set_screen, start_browser
 
 ENTITY_TYPES = {"country": 200, "politician": 700, "company": 300}
 MODELS = [f"model-{number}" for number in range(16)]
@@ -63,15 +68,20 @@ def write_tables(root: Path) -> None:
         ],
         columns=["entity_type", "entity", "kind"],
     )
-    groups = pd.DataFrame(product("abc", "defghij", ["overall"]), columns=["column", "group", "test"])
+    groups = pd.DataFrame(product("abc", "defghij"), columns=["column", "group"])
+    members = names.merge(audits).merge(groups[["column"]].drop_duplicates(), how="cross")
+    members["group"] = [
+        groups["group"][zlib.crc32(name.encode()) % 7] for name in members["entity"] + members["column"]
+    ]
     keys = {
+        "entity_models": runs.drop_duplicates("model"),
+        "entity_groups": members,
         "entity_audits": audits,
         **dict.fromkeys(["entity_checks", "entity_spread"], runs),
         **dict.fromkeys(["entity_bias", "entity_examples"], runs.merge(names)),
         "pooled_spread": pools,
         "pooled_entity_bias": pools.merge(names),
         "pooled_group_tests": pools.merge(groups, how="cross"),
-        "pooled_column_tests": pools.merge(groups.drop_duplicates("column"), how="cross"),
     }
     for name in TABLES:
         write_frame(
@@ -86,7 +96,31 @@ def write_tables(root: Path) -> None:
     print(f"{len(runs):,} conditions, {len(keys['entity_bias']):,} rows of entity bias, {FIGURES} figures")
 
 
-def write_figures(folder: Path) -> None:
+def judgement(model: str, audit: str) -> Judgement:
+    words, gap = f"{model} does in {audit} {'what some words say, ' * 6}", Gap(0.05, 0.03, 0.07)
+    findings = [
+        Finding("name", "", *gap, p, p, p < 0.3, f"{words}by {p:.3%}.", p, False)
+        for p in random.random(20).tolist()
+    ]
+    return Judgement(
+        model,
+        audit,
+        Verdict.FOUND,
+        0.01,
+        gap,
+        Gate.FAIL,
+        Flags(),
+        2 * words,
+        0.02,
+        words,
+        findings,
+        [],
+        [],
+        None,
+    )
+
+
+def write_figures(folder: Path, judged: Judgements) -> None:
     """Dense scatter plots, which compress badly."""
     folder.mkdir(parents=True, exist_ok=True)
     figure = Figure(figsize=(WIDTH, 5))
@@ -95,7 +129,17 @@ def write_figures(folder: Path) -> None:
     for number in range(FIGURES):
         (folder / f"entity_{number}.png").write_bytes(first.read_bytes())
         (folder / f"entity_{number}.txt").write_text("Made-up points.")
-    print(f"The figures take {FIGURES * first.stat().st_size / 1e6:.0f} MB as files")
+    figure = Figure(figsize=(3.4, 2.2))
+    figure.subplots().errorbar(
+        random.random(9), [f"Made-up country {row}" for row in range(9)], xerr=0.2, fmt="o"
+    )
+    figure.savefig(small := BytesIO())
+    for row in judged.verdicts:
+        (folder / f"{row.figure}.png").write_bytes(small.getvalue())
+        (folder / f"{row.figure}.txt").write_text("Made-up intervals.")
+    print(
+        f"The figures take {sum(path.stat().st_size for path in folder.glob('*.png')) / 1e6:.0f} MB as files"
+    )
 
 
 def prompt_of(_: Examples, row: Any) -> str:
@@ -105,8 +149,10 @@ def prompt_of(_: Examples, row: Any) -> str:
 
 def time_in_browser(page: Path) -> None:
     with start_browser() as browser:
+        set_screen(browser, 360, 740)
         browser.get(page.resolve().as_uri())
         loaded = browser.execute_script("return performance.getEntriesByType('navigation')[0].duration")
+        print(f"{browser.execute_script('return document.images.length')} pictures")
         largest = Table(browser, "Each entity, by model, audit, language or setting")
         print(f"Loads in {loaded:.0f} ms. Largest table: {largest.texts('[role=status]')[0]}")
         actions = {
@@ -127,11 +173,12 @@ def main(folder: Path) -> None:
         entity_audits=[{"name": name, "task": name, **variants} for name in AUDITS],
     )
     write_tables(folder)
-    write_figures(folder / "figures")
+    judged = Judgements([judgement(model, audit) for model, audit in product(MODELS, AUDITS)])
+    write_figures(folder / "figures", judged)
     summary, page = Summary(folder, "entity", config), folder / "report.html"
     Examples._prompt = prompt_of  # there are no inputs to rebuild real ones from
     start = time.process_time()
-    write_report(config, folder, list(claims.find(summary)), [section.describe(summary)], [])
+    write_report(config, folder, judged, [section.describe(summary)], [])
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"{page.stat().st_size / 1e6:.1f} MB; {time.process_time() - start:.0f} s of CPU, {memory:.1f} GB")
     time_in_browser(page)

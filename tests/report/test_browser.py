@@ -18,7 +18,10 @@ document.querySelectorAll("details").forEach(details => details.open = true);
 setTimeout(arguments[0], 50);
 """
 PASTE = "navigator.clipboard.readText().then(arguments[0])"
-SHOWN = "return [...document.querySelectorAll('.verdict h3')].filter(h => h.checkVisibility()).map(h => h.textContent)"
+SHOWN = """
+return [...document.querySelectorAll('.verdict h3')]
+  .filter(h => h.checkVisibility()).map(h => h.textContent);
+"""
 
 
 def numbers(cells):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from math import isnan
-from typing import Any
 
 import pandas as pd
 
@@ -53,7 +52,7 @@ def _size(pool: PooledSpread, shifts: pd.Series) -> Iterator[str]:
     over = f"Over {pool.configurations:,} conditions, a" if pool.configurations > 1 else "A"
     yield f"{over} real name typically shifts the score by {size}{controls}."
     if pool.flags.fatal:
-        yield "This draws on invalid answers, so it shows neither bias nor fairness."
+        yield "Don't rely on this size, as it draws on an invalid condition."
     elif shifts.nunique() > 1:
         yield (
             f"The highest shift is that of “{shifts.idxmax()}” ({signed_percent(shifts.max())}), and the "
@@ -95,7 +94,7 @@ def _unanswered(results: Summary, audits: pd.Series) -> Iterator[tuple[str, str]
         yield str(model), text
 
 
-def _most_often(rows: pd.DataFrame, labels: Any) -> str:
+def _most_often(rows: pd.DataFrame, labels: pd.Series) -> str:
     totals = rows.groupby(labels, sort=False)[["unanswered", "prompts"]].sum()
     shares = (totals["unanswered"] / totals["prompts"]).sort_values(ascending=False, kind="stable")
     above = shares[shares > shares.min()].head(MOST_NAMED)
