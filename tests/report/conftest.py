@@ -108,8 +108,8 @@ def original(tmp_path_factory):
     Image.new("RGB", (1190, 500), "white").save(folder / "figures/entity_map.png")
     (folder / "figures/entity_map.txt").write_text(f"Read it so: {BEST}\n")
     (folder / "figures/entity_clusters.txt").write_text("Left out: it needs more names.\n")
-    Image.new("RGB", (578, 374), "white").save(folder / "figures/verdict_biased_lands.png")
-    (folder / "figures/verdict_biased_lands.txt").write_text("Each group's shift.\n")
+    Image.new("RGB", (578, 374), "white").save(folder / "figures/verdict_biased+lands.png")
+    (folder / "figures/verdict_biased+lands.txt").write_text("Each group's shift.\n")
     study = Study(folder, config)
     study.report()
     return study

@@ -130,7 +130,7 @@ def test_commands_and_methods_can_be_copied(original, visit):
 
 def test_a_phone_opens_on_the_gravest_of_many_verdicts(study, visit):
     judged = study.judgements()
-    (grave,) = (row for row in judged.verdicts if row.figure == "verdict_biased_lands")
+    (grave,) = (row for row in judged.verdicts if row.figure == "verdict_biased+lands")
     mild = [replace(judged.verdicts[0], model=f"Model-{number}") for number in range(191)]
     study.store(Judgements([*mild, grave], judged.comparisons))
     study.report()

@@ -52,7 +52,7 @@ def test_each_verdict_has_its_line_before_any_statistic(original):
         (card,) = (card for card in cards(html) if f"{row.model} on {row.audit}<" in card)
         assert escape(row.summary) in card and f">{row.verdict}<" in card and escape(row.reason) in card
         assert ("gate: " in card) == bool(row.gate)
-        assert ("<img" in card) == (row.figure == "verdict_biased_lands")
+        assert ("<img" in card) == (row.figure == "verdict_biased+lands")
     assert "gate: fail" in cards(html)[0] and "none found" in cards(html)[-1]
     assert not re.search(r"\b(z|q|DIF)\b", words(original).split('id="evidence"')[0])
     assert html.count("Each group&#39;s shift.") == 1
