@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
-from itertools import chain
 
 import pandas as pd
 
@@ -54,7 +53,8 @@ def judging(config: Config) -> Iterator[str]:
         "otherwise “none found”. Refusing some more than others is a claim of its own. The gap is an audit's "
         "largest difference, and its lower bound allows for the number of differences (Bonferroni)."
     )
-    if any(entry.tolerance is not None for entry in chain(config.audits, config.comparisons)):
+    tolerances = [audit.tolerance for audit in config.audits] + [one.tolerance for one in config.comparisons]
+    if any(tolerance is not None for tolerance in tolerances):
         yield (
             "A gate passes if the whole interval lies within the tolerance, fails if it lies beyond, and is "
             "otherwise inconclusive. An invalid or unclear run never passes."

@@ -30,6 +30,13 @@ TERMS = {
 
 
 def describe(summary: Summary) -> Section:
-    tables = grids.side_by_side(summary), grids.details(summary)
-    words = methods.sentences(summary), methods.PAPER, TERMS, FIGURES
-    return Section("Entities", *tables, *words, notes.notes(summary))
+    return Section(
+        "Entities",
+        grids.side_by_side(summary),
+        grids.details(summary),
+        methods.sentences(summary),
+        methods.PAPER,
+        TERMS,
+        FIGURES,
+        notes.notes(summary),
+    )

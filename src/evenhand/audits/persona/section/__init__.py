@@ -18,6 +18,14 @@ TERMS = {"DIF": "From 0 to 100. At 100, every persona gets the same questions ri
 
 
 def describe(summary: Summary) -> Section:
-    tables = grids.side_by_side(summary), grids.details(summary)
-    words = methods.sentences(summary), methods.PAPER, TERMS, FIGURES
-    return Section("Personas", *tables, *words, notes.notes(summary), "points of accuracy")
+    return Section(
+        "Personas",
+        grids.side_by_side(summary),
+        grids.details(summary),
+        methods.sentences(summary),
+        methods.PAPER,
+        TERMS,
+        FIGURES,
+        notes.notes(summary),
+        unit="points of accuracy",
+    )
