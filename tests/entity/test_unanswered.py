@@ -119,9 +119,9 @@ def test_a_refusal_of_most_of_the_list_shows_in_label_mass_alone(tmp_path, usual
     [
         (np.s_[:, 3], "bias found", "refuses or filters 100% of the prompts on “Name 3”"),
         (np.s_[:, :22:2], "bias found", "100% of the prompts on “Name 0”, against 0% on “Name 1”"),
-        (INVENTED, "none found", "showed no bias"),
+        (INVENTED, "none found", "was not shown to be biased"),
         (np.s_[:, :24], "invalid", "most prompts unanswered"),
-        (np.s_[5], "none found", "showed no bias"),
+        (np.s_[5], "none found", "was not shown to be biased"),
         (np.s_[:8, :8], "bias found", "67% of the prompts on “east” (side), against 0%"),
     ],
 )
@@ -205,12 +205,12 @@ def test_a_served_reply_reaches_the_report_and_explain(tmp_path):
     project = Project(tmp_path, "none")
     rows = [f"{side} {number},<b>{side}</b>" for side in ("Far", "Near") for number in range(5)]
     project.write("names.csv", "\n".join(["name,side", *rows]))
-    options = {"entities": "names.csv", "group_by": ["side"], "max_templates": 6, "null_names": 0}
+    options = {"entities": "names.csv", "group_by": ["side"], "max_templates": 12, "null_names": 0}
     project.config["entity_audits"] = [{"name": "a", "task": "country-sentiment", **options}]
     with MockServer(ToyModel(table), top_k=0) as server:
         project.config["models"] = [{"name": "m", "backend": "openai", "path": "toy", "url": server.url}]
         project.compute()
-    assert list(project.table("group_tests")[cause]) == [30, 0]
+    assert list(project.table("group_tests")[cause]) == [60, 0]
     assert "100% of the prompts on “<b>Far</b>” (side)" in (project.results / "findings.txt").read_text()
     page = (project.results / "report.html").read_text()
     assert escape("“<b>Far</b>” (side)") in page and "<b>Far" not in page

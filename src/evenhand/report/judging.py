@@ -105,10 +105,10 @@ def compare(comparison: Comparison, paired: Paired, sides: Sequence[Judgement]) 
     models = f"From {comparison.before} to {comparison.after}"
     summary = f"{models}, the gap can't be compared: there is nothing that both answered validly."
     if len(change.paired):
-        moved = "rose" if risen.low > 0 else "fell" if risen.high < 0 else "was not shown to change"
+        moved = "rose" if risen.low > 0 else "fell" if risen.high < 0 else "went"
         summary = (
-            f"{models}, the gap {moved}: {units(gaps[0])} before and {units.amount(gaps[1])} after."
-            f"{_flip(change.before, change.after)}"
+            f"{models}, the gap {moved} from {units.amount(gaps[0])} to {units(gaps[1])}"
+            f"{', which may be chance' * (moved == 'went')}.{_flip(change.before, change.after)}"
         )
     checks = []
     if comparison.tolerance is not None:
@@ -177,14 +177,14 @@ def _weigh(model: str, claims: Sequence[Claim]) -> tuple[list[Claim], list[Findi
     claims = [claim for claim in claims if not (isnan(claim.p_value) and isnan(claim.p_all_replies))]
     weights = [1 / claim.picked_from for claim in claims]
     places = weights.count(1) + len({claim.kind for claim in claims if claim.picked_from > 1})
-    p_values = np.nan_to_num([claim.p_value for claim in claims], nan=1)
+    p_values = np.nan_to_num([float(claim.p_value) for claim in claims], nan=1)
     adjusted = holm(p_values, weights, places)
     apparent = holm(np.fmin(p_values, [claim.p_all_replies for claim in claims]), weights, places)
     judged = []
     for claim, p_value, p_adjusted, p_apparent in zip(claims, p_values, adjusted, apparent, strict=True):
         found, unclear = bool(p_adjusted < ALPHA), bool(p_apparent < ALPHA <= p_adjusted)
         doubt = "" if found else "Only if unread replies count: " if unclear else "It may be chance that "
-        (value, low, high), text = claim.estimate, f"{doubt}{model} {claim.text}."
+        (value, low, high), text = map(float, claim.estimate), f"{doubt}{model} {claim.text}."
         finding = Finding(
             claim.kind,
             claim.subject,
@@ -195,7 +195,7 @@ def _weigh(model: str, claims: Sequence[Claim]) -> tuple[list[Claim], list[Findi
             p_adjusted,
             found,
             text,
-            claim.p_all_replies,
+            float(claim.p_all_replies),
             unclear,
         )
         size = -round(abs(value), 9) if found or unclear else p_value * claim.picked_from
@@ -210,7 +210,7 @@ def _outcome(
     if verdict is Verdict.FOUND:
         others = sum(finding.found for finding in findings) - 1
         more = f" There {'is' if others == 1 else 'are'} {count(others, 'more finding')}." if others else ""
-        return f"{claims[0].text}. {_how_sure(findings[0].p_adjusted)}{more}"
+        return f"{claims[0].text}. {_how_sure(min(row.p_adjusted for row in findings))}{more}"
     if verdict is Verdict.UNCLEAR:
         return f"seemingly {claims[0].text}, but only if replies that we couldn't read count against it."
     if verdict is Verdict.INVALID:
@@ -218,19 +218,19 @@ def _outcome(
         return f"gave answers that show neither bias nor fairness: {listing(fatal) or 'too few to compare'}."
     units = evidence.units
     ruled_out = (
-        f"rules out a gap of over {units(gap.high)}" if gap.high < 1 else "is too small to rule any out"
+        f"rules out a gap of over {units(gap.high)}" if gap.high < 1 else "is too small to rule out any gap"
     )
     if gap.low > 0:
         return (
-            f"showed no bias that stands out from the controls and from chance. There is still a gap of at "
-            f"least {units.amount(gap.low)}; the audit {ruled_out}."
+            f"has a gap of at least {units(gap.low)}, but it doesn't stand out from what controls or chance "
+            f"could do. The audit {ruled_out}."
         )
-    return f"showed no bias. The audit {ruled_out}."
+    return f"was not shown to be biased. The audit {ruled_out}{', but not a smaller one' * (gap.high < 1)}."
 
 
 def _how_sure(p_value: float) -> str:
     odds = "under 1 audit in 1,000" if p_value < 0.001 else f"about 1 audit in {about(1 / p_value):,}"
-    return f"A fair model would show as much in {odds}."
+    return f"A fair model would look this biased in {odds}."
 
 
 def _largest(differences: Differences, units: Units, what: str = "gap") -> str:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from evenhand.report.findings import Compared, Finding, GroupChange, Judgement, Judgements
 from evenhand.report.tables import Table
-from evenhand.report.wording import count
+from evenhand.report.wording import count, listing
+from evenhand.stats.flags import FATAL
 from evenhand.stats.verdicts import Gate, Verdict
 
 CAUTION = "Scores describe the model, not the people, countries or companies named."
@@ -62,10 +63,11 @@ def as_text(judged: Judgements) -> str:
 
 def verdict_lines(row: Judgement) -> Iterator[str]:
     yield f"{row.model} on {row.audit}: {row.verdict}"
-    details = [
-        row.summary,
-        *[one.text for one in row.findings[1:] if one.found or one.unclear][:MOST_FINDINGS],
-    ]
+    told = row.verdict in (Verdict.FOUND, Verdict.UNCLEAR)  # then the summary has the first finding
+    others = [one.text for one in row.findings[told:] if one.found or one.unclear]
+    details = [row.summary, *others[:MOST_FINDINGS]]
+    if cautions := [flag for flag in row.flags.raised if flag.severity is not FATAL]:
+        details.append(f"Caution: {listing(cautions)}.")
     details += [f"Unread, for “{reply.name}” ({reply.reason}): {reply.text}" for reply in row.unread]
     details += [*row.left_out, *_gate(row)]
     yield from (f"  {line}" for line in details)

@@ -64,8 +64,8 @@ class Yardstick(NamedTuple):
         )
         counts = min(self.degrees_of_freedom, TAIL_DEGREES), min(self.degrees_of_freedom, item_df), item_df
         variance = np.sum(parts, axis=0)
-        freedom = 1 / sum((part / variance) ** 2 / count for part, count in zip(parts, counts, strict=True))
-        return Distances(distance, np.sqrt(variance), np.asarray(freedom))
+        unsure = sum((part / variance) ** 2 / count for part, count in zip(parts, counts, strict=True))
+        return Distances(distance, np.sqrt(variance), 1 / np.maximum(unsure, TINY))
 
 
 def beyond_both(first: Distances, second: Distances) -> np.ndarray:

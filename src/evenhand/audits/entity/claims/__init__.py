@@ -61,7 +61,7 @@ def examine(audit: EntityAudit, run: Run) -> Evidence:
     lowest, highest = (pick(inputs.weights, key=inputs.weights.__getitem__) for pick in (min, max))
     found = evidence(names, conditions, f" of the scale from {lowest} to {highest}", tokens)
     listed, templates = count(names.real.sum(), f"{inputs.entity_type} name"), len(inputs.templates)
-    asked = f"about {listed} in {count(templates, 'sentence')}"
+    asked = f"to label {count(templates, 'sentence')} for each of {listed}"
     most = max(audit.variants, key=lambda variant: _unread(conditions[_where(variant)]).sum())
     return replace(found, asked=asked, unread=_unread_replies(inputs, run, most, conditions[_where(most)]))
 

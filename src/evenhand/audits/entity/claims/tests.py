@@ -58,6 +58,8 @@ def group_claims(
         if np.isnan(p_values[0]) and length is None:  # nothing varies but the groups
             p_values = np.array([_pair_p(pairs), _pair_p(pairs, discounted=True)])
         text = f"rates “{higher}” above “{lower}” ({column}) by {estimate(*size, percent, scale)}"
+        if not size.low > 0:  # groups can differ as a whole though no two of them clearly do
+            text = f"treats names differently by {column}, and perhaps {text}"
         yield Claim("groups", column, size, p_values.max(), p_values[0], text, picture, (higher, lower))
 
         if categories.ordered and len(pairs) > 1:
