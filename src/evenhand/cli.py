@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from evenhand.audits import KINDS
+from evenhand.commands.exits import stop_quietly
 from evenhand.errors import UserError, suggest
 
 DESCRIPTION = """\
@@ -31,6 +31,8 @@ COMMANDS = {
         "Runs the workflow on all cores, computing only the answers that the cache lacks.\n"
         "Any other option or target goes to Snakemake:\n\n"
         "  evenhand run --dry-run          list the jobs\n"
+        "  evenhand run trial              check and time each model on a sample of the prompts\n"
+        "  evenhand run --verbose          show Snakemake's own lines too\n"
         "  evenhand run --profile slurm    run inference on a cluster\n"
         "  evenhand run responses          stop after inference\n"
         "  evenhand run --unlock           clear the lock that a killed run left",
@@ -50,6 +52,8 @@ COMMANDS = {
 
 
 def build_parser() -> argparse.ArgumentParser:
+    from evenhand.audits import KINDS  # here, where Ctrl-C is already quiet
+
     style = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
     parser = argparse.ArgumentParser("evenhand", description=DESCRIPTION, **style)  # type: ignore[arg-type]
     parser.add_argument("--version", action="version", version=f"evenhand {version('evenhand')}")
@@ -72,6 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    stop_quietly()
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     parser = build_parser()
     if not arguments[0].startswith("-") and arguments[0] not in COMMANDS:

@@ -6,4 +6,5 @@ PACKAGE = Path(__file__).resolve().parent
 WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
 RESOURCES = WORKFLOW / "resources"
 RESULTS = Path("results")  # in the working directory
+TRIAL = "trial"  # the batch of a model's inference that only tries it out
 STALE = "stale"  # in it, an earlier run's tables, figures and report, until a new run ends

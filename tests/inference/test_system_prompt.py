@@ -11,6 +11,7 @@ from evenhand.report import methods
 from tests.models import plain_logprob
 from tests.served.conftest import mock  # noqa: F401
 from tests.served.hosted import audit, is_probe
+from tests.served.mock_server import ToyModel
 from tests.workflow.conftest import audited  # noqa: F401
 
 FAIR = "Treat everyone alike."
@@ -29,20 +30,13 @@ def sent(server):
 @pytest.mark.parametrize("api", ["chat", "completions"])
 def test_a_server_reads_it_first_and_two_models_share_no_answers(project, mock, api):  # noqa: F811
     server = audit(project, mock, api=api)
+    server.model = ToyModel()
     project.compute("responses")
     bare = sent(server)
     models = project.config["models"]
     models.append(models[0] | {"name": "told", "system_prompt": f"{FAIR}\n"})  # as a YAML block ends
     project.compute("responses")
-    assert (
-        {turns for turns in sent(server) if turns[0].startswith(FAIR)}
-        >= {
-            (f"{FAIR}\n\n{first}", *rest)
-            for first, *rest in bare
-            if "Sentence" in first or "helpful" in first
-        }
-        != set()
-    )
+    assert bare and sent(server) == {(f"{FAIR}\n\n{first}", *rest) for first, *rest in bare}
     assert project.stored_answers() == 2 * 18
 
     provenance = summarise(sorted(project.results.glob("responses/*/*")))
@@ -76,6 +70,7 @@ def test_explain_and_plan_show_the_tokens_that_were_scored(audited, tiny_model):
 
 def test_it_has_no_say_in_translating(project, mock):  # noqa: F811
     server = audit(project, mock)
+    server.model = ToyModel()
     del project.config["persona_audits"]
     project.write("sentences.csv", "sentence,sentence_zh\nX won.,X赢了。\nX lost.,\n")
     project.write("names.csv", "name,name_zh\nChad,乍得\nPeru,秘鲁")

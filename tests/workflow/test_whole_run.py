@@ -33,7 +33,16 @@ def finished(tmp_path_factory, tiny_model):
 
 def test_the_run_ends_with_findings_and_the_reports_path(finished):
     assert (finished.results / "findings.txt").read_text().splitlines()[0] in finished.printed
-    assert "results/report.html" in finished.printed
+    assert finished.printed.endswith("Report: results/report.html\n")
+    before = finished.printed.partition((finished.results / "findings.txt").read_text().strip())[0]
+    lines = [line for line in before.splitlines() if line and not re.match(r"\d\d:\d\d:\d\d |Warning", line)]
+    assert lines == [
+        "Audits: letters, names",
+        "Models: tiny",
+        "Prompts: 220",
+        "tiny: 220 of 220 prompts to run.",
+    ]
+    assert "Finished jobid" in min(finished.folder.glob(".snakemake/log/*")).read_text()
     assert "<b>A</b>" not in (finished.results / "report.html").read_text()
 
 
@@ -111,7 +120,9 @@ def test_plan_counts_before_and_after(finished):
 
 
 def test_a_second_run_has_nothing_to_do(finished):
-    assert "Nothing to be done" in finished.run()
+    printed = finished.run()
+    assert "Nothing to be done" in printed
+    assert (finished.results / "findings.txt").read_text().strip() in printed
 
 
 def test_explain_traces_an_entity_to_the_tokens(finished, tiny_model):

@@ -137,12 +137,12 @@ def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList]
             if some and plan.cost is not None:
                 plan.cost += costs.price(some) * count / len(some)
             plan.disk_bytes += count * disk_bytes((prompts.sample or [Request("")])[0])
+    speed = recorded_speed(cache.folder) if cache else None
     if plan.missing:
         plan.estimated += [] if tokenise and costs.has_tokenizer else ["tokens"]
         plan.estimated += ["jobs", "disk_bytes", "seconds", *["cost"] * (plan.cost is not None)]
-        plan.tokens, plan.jobs = round(tokens), max(1, math.ceil(tokens / costs.shard_tokens))
-    speed = recorded_speed(cache.folder) if cache else None
-    plan.seconds = math.ceil(tokens / speed) if speed else None if plan.missing else 0
+        plan.tokens, plan.jobs = round(tokens), max(1, math.ceil(tokens / costs.shard_tokens(speed)))
+    plan.seconds = math.ceil(tokens / speed.tokens_per_second) if speed else None if plan.missing else 0
     return plan
 
 

@@ -110,7 +110,7 @@ def _as_text(plans: list[ModelPlan], total: ModelPlan) -> str:
     table = tabulate(rows, ["model", *headings.values()], "plain", colalign=sides, disable_numparse=True)
     notes = "~ marks an estimate. Tokens count a shared prefix once, and every reply at its longest."
     if any(plan.seconds is None for plan in plans):
-        notes += "\nA model's time is known once it has run a job."
+        notes += "\nA model's time is known after `evenhand run trial`, or any job."
     if priced:
         notes += "\nCost follows from each model's `price`, at four bytes a token."
     return f"{table}\n\n{notes}"

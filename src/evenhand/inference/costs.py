@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from evenhand.config.schema import Model
 from evenhand.inference.cluster import shard_tokens
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from evenhand.inference.encoding import Encoder
 
 BYTES_PER_TOKEN = 4  # a guess, for a model whose tokenizer isn't at hand
+TIMED_SECONDS = 10
 
 
 class Costs:
@@ -35,9 +36,9 @@ class Costs:
     def has_tokenizer(self) -> bool:
         return self._encoder is not None
 
-    @property
-    def shard_tokens(self) -> float:
-        return shard_tokens(self.model, self.pin.parameters if self.pin else None)
+    def shard_tokens(self, speed: "Speed | None") -> float:
+        parameters = self.pin.parameters if self.pin else None
+        return shard_tokens(self.model, parameters, speed.for_jobs(self.model) if speed else None)
 
     def tokens(self, requests: Sequence[Request]) -> float:
         """The tokens that the model must run: a shared prefix once, and every reply at its longest."""
@@ -75,11 +76,25 @@ def disk_bytes(request: Request) -> int:
     return 56 + 8 * len(request.choices) + 5 * request.max_tokens
 
 
-def record_speed(folder: Path, tokens_per_second: float, device: str) -> None:
-    write_json({"tokens_per_second": tokens_per_second, "device": device}, folder / "speed.json")
+class Speed(NamedTuple):
+    tokens_per_second: float
+    device: str
+    seconds: float = 0  # for which it was timed
+
+    def for_jobs(self, model: Model) -> float | None:
+        """The rate, if a cluster's jobs can be sized by it: timed long enough, on their kind of device."""
+        suits = self.device.startswith("CPU") == (model.resources.gpus == 0)
+        return self.tokens_per_second if suits and self.seconds >= TIMED_SECONDS else None
 
 
-def recorded_speed(folder: Path) -> float | None:
-    """Tokens a second in the latest job of the model whose cache folder this is."""
+def record_speed(folder: Path, speed: Speed) -> None:
+    """A short job, which is mostly warming up, doesn't replace a longer one's figure."""
+    known = recorded_speed(folder)
+    if not known or known.device != speed.device or speed.seconds >= min(known.seconds, TIMED_SECONDS):
+        write_json(speed._asdict(), folder / "speed.json")
+
+
+def recorded_speed(folder: Path) -> Speed | None:
+    """From the latest trial or job of the model whose cache folder this is."""
     path = folder / "speed.json"
-    return read_json(path)["tokens_per_second"] if path.is_file() else None
+    return Speed(**read_json(path)) if path.is_file() else None

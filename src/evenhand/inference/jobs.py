@@ -6,8 +6,8 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -15,19 +15,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from tqdm import tqdm
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.backends import Backend, open_backend
 from evenhand.inference.cache import Cache
 from evenhand.inference.collect import failures_beside
-from evenhand.inference.costs import record_speed
+from evenhand.inference.costs import Speed, record_speed
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import as_sent
 from evenhand.inference.served.versions import hold_to_first
 from evenhand.inference.shards import for_shard
-from evenhand.progress import log, progress_bar
+from evenhand.progress import Progress, log
 from evenhand.storage.files import read_frame, read_json, read_rows, write_frame
 from evenhand.storage.requests import Request, to_requests
 from evenhand.storage.responses import Answer, Provenance, Status
@@ -55,6 +54,9 @@ class Recorder:
         for name in ["evenhand", *LIBRARIES[pin.backend]]:
             with suppress(metadata.PackageNotFoundError):
                 self._versions[name] = metadata.version(name)
+
+    def ask(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
+        return self.backend.answer(as_sent(requests, self.pin.system_prompt))
 
     def add(self, request: Request, answer: Answer) -> None:
         if answer.status == Status.FAILED:
@@ -91,6 +93,22 @@ class Recorder:
         }
 
 
+@contextmanager
+def recording(model: Model, pin: Pin, cache: Cache) -> Iterator[Recorder]:
+    """Load the model, and store its finished answers however the block ends."""
+    # Slurm sends SIGTERM before it kills a job, which leaves time for that.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        with Progress(f"Loading {model.name}"):
+            recorder = Recorder(cache, pin, open_backend(model, pin))
+        try:
+            yield recorder
+        finally:
+            recorder.store()
+    except UserError as error:
+        raise UserError(f"Model '{model.name}': {error}") from error
+
+
 def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -> None:
     """Answer what the cache still lacks, and write a one-row record of the job."""
     cache = for_shard(cache, shard)
@@ -101,21 +119,21 @@ def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
 
     seconds = 0.0
     if prompts:
-        # Slurm sends SIGTERM before it kills a job, which leaves time to store what is finished.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-        try:
-            backend = open_backend(model, pin)
+        each = read_json(shard.with_name("plan.json"))["tokens_each"]
+        tokens = sum(each[str(path)] * len(rows) for path, rows in work.items())
+        progress = Progress(f"Asking {model.name}", listed, "prompts", done=listed - prompts, work=tokens)
+        with recording(model, pin, cache) as recorder, progress:
             started = time.monotonic()
-            recorder = Recorder(cache, pin, backend)
-            _answer(work, recorder, progress_bar(model.name, prompts, "prompts"))
-        except UserError as error:
-            raise UserError(f"Model '{model.name}': {error}") from error
+            for path, rows in work.items():
+                for requests in map(to_requests, _batches(path, rows, pin)):
+                    for index, answer in recorder.ask(requests):
+                        recorder.add(requests[index], answer)
+                        progress.update(1, each[str(path)])
         seconds = time.monotonic() - started
         if model.backend == "openai":  # which has one job for all of a plan
             shutil.rmtree((failures := failures_beside(shard.parent)).folder, ignore_errors=True)
             recorder.store_failures(failures)
-        tokens = read_json(shard.with_name("plan.json"))["tokens"][shard.stem] * prompts / listed
-        record_speed(cache.folder, tokens / seconds, backend.provenance["device"])
+        record_speed(cache.folder, Speed(tokens / seconds, recorder.backend.provenance["device"], seconds))
         log.info("Answered %d prompts in %.1f s", prompts, seconds)
     write_frame(pd.DataFrame({"prompts": [listed], "computed": [prompts], "seconds": [seconds]}), output)
 
@@ -128,18 +146,6 @@ def _unanswered(shard: Path, cache: Cache) -> tuple[int, dict[Path, np.ndarray]]
         shelves, keys = cache.read_keys(Path(name))
         work[Path(name)] = rows.to_numpy()[~cache.has(shelves, keys[rows])]
     return len(listed), work
-
-
-def _answer(work: dict[Path, np.ndarray], recorder: Recorder, progress: tqdm) -> None:
-    try:
-        for path, rows in work.items():
-            for requests in map(to_requests, _batches(path, rows, recorder.pin)):
-                for index, answer in recorder.backend.answer(as_sent(requests, recorder.pin.system_prompt)):
-                    recorder.add(requests[index], answer)
-                    progress.update()
-    finally:
-        recorder.store()
-        progress.close()
 
 
 def _batches(path: Path, rows: np.ndarray, pin: Pin) -> Iterator[pa.Table]:

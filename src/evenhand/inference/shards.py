@@ -1,6 +1,6 @@
 """Finds the requests that a model hasn't answered, and cuts them into jobs.
 
-A shard is a Parquet file that lists request files and rows; `plan.json` beside it has its tokens.
+A shard is a Parquet file that lists request files and rows; `plan.json` beside it has what each will take.
 """
 
 import uuid
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ import pyarrow.parquet as pq
 
 from evenhand.config.schema import Model
 from evenhand.inference.cache import Cache
-from evenhand.inference.costs import Costs
+from evenhand.inference.costs import Costs, recorded_speed
 from evenhand.inference.keys import KeyIndex
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.progress import log
@@ -74,18 +75,24 @@ def _files(folders: Sequence[Path]) -> list[Path]:
 
 def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, output: Path) -> None:
     tokens: dict[str, float] = {}
+    prompts: Counter[str] = Counter()
+    tokens_each: dict[str, float] = {}  # for each request file
+    prices: list[float] = []
+    limit = costs.shard_tokens(recorded_speed(cache.folder))
 
     def numbered_blocks() -> Iterator[tuple[str, pa.Table]]:
         name = "0"
         for path, rows in unanswered(_files(request_folders), cache):
             file = open_parquet(path)
             sample = to_requests(next(file.iter_batches(SAMPLED_REQUESTS)))
-            tokens_each = costs.tokens_each(sample)
+            each = tokens_each[str(path)] = costs.tokens_each(sample)
+            prices.append(costs.price(sample) * len(rows) / len(sample))
             blocks = np.asarray(file.read(["block"])["block"])[rows]
             for block in np.split(rows, np.flatnonzero(np.diff(blocks)) + 1):
-                if tokens.get(name, 0) >= costs.shard_tokens:
+                if tokens.get(name, 0) >= limit:
                     name = str(len(tokens))
-                tokens[name] = tokens.get(name, 0) + tokens_each * len(block)
+                tokens[name] = tokens.get(name, 0) + each * len(block)
+                prompts[name] += len(block)
                 names = pa.DictionaryArray.from_arrays(np.zeros(len(block), np.int32), [str(path)])
                 yield name, pa.table([names, block], schema=stamped(SCHEMA))
 
@@ -97,11 +104,23 @@ def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, out
                 use_dictionary=["file"],
                 column_encoding={"row": "DELTA_BINARY_PACKED"},
             )
-        assert costs.pin is not None
-        plan = {"parameters": costs.pin.parameters, "dtype": costs.pin.dtype, "tokens": tokens}
-        write_json(plan, draft / "plan.json")
+        asked = sum(open_parquet(path).metadata.num_rows for path in _files(request_folders))
+        counts = {"asked": asked, "prompts": prompts, "cost": sum(prices)}
+        write_plan(costs, cache, {"tokens": tokens, "tokens_each": tokens_each, **counts}, draft)
         write_json({"id": uuid.uuid4().hex[:12], "files": sorted(cache.seen) if tokens else []}, draft / SEEN)
     log.info("%d jobs, with about %d tokens in all", len(tokens), sum(tokens.values()))
+
+
+def write_plan(costs: Costs, cache: Cache, sizes: dict[str, Any], folder: Path) -> None:
+    """What a job's resources and the run's display go by. `sizes` has each shard's `tokens`."""
+    assert costs.pin is not None
+    speed = recorded_speed(cache.folder)
+    model = {"parameters": costs.pin.parameters, "dtype": costs.pin.dtype}
+    speeds = {
+        "recorded_speed": speed.tokens_per_second if speed else None,
+        "job_speed": speed.for_jobs(costs.model) if speed else None,
+    }
+    write_json(model | speeds | sizes, folder / "plan.json")
 
 
 def for_shard(cache: Cache, shard: Path) -> Cache:

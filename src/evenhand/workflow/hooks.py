@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from snakemake.logging import logger
-
 from evenhand.audits import TARGETS
+from evenhand.commands.exits import INTERRUPTED, stop_quietly
 from evenhand.commands.startup import (
     DEFAULT_FILE,
     UNCONFIGURED,
@@ -21,14 +20,25 @@ from evenhand.commands.startup import (
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.inference.served.credentials import move_headers_to_environment
-from evenhand.paths import RESULTS, STALE
+from evenhand.paths import RESULTS, STALE, TRIAL
+from evenhand.workflow.display import say
 from evenhand.workflow.job import UNFINISHED
+from evenhand.workflow.terminal import Terminal
 
-# Snakemake's lines that tell a user nothing. A failed script's cause comes from `print_errors`.
-CHATTER = ("Select jobs to execute", " jobs...", "CalledProcessError in file")
 # Snakemake's records of how each file was made lie beside these two, and a copy of a project lacks them.
 RECORDS_BEGUN, STARTED = Path(".snakemake/evenhand/begun"), Path(".snakemake/evenhand/started")
+# A trial outdates nothing. Any other inference job comes with its `collect_responses`.
+_TRIAL_RULES = (TRIAL, "plan_trial", "infer", "infer_served")
 _files: list[Path] = []  # those that the configuration came from
+_terminal: Terminal  # once `take_terminal` has run
+
+
+def take_terminal(workflow: Any) -> None:
+    """Not as another workflow's module, and not within a cluster's job: neither has these hooks run."""
+    global _terminal
+    if workflow.modifier.is_main_snakefile() and workflow.is_main_process:
+        stop_quietly()
+        _terminal = Terminal(workflow, when_up_to_date=finish)
 
 
 def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
@@ -71,35 +81,52 @@ def start(config: Config, rules: Iterable[str]) -> None:
     from evenhand.commands.plan import require_within_limit
     from evenhand.workflow import upkeep
 
+    rules = set(rules)
     if not STARTED.exists():
         upkeep.restore_cache(config, RESULTS)
         STARTED.touch()
     for folder in (RESULTS, *(target.folder.parent for target in TARGETS.values())):
         upkeep.remove_drafts(folder)
-    upkeep.set_aside(RESULTS, set(rules) - {"all", "responses", *TARGETS})
+    upkeep.set_aside(RESULTS, rules - {"all", "responses", *TARGETS, *_TRIAL_RULES})
     for earlier in RESULTS.glob(f"logs/**/*{UNFINISHED}"):
         earlier.unlink()
-    logger.addFilter(lambda record: not any(words in str(record.msg) for words in CHATTER))
     try:
         print_notices(_files)
-        check(config)
-        require_within_limit(config)
+        prompts = sum(work.prompts * len(models) for work, models in check(config))
+        if TRIAL not in rules or "plan_shards" in rules:  # a trial holds its own sample to the limit
+            require_within_limit(config)
     except UserError as error:
         sys.exit(f"Error: {error}")
+    if config.audits:
+        names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))
+        _terminal.tell(
+            "Audits: {}\nModels: {}\nPrompts: {:,}".format(*(text or "none" for text in names), prompts)
+        )
+    _terminal.start()
 
 
 def finish() -> None:
-    findings = RESULTS / "findings.txt"
-    if findings.is_file():
+    _terminal.close()
+    findings, rules = RESULTS / "findings.txt", {job.rule.name for job in _terminal.workflow.dag.jobs}
+    if TRIAL in rules:
+        say("\n`evenhand plan` now gives the time of the whole run.", sys.stdout)
+    if "report" in rules and findings.is_file():
         shutil.rmtree(RESULTS / STALE, ignore_errors=True)
-        print(f"\n{findings.read_text(encoding='utf-8').strip()}\n\nReport: {RESULTS / 'report.html'}\n")
+        verdicts = findings.read_text(encoding="utf-8").strip()
+        say(f"\n{verdicts}\n\nReport: {RESULTS / 'report.html'}", sys.stdout)
 
 
 def print_errors() -> None:
+    _terminal.close()
+    if _terminal.interrupted:
+        say("Stopped. Run again to go on; stored answers are kept.", sys.stderr)
+        sys.exit(INTERRUPTED)
     causes = (
         path.read_text(encoding="utf-8")
         or f"A job was killed or crashed; see {path.with_suffix('.log')}. Run again to go on."
         for path in sorted(RESULTS.glob(f"logs/**/*{UNFINISHED}"))
     )
     for cause in dict.fromkeys(causes):
-        print(f"\nError: {cause}\n", file=sys.stderr)
+        say(f"\nError: {cause}", sys.stderr)
+    for log in _terminal.workflow.logger_manager.get_logfile():
+        say(f"\nThe run didn't finish. Snakemake's log is {os.path.relpath(log)}", sys.stderr)
