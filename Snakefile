@@ -5,6 +5,7 @@ from snakemake.utils import min_version
 from evenhand.workflow import hooks
 
 min_version("9.27")
+hooks.take_terminal(workflow)
 
 # As another workflow's module, it has the `config` that it is given, and the files are that workflow's.
 FILES = workflow.configfiles if workflow.modifier.is_main_snakefile() else []
@@ -15,6 +16,7 @@ include: "rules/common.smk"
 include: "rules/inputs.smk"
 include: "rules/inference_inputs.smk"
 include: "rules/inference.smk"
+include: "rules/trial.smk"
 include: "rules/analysis.smk"
 include: "rules/report.smk"
 

@@ -2,11 +2,13 @@ from pathlib import Path
 
 from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin
+from evenhand.inference.trial import run_trial
+from evenhand.paths import TRIAL
 from evenhand.workflow.job import job
 
 with job(snakemake) as config:
     pin = Pin.read(Path(snakemake.input.pin)).for_source(snakemake.wildcards.batch)
-    run_shard(
+    (run_trial if snakemake.wildcards.batch == TRIAL else run_shard)(
         config.model(snakemake.wildcards.model),
         pin,
         pin.cache(config.cache),

@@ -18,7 +18,7 @@ def init(folder: Path) -> None:
         for target, source in copies.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
-            print(f"Wrote {target}")
     except OSError as error:
         raise UserError(f"Can't write in {folder}: {error.strerror}. Choose another folder.") from error
+    print("\n".join(f"Wrote {target}" for target in copies))
     print(f"\nNext, in {folder}: `evenhand plan` to check it, and `evenhand run` for the report.")

@@ -13,21 +13,23 @@ GPU_BYTES = 80e9
 ASSUMED_PARAMETERS = 8e9
 
 
-def shard_tokens(model: Model, parameters: float | None) -> float:
+def shard_tokens(model: Model, parameters: float | None, speed: float | None = None) -> float:
     if model.backend == "openai":
         return math.inf  # one job, so that `concurrency` and the rate limit hold
     per_token = 2 * (parameters or model.parameters or ASSUMED_PARAMETERS)
     operations = CPU_OPERATIONS if model.resources.gpus == 0 else GPU_OPERATIONS
-    return model.shard_tokens or SHARD_SECONDS * operations / per_token
+    return model.shard_tokens or SHARD_SECONDS * (speed or operations / per_token)
 
 
-def job_resources(model: Model, parameters: float, dtype: str, tokens: float, attempt: int) -> dict[str, int]:
+def job_resources(
+    model: Model, parameters: float, dtype: str, tokens: float, attempt: int, speed: float | None = None
+) -> dict[str, int]:
     """The model's own settings, or else estimates that grow with each attempt."""
     weights = parameters * (4 if dtype == "float32" else 2)
     # A retry allows for cards of half the size. vLLM needs a power of two.
     cards = 1.1 * weights / (GPU_BYTES if attempt == 1 else GPU_BYTES / 2)
     gpus = 2 ** max(0, math.ceil(math.log2(cards))) if model.resources.gpus is None else model.resources.gpus
-    seconds = 2 * parameters * tokens / (GPU_OPERATIONS if gpus else CPU_OPERATIONS)
+    seconds = tokens / (speed or (GPU_OPERATIONS if gpus else CPU_OPERATIONS) / (2 * parameters))
     loading_minutes = 15 + weights / 1e10
     # Weights pass through main memory on their way to a GPU; on a CPU they stay, and may be repacked.
     megabytes = 6000 + weights / 1e6 * (0.5 if gpus else 3)
@@ -41,4 +43,7 @@ def job_resources(model: Model, parameters: float, dtype: str, tokens: float, at
 def shard_resources(model: Model, shard: Path, attempt: int) -> dict[str, int]:
     """The same, for a shard that has been planned."""
     plan = json.loads((shard.parent / "plan.json").read_text(encoding="utf-8"))
-    return job_resources(model, plan["parameters"], plan["dtype"], plan["tokens"][shard.stem], attempt)
+    tokens = plan["tokens"][shard.stem]
+    return job_resources(
+        model, plan["parameters"], plan["dtype"], tokens, attempt, speed=plan.get("job_speed")
+    )

@@ -11,7 +11,7 @@ from typing import Any
 from evenhand.commands.startup import parse_config
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
-from evenhand.progress import log
+from evenhand.progress import Progress, log
 
 # Beside its log until a job finishes, as it may run on another machine. It holds the cause, if that is known.
 UNFINISHED = ".unfinished"
@@ -21,6 +21,7 @@ UNFINISHED = ".unfinished"
 def job(snakemake: Any) -> Iterator[Config]:
     path = Path(snakemake.log[0])
     path.parent.mkdir(parents=True, exist_ok=True)
+    Progress.report_beside(path)
     unfinished = path.with_suffix(UNFINISHED)
     logging.basicConfig(filename=path, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
     logging.captureWarnings(True)
