@@ -10,7 +10,7 @@ from typing import TextIO
 
 from tqdm import tqdm
 
-REDRAW_SECONDS = 0.5
+REDRAW_SECONDS = 1
 LEAST_SECONDS, MOST_SECONDS = 30, 1800  # between lines, where there is no terminal to redraw
 
 

@@ -35,6 +35,7 @@ class Terminal:
         self._display: Display | None = None
         self._executing = self._ended = False
         self._announced: set[Path] = set()
+        self._graph = (0, 0)
 
         settings = workflow.output_settings
         self._asked = (
@@ -149,6 +150,10 @@ class Terminal:
             self._say(f"Warning: A job stopped early; its log is {job.log}. {said}".strip(), sys.stderr)
 
     def _find_shards(self) -> None:
+        """A large run starts jobs thousands of times, but its graph changes only with a plan or a failure."""
+        if (graph := (len(self.workflow.dag), len(self.workflow.scheduler.failed))) == self._graph:
+            return
+        self._graph = graph
         failed = {
             job.wildcards_dict.get("model") for job in self.workflow.scheduler.failed if not job.is_group()
         }
