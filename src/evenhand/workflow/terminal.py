@@ -144,10 +144,8 @@ class Terminal:
 
     def _failed(self, record: Any) -> None:
         if (job := self._status.end(record.jobid, succeeded=False)) and not (self.interrupted or self._asked):
-            said = (
-                record.rule_msg.partition("For further error details")[0].strip() if record.rule_msg else ""
-            )
-            self._say(f"Warning: A job stopped early; its log is {job.log}. {said}".strip(), sys.stderr)
+            said = (record.rule_msg or "").partition(". ")[0]  # by a cluster's executor
+            self._say(f"Warning: A job stopped early{f' ({said})' * bool(said)}; see {job.log}", sys.stderr)
 
     def _find_shards(self) -> None:
         """A large run starts jobs thousands of times, but its graph changes only with a plan or a failure."""
