@@ -110,7 +110,8 @@ class Terminal:
     def _observe(self, record: Any) -> bool:
         match get_event(record):
             case LogEvent.WORKFLOW_STARTED:
-                self._executing = not (self.workflow.dryrun or self.workflow.execution_settings.no_hooks)
+                is_dry = self.workflow.output_settings.dryrun
+                self._executing = not (is_dry or self.workflow.execution_settings.no_hooks)
             case _ if not self._executing:
                 pass
             case LogEvent.JOB_STARTED:
