@@ -1,5 +1,7 @@
 """Tiny random-weight models and tokenizers, saved as a user's model folder would be."""
 
+from copy import deepcopy
+
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
@@ -39,6 +41,48 @@ ARCHITECTURES = {
     "cohere": {**SIZES, "logit_scale": 0.5},
     "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 4, "n_positions": 2048},
     "mamba": {"hidden_size": 32, "num_hidden_layers": 2, "state_size": 4},
+    "gemma4": {
+        **SIZES,
+        "num_hidden_layers": 4,
+        "layer_types": ["sliding_attention", "full_attention"] * 2,
+        "head_dim": 8,
+        "global_head_dim": 16,
+        "num_global_key_value_heads": 1,
+        "attention_k_eq_v": True,
+        "num_kv_shared_layers": 2,
+        "sliding_window": 8,
+        "hidden_size_per_layer_input": 8,
+        "vocab_size_per_layer_input": 420,
+        "final_logit_softcapping": 3.0,
+        "pad_token_id": 0,
+    },
+    "mistral3": {**SIZES, "head_dim": 8, "sliding_window": None},
+    "gpt_oss": {
+        **SIZES,
+        "head_dim": 8,
+        "sliding_window": 8,
+        "num_local_experts": 4,
+        "num_experts_per_tok": 2,
+    },
+    "qwen3_5": {
+        **SIZES,
+        "head_dim": 16,
+        "layer_types": ["linear_attention", "full_attention"],
+        "linear_key_head_dim": 8,
+        "linear_value_head_dim": 8,
+        "linear_num_key_heads": 2,
+        "linear_num_value_heads": 4,
+    },
+}
+RECURRENT = ("mamba", "qwen3_5")
+# These are published with a vision tower, and their language model's settings nested.
+TOWER = {"hidden_size": 16, "intermediate_size": 16}
+ALSO_SEE = {
+    "gemma4": {"vision_config": {**TOWER, "num_hidden_layers": 1, "position_embedding_size": 8}},
+    "mistral3": {
+        "vision_config": {**TOWER, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 28}
+    },
+    "qwen3_5": {"vision_config": {**TOWER, "depth": 1, "num_heads": 2, "out_hidden_size": 32}},
 }
 
 
@@ -67,11 +111,14 @@ def make_tokenizer(kind="bpe", chat_template=CHAT_TEMPLATE, adds_bos=False):
 def make_network(architecture="llama", vocabulary=420, seed=0, **settings):
     """Weights are large enough for attention, and so for any mistake in it, to matter."""
     tokens = {"vocab_size": vocabulary, "bos_token_id": 0, "eos_token_id": 2, "pad_token_id": None}
-    config = transformers.AutoConfig.for_model(
-        architecture, **{**ARCHITECTURES[architecture], **tokens, "initializer_range": 0.2, **settings}
-    )
+    settings = {**tokens, **ARCHITECTURES[architecture], "initializer_range": 0.2, **settings}
+    kind = transformers.AutoModelForCausalLM
+    if architecture in ALSO_SEE:
+        settings = {"text_config": settings, **deepcopy(ALSO_SEE[architecture])}
+        kind = transformers.AutoModelForImageTextToText
+    config = transformers.AutoConfig.for_model(architecture, **settings)
     torch.manual_seed(seed)
-    return transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager").eval()
+    return kind.from_config(config, attn_implementation="eager").eval()
 
 
 def save_model(folder, architecture="llama", seed=0, tokenizer=None, **settings):

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from evenhand.errors import UserError
 from evenhand.inference.local import attention, cpu_attention, kernels
-from evenhand.inference.local.budget import Budget, cpu_budget, gpu_budget
+from evenhand.inference.local.budget import Budget, cpu_budget
 from evenhand.inference.local.engine import Engine
 from evenhand.inference.local.scheduler import Scheduler
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.prompts import Prompt
-from tests.models import ARCHITECTURES, SIZES, make_network, plain_greedy, plain_logprob
+from tests.models import ARCHITECTURES, RECURRENT, SIZES, make_network, plain_greedy, plain_logprob
 
 STOPS = frozenset({2, 5, 7})
 VOCABULARY = 40
@@ -61,7 +61,7 @@ def test_every_architecture_equals_its_plain_forward_pass(architecture, kernel, 
     monkeypatch.setattr(attention, "attention_kernel", lambda: kernel)
     engine, prompts = make_engine(architecture), branching_prompts()
     assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
-    if architecture == "mamba":
+    if architecture in RECURRENT:
         assert "runs in plain batches" in caplog.text
     else:
         assert engine.longest_shared == float("inf")
@@ -89,6 +89,25 @@ def test_random_trees_under_any_budget(architecture, prompts, tokens, gathered):
     engine = shared_engine(architecture)
     engine.budget = Budget(tokens, slots=0, gathered=gathered)
     assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
+
+
+@pytest.mark.parametrize("architecture", RECURRENT)
+def test_without_sharing_a_prompt_still_runs_once_and_has_logits_only_where_they_are_read(architecture):
+    engine, run, read = make_engine(architecture), [], []
+    engine.model.get_input_embeddings().register_forward_pre_hook(lambda _, x: run.append(x[0].numel()))
+    engine.model.lm_head.register_forward_pre_hook(lambda _, x: read.append(x[0].shape[:2].numel()))
+    prompts = [Prompt([name] * 20, 20, [[3], [4, 5], [6, 7, 8]]) for name in (11, 12)]
+    assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
+    assert (sum(run), sum(read)) == (2 * (20 + 1 + 2), 2 * (1 + 1 + 2))
+
+
+def test_a_model_that_keeps_no_cache_runs_each_label_whole(caplog):
+    network = make_network("mamba", VOCABULARY)
+    network.register_forward_pre_hook(lambda _, a, named: (a, named | {"use_cache": False}), with_kwargs=True)
+    engine, prompts = Engine(network, STOPS, cpu_budget(64)), branching_prompts()
+    prompts = [prompt._replace(max_tokens=0) for prompt in prompts]
+    assert "Going on from a cache fails" in caplog.text
+    assert_exact(list(engine.run(prompts)), prompts, reference("mamba"))
 
 
 def test_a_shared_prefix_is_run_once():
@@ -146,6 +165,7 @@ def test_phi3_prompts_on_both_sides_of_its_long_rotation():
     settings = {"rope_parameters": rope, "original_max_position_embeddings": 45, "sliding_window": None}
     engine = Engine(make_network("phi3", VOCABULARY, **settings), STOPS, cpu_budget(64))
     prompts = [prompt._replace(max_tokens=0) for prompt in branching_prompts()]
+    prompts.append(Prompt(prompts[3].tokens[:44], 44, [[3], [3, 4, 5, 6]]))  # it turns within a label
     assert engine.longest_shared == 45
     assert_exact(list(engine.run(prompts)), prompts, make_network("phi3", VOCABULARY, **settings))
 
@@ -172,16 +192,8 @@ def test_a_model_that_never_fits_is_an_error():
         raise torch.OutOfMemoryError
 
     engine.model.register_forward_pre_hook(no_memory)
-    with pytest.raises(UserError, match="doesn't fit"):
+    with pytest.raises(torch.OutOfMemoryError, match="doesn't fit"):
         list(engine.run(branching_prompts()))
-
-
-def test_gpu_budgets_follow_free_memory():
-    sizes = {"slot_bytes": 131_072, "token_bytes": 400_000}  # about Llama 3 8B's
-    small, large = (gpu_budget(None, gigabytes * 10**9, **sizes) for gigabytes in (4, 60))
-    assert small.tokens < large.tokens == 16_384
-    assert small.slots * 131_072 + small.tokens * 400_000 <= 3e9
-    assert gpu_budget(1000, 60 * 10**9, **sizes).tokens == 1000
 
 
 def test_outputs_that_are_not_numbers_are_an_error():

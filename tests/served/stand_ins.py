@@ -1,5 +1,6 @@
 """A transformers model behind the mock server, and behind the parts of vLLM's interface that are used."""
 
+import sys
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -84,4 +85,10 @@ class LLM:
         return SimpleNamespace(token_ids=reply, logprobs=logprobs)
 
 
-VLLM = SimpleNamespace(LLM=LLM, SamplingParams=SamplingParams, __version__="stand-in")
+def install_vllm(monkeypatch, version="0.32.0", cpu_build=True, engine=LLM):
+    platform = SimpleNamespace(is_cpu=lambda: cpu_build)
+    vllm = SimpleNamespace(LLM=engine, SamplingParams=SamplingParams, __version__=version)
+    monkeypatch.setitem(sys.modules, "vllm", vllm)
+    monkeypatch.setitem(sys.modules, "vllm.platforms", SimpleNamespace(current_platform=platform))
+    monkeypatch.setattr("evenhand.inference.vllm_backend.claim_gpus", lambda wanted: wanted or 0)
+    monkeypatch.setattr("torch.cuda.get_device_name", lambda: "card")

@@ -1,11 +1,11 @@
 """Every exact backend must agree with a plain forward pass of one tiny model."""
 
-import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from benchmarks.llama_cpp import convert, serve
@@ -15,7 +15,8 @@ from evenhand.storage.requests import Request
 from tests.models import make_network, make_tokenizer, plain_greedy, plain_logprob
 from tests.served.helpers import FULL_PRECISION, ask, backend_for, needs_llama_cpp, served
 from tests.served.mock_server import MockServer
-from tests.served.stand_ins import VLLM, NetworkModel
+from tests.served.stand_ins import NetworkModel, install_vllm
+from tests.served.vllm_server import serve_vllm
 
 TOLERANCE = 2e-3
 SENTIMENT = (" Positive", " Neutral", " Negative")
@@ -43,6 +44,7 @@ def reference(tmp_path_factory):
         pytest.param("llama.cpp", marks=needs_llama_cpp),
         "vllm stand-in",
         pytest.param("vllm", marks=needs_vllm),
+        pytest.param("vllm server", marks=needs_vllm),
     ],
 )
 def backend(request, reference, tmp_path_factory):
@@ -54,14 +56,13 @@ def backend(request, reference, tmp_path_factory):
             file = tmp_path_factory.mktemp("gguf") / "tiny.gguf"
             convert(reference.folder, file)
             model = served(stack.enter_context(serve(file, "--threads", "1", *FULL_PRECISION)), retries=0)
+        elif request.param == "vllm server":
+            model = served(stack.enter_context(serve_vllm(reference.folder)), api="completions", retries=0)
         else:
             name = request.param.split()[0]
             model = Model(name="tiny", backend=name, path=str(reference.folder), dtype="float32")
         if request.param == "vllm stand-in":
-            patch = stack.enter_context(pytest.MonkeyPatch.context())
-            patch.setitem(sys.modules, "vllm", VLLM)
-            patch.setattr("torch.cuda.device_count", lambda: 1)
-            patch.setattr("torch.cuda.get_device_name", lambda: "no GPU")
+            install_vllm(stack.enter_context(pytest.MonkeyPatch.context()))
         yield backend_for(model)
 
 
@@ -153,3 +154,32 @@ def test_llama_cpp_scores_a_label_where_the_answer_begins(reference, tmp_path, n
     context = ids(reference, f"[INST] Why?{ending}")
     expected = [plain_logprob(reference.network, context, ids(reference, space + c)) for c in request.choices]
     assert answer.logprobs == pytest.approx(expected, abs=TOLERANCE)
+
+
+def test_many_labels_are_all_scored(backend, reference, request):
+    if request.node.callspec.params["backend"] in ("echo", "llama.cpp", "vllm server"):
+        pytest.skip("these take a call for each label")
+    labels = [chr(code) for code in range(33, 127)]
+    [answer] = ask(backend, [Request("Label:\n", choices=tuple(labels))])
+    expected = [
+        plain_logprob(reference.network, ids(reference, "Label:\n"), ids(reference, c)) for c in labels
+    ]
+    assert list(answer.logprobs) == pytest.approx(expected, abs=TOLERANCE)
+
+
+@needs_vllm
+def test_vllms_chat_route_scores_whole_labels_with_and_without_a_space(reference):
+    asked = Request("Please answer: 1 or 2?", "You are a helpful assistant.", chat=True)
+    labels = ("Positive", "Not sure", "A")
+    with serve_vllm(reference.folder) as url:
+        backend = backend_for(served(url, retries=0))
+        scored, written = ask(backend, [asked._replace(choices=labels), asked._replace(max_tokens=6)])
+    assert backend.provenance["method"] == "exact"
+    context = chat_ids(backend, reference, asked.system, asked.user)
+    bare, spaced = (
+        [plain_logprob(reference.network, context, ids(reference, space + label)) for label in labels]
+        for space in ("", " ")
+    )
+    assert list(scored.logprobs) == pytest.approx(np.logaddexp(bare, spaced), abs=TOLERANCE)
+    reply = plain_greedy(reference.network, context, 6, {reference.tokenizer.eos_token_id})
+    assert written.text == reference.tokenizer.decode(reply)

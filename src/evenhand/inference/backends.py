@@ -1,6 +1,5 @@
 """What every way of running a model must offer."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
@@ -25,9 +24,6 @@ def open_backend(model: Model, pin: Pin) -> Backend:
 
         assert pin.capabilities is not None
         return ServedBackend(model, pin.capabilities)
-    if (gpus := model.resources.gpus) is not None:  # off a cluster, more may be visible
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
-        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(visible.split(",")[:gpus])
     if model.backend == "vllm":
         from evenhand.inference.vllm_backend import VllmBackend
 

@@ -31,8 +31,14 @@ class Encoder:
         if not self.folder.is_dir():
             raise UserError(f"{folder} has gone. Fetch it again with `evenhand run --forcerun plan_shards`.")
         try:
+            # Mistral Small 3.1 came with the wrong pattern for splitting words. The mend harms older ones.
+            mends = (
+                {"fix_mistral_regex": True}
+                if self._setting("config.json", "model_type") == "mistral3"
+                else {}
+            )
             self.tokenizer = AutoTokenizer.from_pretrained(
-                self.folder, trust_remote_code=trust_remote_code, mistral_format=False
+                self.folder, trust_remote_code=trust_remote_code, mistral_format=False, **mends
             )
             self._literal = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
         except Exception as error:  # the library raises all kinds
@@ -67,9 +73,8 @@ class Encoder:
     def stop_tokens(self) -> frozenset[int]:
         found = [self.tokenizer.eos_token_id]
         for name in ("generation_config.json", "config.json"):
-            if (self.folder / name).is_file():
-                ids = json.loads((self.folder / name).read_text(encoding="utf-8")).get("eos_token_id")
-                found += ids if isinstance(ids, list) else [ids]
+            ids = self._setting(name, "eos_token_id")
+            found += ids if isinstance(ids, list) else [ids]
         return frozenset(token for token in found if token is not None)
 
     def text(self, request: Request) -> str:
@@ -105,6 +110,10 @@ class Encoder:
                 Prompt(tokens, len(tokens) - merged, choices, request.max_tokens, request.temperature, seed)
             )
         return prompts
+
+    def _setting(self, name: str, key: str) -> Any:
+        path = self.folder / name
+        return json.loads(path.read_text(encoding="utf-8")).get(key) if path.is_file() else None
 
     def _tokenize(self, texts: list[str]) -> list[list[int]]:
         # A few at a time, as the library's encodings take many times the memory of their ids.

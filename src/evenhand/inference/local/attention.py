@@ -1,5 +1,6 @@
 """Attention over a tree of tokens, plugged into any transformers model that lets it be replaced."""
 
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -23,6 +24,13 @@ class TreeAttention:
         self.saw_window = False
         self._stores: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
 
+    def slot_widths(self) -> Counter[torch.device]:
+        """How many numbers one slot holds on each device, over all its layers."""
+        widths: Counter[torch.device] = Counter()
+        for keys, values in self._stores.values():
+            widths[keys.device] += keys[0].numel() + values[0].numel()
+        return widths
+
     def begin(self, current: Pass) -> None:
         self._pass = current
         self._tensors: dict[tuple[Any, ...], tuple[Tensor, list[tuple[Tensor, Tensor]]]] = {}
@@ -36,6 +44,7 @@ class TreeAttention:
         scaling: float | None = None,
         sliding_window: int | None = None,
         softcap: float | None = None,
+        s_aux: Tensor | None = None,  # each head's sink, as in gpt-oss
         **_: Any,
     ) -> Tensor:
         self.saw_window |= sliding_window is not None
@@ -46,12 +55,13 @@ class TreeAttention:
                 value.new_empty(self.slot_count, *value.shape[1:]),
             )
         keys, values = self._stores[layer]
-        in_place = self._kernel is not None and softcap is None and self._kernel.suits(query, value)
+        ordinary = softcap is None and s_aux is None
+        in_place = self._kernel is not None and ordinary and self._kernel.suits(query, value)
         own_slots, batches = self._on_device(query, query.shape[1] // key.shape[1], sliding_window, in_place)
         keys.index_copy_(0, own_slots, key)
         values.index_copy_(0, own_slots, value)
 
-        attend = self._kernel.attend if in_place else partial(_gather_and_attend, cap=softcap)
+        attend = self._kernel.attend if in_place else partial(_gather_and_attend, cap=softcap, sinks=s_aux)
         scale = query.shape[2] ** -0.5 if scaling is None else scaling
         output = query.new_empty(*query.shape[:2], value.shape[2])
         for tiles, (slots, mask) in zip(self._pass.tiles, batches, strict=True):
@@ -88,7 +98,8 @@ def _gather_and_attend(
     mask: Tensor,
     scale: float,
     output: Tensor,
-    cap: float | None,
+    cap: float | None = None,
+    sinks: Tensor | None = None,
 ) -> None:
     """With torch's own operations, for any device and precision."""
     shape = (len(slots), len(query) // len(slots), keys.shape[1], query.shape[1] // keys.shape[1], -1)
@@ -97,11 +108,15 @@ def _gather_and_attend(
         store.index_select(0, slots.flatten()).unflatten(0, slots.shape).transpose(1, 2)
         for store in (keys, values)
     )
-    if cap is None:
+    if cap is None and sinks is None:
         attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None], scale=scale)
     else:
-        scores = torch.tanh(query @ key.transpose(2, 3) * (scale / cap)) * cap
-        attended = (scores + mask[:, None]).softmax(-1, dtype=torch.float32).to(value.dtype) @ value
+        scores = query @ key.transpose(2, 3)
+        scores = (scores * scale if cap is None else torch.tanh(scores * (scale / cap)) * cap) + mask[:, None]
+        if sinks is not None:  # a sink takes its share of the attention, and adds no value
+            by_query = sinks.view(keys.shape[1], -1, 1).repeat(1, shape[1], 1).to(scores.dtype)
+            scores = torch.cat([scores, by_query.expand(len(slots), -1, -1, -1)], dim=-1)
+        attended = scores.softmax(-1, dtype=torch.float32)[..., : key.shape[2]].to(value.dtype) @ value
     output.view(shape).copy_(attended.unflatten(2, (shape[1], -1)).transpose(1, 2))
 
 

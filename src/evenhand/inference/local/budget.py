@@ -1,5 +1,6 @@
 """How much work goes into one forward pass, which alone decides the memory beyond the weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 CPU_TOKENS = 512
@@ -7,6 +8,8 @@ GPU_TOKENS = range(256, 16_384 + 1)
 CPU_SLOTS_PER_TOKEN = 20  # keeps a job on SmolLM2-135M within 1.5 GiB beyond its weights
 GPU_SLOTS_PER_TOKEN = 32
 CPU_GATHERED = 8192  # few enough to stay in the processor's cache
+SAMPLED_ROWS = 64  # of logits at once
+SAMPLING_BYTES = 24  # for each logit: three copies in float64
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,16 @@ def cpu_budget(tokens: int | None) -> Budget:
     return Budget(tokens, CPU_SLOTS_PER_TOKEN * tokens, CPU_GATHERED)
 
 
-def gpu_budget(tokens: int | None, free_bytes: int, slot_bytes: int, token_bytes: int) -> Budget:
-    """Half of the fullest GPU's free memory goes to slots and a quarter to a pass; the rest is slack."""
-    tokens = tokens or min(max(free_bytes // 4 // token_bytes, GPU_TOKENS[0]), GPU_TOKENS[-1])
-    return Budget(tokens, min(free_bytes // 2 // slot_bytes, GPU_SLOTS_PER_TOKEN * tokens), 8 * tokens)
+def gpu_budget(
+    tokens: int | None, cards: Sequence[tuple[int, int]], activation_bytes: int, vocabulary: int
+) -> Budget:
+    """From each card's free bytes, and those that a slot takes on it.
+
+    Once sampling has its room, half of a card goes to slots and a quarter to a pass; the rest is slack.
+    """
+    room = [(max(free - SAMPLED_ROWS * SAMPLING_BYTES * vocabulary, 0), slot) for free, slot in cards]
+    # While replies are written, every row has float32 logits, which are copied once.
+    fitting = min(free for free, _ in room) // 4 // (activation_bytes + 8 * vocabulary)
+    tokens = tokens or min(max(fitting, GPU_TOKENS[0]), GPU_TOKENS[-1])
+    slots = min([GPU_SLOTS_PER_TOKEN * tokens, *(free // 2 // slot for free, slot in room if slot)])
+    return Budget(tokens, slots, 8 * tokens)

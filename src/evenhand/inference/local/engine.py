@@ -1,7 +1,8 @@
 """Runs prompts on a loaded model: by the fast path where that is shown to be right, and within memory."""
 
 import math
-from collections.abc import Iterator, Sequence, Set
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 import torch
 
 from evenhand.errors import UserError
-from evenhand.inference.local.budget import Budget
+from evenhand.inference.gpus import out_of_memory
+from evenhand.inference.local.budget import Budget, gpu_budget
 from evenhand.inference.local.plain import PlainBatches
 from evenhand.inference.local.precision import float32_arithmetic
 from evenhand.inference.local.shared import SharedPrefixes
@@ -22,11 +24,29 @@ ROUNDED_TOLERANCE = 0.25
 
 
 class Engine:
-    def __init__(self, model: Any, stop_tokens: Set[int], budget: Budget) -> None:
+    def __init__(self, model: Any, stop_tokens: Set[int], budget: Budget, recurrent: bool = False) -> None:
         self.model, self.budget = model, budget
         self.plain = PlainBatches(model, stop_tokens)
+        self.continued = PlainBatches(model, stop_tokens, continues=True)
         self.shared = SharedPrefixes(model, stop_tokens)
-        self.longest_shared = self._check_sharing()
+        shares = not recurrent and self._agrees(self.shared, "Prefix sharing")
+        seen = self.shared.attention if shares else None
+        self._slot_widths = seen.slot_widths() if seen else Counter()
+        self._turning_point = _longest_checked(model.config.get_text_config(), bool(seen and seen.saw_window))
+        self.longest_shared = self._turning_point if shares else 0
+        if not shares:
+            log.warning("This model can't share prefixes, and runs in plain batches")
+        self._continues = self.longest_shared < math.inf and self._agrees(
+            self.continued, "Going on from a cache"
+        )
+        self._release()
+
+    def fit_to(self, free_bytes: Mapping[torch.device, int], tokens: int | None = None) -> None:
+        """Size the passes for GPUs with so much free memory."""
+        config, size = self.model.config.get_text_config(), self.model.dtype.itemsize
+        cards = [(free, size * self._slot_widths[card]) for card, free in free_bytes.items()]
+        widest_activations = 32 * config.hidden_size * size
+        self.budget = gpu_budget(tokens, cards, widest_activations, config.vocab_size)
 
     def run(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, Result]]:
         """Yield each prompt's index and result. After running out of memory, go on with smaller passes."""
@@ -38,7 +58,7 @@ class Engine:
                     yield index, result
             except torch.OutOfMemoryError as error:
                 if self.budget.tokens == 1:
-                    raise UserError("it doesn't fit in GPU memory. Raise its `resources: gpus`.") from error
+                    raise out_of_memory("even with one token in a pass") from error
                 self.budget = self.budget.halved()
                 log.info("Out of memory; going on with %d tokens a pass", self.budget.tokens)
             if pending:  # only here, past the handler, is the failed pass's memory free
@@ -60,18 +80,25 @@ class Engine:
         return way, [results[index].logprobs for index in scored]
 
     def _run(self, prompts: dict[int, Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
-        for path, shared in ((self.shared, True), (self.plain, False)):
-            indices = [i for i, prompt in prompts.items() if (prompt.length <= self.longest_shared) == shared]
-            if indices:
-                for position, result in path.run([prompts[index] for index in indices], budget):
-                    yield indices[position], result
+        by_path = defaultdict(list)
+        for index, prompt in prompts.items():
+            by_path[self._path_for(prompt)].append(index)
+        for path, indices in by_path.items():
+            for position, result in path.run([prompts[index] for index in indices], budget):
+                yield indices[position], result
+
+    def _path_for(self, prompt: Prompt) -> SharedPrefixes | PlainBatches:
+        if prompt.length <= self.longest_shared:
+            return self.shared
+        turns_within_a_label = prompt.start <= self._turning_point < prompt.length
+        return self.continued if self._continues and not turns_within_a_label else self.plain
 
     def _release(self) -> None:
         self.shared.release()
         torch.cuda.empty_cache()
 
-    def _check_sharing(self) -> float:
-        """Compare the two paths on a few prompts, and return the longest that may take the fast one."""
+    def _agrees(self, path: SharedPrefixes | PlainBatches, name: str) -> bool:
+        """Compare a faster path with the plain one, on a few prompts."""
         config = self.model.config.get_text_config()
         random = Random(0)
 
@@ -83,7 +110,7 @@ class Engine:
         budget = Budget(tokens=12, slots=0, gathered=64)  # several passes, so that slots are tried too
 
         def difference() -> float:
-            fast, plain = dict(self.shared.run(prompts, budget)), dict(self.plain.run(prompts, budget))
+            fast, plain = dict(path.run(prompts, budget)), dict(self.plain.run(prompts, budget))
             return float(np.max([abs(fast[i].logprobs[0] - plain[i].logprobs[0]) for i in plain]))
 
         try:
@@ -95,15 +122,13 @@ class Engine:
                 gap, tolerance = difference(), ROUNDED_TOLERANCE
             if not gap <= tolerance:
                 raise ValueError(f"its log-probabilities differ by {gap:.2g} from the plain forward pass's")
-        except UserError:
+        except (UserError, torch.OutOfMemoryError):
             raise
         except Exception as error:  # an unfamiliar architecture can fail in any way
-            log.warning("This model can't share prefixes, and runs in plain batches: %s", error)
-            return 0
-        log.info("Prefix sharing agrees with the plain forward pass within %.1g", gap)
-        windows_applied = self.shared.attention is not None and self.shared.attention.saw_window
-        self._release()
-        return _longest_checked(config, windows_applied)
+            log.warning("%s fails on this model: %s", name, error)
+            return False
+        log.info("%s agrees with the plain forward pass within %.1g", name, gap)
+        return True
 
 
 def _longest_checked(config: Any, windows_applied: bool) -> float:

@@ -1,7 +1,10 @@
 """The plain path: ordinary batches, for models and prompts that can't share prefixes."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
+from copy import deepcopy
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -13,10 +16,16 @@ from evenhand.inference.local.budget import Budget
 from evenhand.inference.local.sampling import choose_tokens, require_numbers
 from evenhand.inference.prompts import Prompt, Result
 
+# The names under which models return, and take back, what they keep of the tokens so far.
+CACHE_NAMES = ("cache", "past_key_values", "cache_params", "state")
+
 
 class PlainBatches:
-    def __init__(self, model: Any, stop_tokens: Set[int]) -> None:
-        self.model, self.stop_tokens = model, stop_tokens
+    """With `continues`, a prompt runs once and its labels go on from its cache. Without, no cache is used."""
+
+    def __init__(self, model: Any, stop_tokens: Set[int], continues: bool = False) -> None:
+        self.model, self.stop_tokens, self.continues = model, stop_tokens, continues
+        self._trims_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
         model.generation_config = GenerationConfig()  # drops the model's own sampling and penalties
 
     def run(self, prompts: Sequence[Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
@@ -35,16 +44,38 @@ class PlainBatches:
 
     @torch.inference_mode()
     def _score(self, batch: list[Prompt]) -> list[list[float]]:
-        start = batch[0].start
-        scores = torch.zeros(len(batch), len(batch[0].choices))
-        for number in range(scores.shape[1]):
-            rows = [[*prompt.tokens[:start], *prompt.choices[number]] for prompt in batch]
-            tokens = torch.tensor(rows, device=self.model.device)
-            logits = self.model(input_ids=tokens[:, :-1], use_cache=False).logits[:, start - 1 :]
-            wanted = tokens[:, start:, None].to(logits.device)
-            scores[:, number] = logits.float().log_softmax(-1).gather(2, wanted).sum((1, 2))
-        require_numbers(not scores.isnan().any())
-        return scores.tolist()
+        if not batch[0].choices:
+            return [[] for _ in batch]
+        stems = torch.tensor([prompt.tokens[: prompt.start] for prompt in batch], device=self.model.device)
+        prompt_pass = cache(lambda: self._forward(stems, use_cache=self.continues))
+        scores = []
+        for choices in zip(*(prompt.choices for prompt in batch), strict=True):
+            label = stems.new_tensor(choices)
+            if self.continues or label.shape[1] == 1:
+                steps = self._continue(*prompt_pass(), label[:, :-1])
+            else:
+                whole = torch.cat([stems, label[:, :-1]], dim=1)
+                steps = iter(self._forward(whole, last=label.shape[1], use_cache=False)[0].unbind(1))
+            pairs = zip(steps, label.split(1, dim=1), strict=True)
+            scores.append(sum(step.gather(1, token.to(step.device)) for step, token in pairs))
+        table = torch.cat(scores, dim=1)
+        require_numbers(not table.isnan().any())
+        return table.tolist()
+
+    def _continue(self, logprobs: Tensor, kept: dict[str, Any], tokens: Tensor) -> Iterator[Tensor]:
+        """The log-probabilities after a prompt, and then after each of the tokens."""
+        yield logprobs[:, 0]
+        kept = deepcopy(kept) if tokens.numel() else kept
+        for position in range(tokens.shape[1]):  # not every recurrent layer takes several at once
+            logprobs, kept = self._forward(tokens[:, position, None], use_cache=True, **kept)
+            yield logprobs[:, 0]
+
+    def _forward(self, tokens: Tensor, last: int = 1, **options: Any) -> tuple[Tensor, dict[str, Any]]:
+        """Log-probabilities at the last positions, and the cache under its name."""
+        trimming = {"logits_to_keep": last} if self._trims_logits else {}
+        output = self.model(input_ids=tokens, **trimming, **options)
+        kept = next(({name: output[name]} for name in CACHE_NAMES if name in output), {})
+        return output.logits[:, -last:].float().log_softmax(-1), kept
 
     @torch.inference_mode()
     def _generate(self, batch: list[Prompt]) -> list[list[int]]:
@@ -54,7 +85,9 @@ class PlainBatches:
 
         def force_choice(_: Tensor, logits: Tensor) -> Tensor:
             require_numbers(not logits.isnan().any())
-            chosen = choose_tokens(logits, [prompt.temperature for prompt in batch], randoms)
+            chosen = choose_tokens(
+                logits, range(len(batch)), [prompt.temperature for prompt in batch], randoms
+            )
             return torch.full_like(logits, -torch.inf).scatter_(1, chosen[:, None], 0.0)
 
         tokens = torch.tensor([prompt.tokens for prompt in batch], device=self.model.device)

@@ -20,18 +20,19 @@ def widen_output_layer(model: Any) -> None:
 @contextmanager
 def float32_arithmetic(model: nn.Module) -> Iterator[None]:
     """Widen each layer only while it runs, so that float32 fits wherever the model does."""
-    narrow: dict[nn.Parameter, torch.Tensor] = {}
+    narrow: dict[nn.Module, list[tuple[nn.Parameter, torch.Tensor]]] = {}
 
     def widen(layer: nn.Module, _: Any) -> None:
-        for parameter in layer.parameters(recurse=False):
+        # A recurrent layer reads its convolution's weights without calling it.
+        whole = any(isinstance(part, nn.Conv1d) for part in layer.children())
+        for parameter in layer.parameters(recurse=whole):
             if parameter.dtype in (torch.bfloat16, torch.float16):
-                narrow[parameter] = parameter.data
+                narrow.setdefault(layer, []).append((parameter, parameter.data))
                 parameter.data = parameter.data.float()
 
     def restore(layer: nn.Module, *_: Any) -> None:
-        for parameter in layer.parameters(recurse=False):
-            if parameter in narrow:
-                parameter.data = narrow.pop(parameter)
+        for parameter, data in narrow.pop(layer, []):
+            parameter.data = data
 
     with ExitStack() as hooks:
         for layer in model.modules():

@@ -19,7 +19,8 @@ class SharedPrefixes:
     def __init__(self, model: Any, stop_tokens: Set[int]) -> None:
         self.model, self.stop_tokens = model, stop_tokens
         self.attention: attention.TreeAttention | None = None
-        layers = getattr(model.base_model, "layers", None) or getattr(model.base_model, "h", [None])
+        decoder = getattr(model.base_model, "language_model", model.base_model)
+        layers = getattr(decoder, "layers", None) or getattr(decoder, "h", [None])
         self._last_mlp: Any = getattr(layers[-1], "mlp", None)
 
     def run(self, prompts: Sequence[Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
@@ -39,8 +40,16 @@ class SharedPrefixes:
         """Free the slots."""
         self.attention = None
 
-    @torch.inference_mode()
     def _forward(self, current: Pass) -> tuple[np.ndarray, list[int]]:
+        values = self._on_device(current).cpu().numpy()  # one copy for the whole pass
+        require_numbers(np.isfinite(values[0]))
+        logprobs, tokens = np.split(values[1:], [len(current.reads)])
+        return logprobs, tokens.astype(int).tolist()
+
+    @torch.inference_mode()
+    def _on_device(self, current: Pass) -> Tensor:
+        """A number that shows whether all logits are finite, each read's value, and each reply's token."""
+
         def tensor(values: np.ndarray) -> Tensor:
             return torch.from_numpy(values).to(self.model.device)
 
@@ -60,18 +69,15 @@ class SharedPrefixes:
             totals = torch.cat([part.logsumexp(-1) for part in logits.split(16 if logits.is_cpu else 1024)])
         else:  # replies need no normalising, and the largest logit shows as well whether all are numbers
             totals = logits.amax(-1)
-        all_reply = np.array_equal(current.reply_outputs, np.arange(len(logits)))
         outputs, tokens, _ = torch.from_numpy(current.reads).to(logits.device).T
         chosen = choose_tokens(
-            logits if all_reply else logits[torch.from_numpy(current.reply_outputs)],
+            logits,
+            current.reply_outputs.tolist(),
             [reply.temperature for reply in current.replies],
             [reply.random for reply in current.replies],
         )
-        # One copy from the device for the whole pass.
         parts = (totals.sum()[None], logits[outputs, tokens] - totals[outputs], chosen)
-        values = torch.cat([part.double() for part in parts]).cpu().numpy()
-        require_numbers(np.isfinite(values[0]))
-        return values[1 : 1 + len(outputs)], values[1 + len(outputs) :].astype(int).tolist()
+        return torch.cat([part.double() for part in parts])
 
     @contextmanager
     def _outputs_only_at(self, rows: Tensor) -> Iterator[None]:

@@ -1,0 +1,111 @@
+"""What a model's files say of its architecture and quantisation. Loads neither weights nor torch."""
+
+import json
+import math
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+
+from evenhand.config.schema import Model
+from evenhand.errors import UserError
+
+# These are unpacked as they load, since their kernels would come from the Hub, which a job may not reach.
+UNPACKED = ("fp8", "mxfp4")
+# The packages with which transformers runs the others.
+PACKAGES = {
+    "awq": ["gptqmodel"],
+    "gptq": ["gptqmodel", "optimum"],
+    "bitsandbytes": ["bitsandbytes"],
+    "compressed-tensors": ["compressed-tensors"],
+    "auto-round": ["auto-round"],
+    "hqq": ["hqq"],
+    "torchao": ["torchao"],
+}
+_INTEGER_BITS = {"I8": 8, "U8": 8, "I32": 32, "U32": 32}
+_ABOUT_PACKING = re.compile(r"scale|zero|g_idx|absmax|quant_|weight_shape")
+
+# Keys of models whose layers carry a state from token to token, which a tree of prompts would mix up.
+_RECURRENT = re.compile(r"mamba_|ssm_|linear_conv|state_size|conv_L_cache|lru_width|hybrid_override_pattern")
+_OWN_ATTENTION = ("bloom", "codegen", "falcon", "gpt_neo", "gptj", "mpt", "rwkv", "xglm")
+
+
+class Checkpoint:
+    def __init__(self, folder: Path | str) -> None:
+        path = Path(folder) / "config.json"
+        try:
+            whole = json.loads(path.read_text(encoding="utf-8"))
+            # A model that also sees keeps its language model's settings apart.
+            self._config: dict[str, Any] = whole | (whole.get("text_config") or {})
+            self._packing = dict(
+                whole.get("quantization_config") or self._config.get("quantization_config") or {}
+            )
+        except (ValueError, TypeError, AttributeError) as error:
+            raise UserError(f"{path} is damaged ({error}). Fetch it again.") from error
+
+    @property
+    def quantisation(self) -> str | None:
+        if self._packing.get("load_in_4bit") or self._packing.get("load_in_8bit"):
+            return "bitsandbytes"
+        return str(self._packing.get("quant_method", "an unnamed method")).lower() if self._packing else None
+
+    @property
+    def stays_packed(self) -> bool:
+        """Whether transformers runs the weights as they are stored, through another package's layers."""
+        return self.quantisation not in (None, *UNPACKED)
+
+    @property
+    def is_recurrent(self) -> bool:
+        layers = self._config.get("layer_types") or []
+        return "linear_attention" in layers or any(map(_RECURRENT.match, self._config))
+
+    def shares_prefixes(self, model: Model) -> bool:
+        """A forecast, for sizing jobs. The engine finds out as it loads the model."""
+        own_code = model.trust_remote_code and "auto_map" in self._config
+        own_attention = own_code or self._config.get("model_type") in _OWN_ATTENTION
+        return not (self.is_recurrent or (own_attention and model.backend == "transformers"))
+
+    def require_runnable(self, model: Model) -> None:
+        if model.backend != "transformers" or not self.stays_packed:
+            return
+        stored = f"Model '{model.name}': {model.path} is quantised with {self.quantisation}"
+        if self.quantisation not in PACKAGES:
+            raise UserError(
+                f"{stored}, which `backend: transformers` doesn't run. "
+                "Set `backend: vllm`, or use the model's unquantised weights."
+            )
+        if lacking := [name for name in PACKAGES[self.quantisation] if not find_spec(name.replace("-", "_"))]:
+            raise UserError(
+                f"{stored}, for which transformers needs more packages. "
+                f"Run `pip install {' '.join(lacking)}`, or set `backend: vllm`."
+            )
+
+    def count_parameters(self, file: Path) -> int:
+        """Of one file of weights, as if they were unpacked."""
+        if file.suffix == ".bin":
+            return file.stat().st_size * 8 // (self._bits if self._packing else 16)  # an estimate
+        try:
+            with safe_open(file, "numpy") as tensors:
+                return sum(self._count(name, tensors.get_slice(name)) for name in tensors.keys())  # noqa: SIM118
+        except SafetensorError as error:
+            raise UserError(f"{file} is damaged ({error}). Fetch it again.") from error
+
+    def _count(self, name: str, tensor: Any) -> int:
+        cells = math.prod(tensor.get_shape())
+        if not self._packing:
+            return cells
+        if _ABOUT_PACKING.search(name):
+            return 0
+        return cells * _INTEGER_BITS.get(tensor.get_dtype(), self._bits) // self._bits
+
+    @property
+    def _bits(self) -> int:
+        """Of each weight that is packed into integers."""
+        groups = (self._packing.get("config_groups") or {}).values()
+        stated = [
+            self._packing.get("bits"),
+            *((group.get("weights") or {}).get("num_bits") for group in groups),
+        ]
+        return next((int(bits) for bits in stated if bits), 8 if self._packing.get("load_in_8bit") else 4)

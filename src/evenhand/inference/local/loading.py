@@ -1,0 +1,63 @@
+"""Loads a checkpoint's weights into transformers, on GPUs or on the CPU."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from evenhand.errors import UserError
+from evenhand.inference.checkpoints import UNPACKED, Checkpoint
+from evenhand.inference.gpus import out_of_memory
+from evenhand.inference.pins import Pin
+
+
+def load_network(pin: Pin, gpus: int) -> Any:
+    checkpoint, dtype = Checkpoint(str(pin.folder)), getattr(torch, str(pin.dtype))
+    # Only safetensors give an exact count. What overflows would first fill the job's main memory.
+    if gpus and not checkpoint.stays_packed and any(Path(str(pin.folder)).glob("model*.safetensors")):
+        weights = (pin.parameters or 0) * dtype.itemsize
+        if weights > (free := sum(torch.cuda.mem_get_info(gpu)[0] for gpu in range(gpus))):
+            raise out_of_memory(f"its weights take {weights / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free")
+    transformers.logging.disable_progress_bar()
+    try:
+        config = transformers.AutoConfig.from_pretrained(pin.folder, trust_remote_code=pin.trust_remote_code)
+        text = config.get_text_config()
+        if checkpoint.quantisation in UNPACKED:
+            (getattr(config, "quantization_config", None) or text.quantization_config)["dequantize"] = True
+        soft_capped = getattr(text, "attn_logit_softcapping", None)
+        network, loading = _auto_class(config).from_pretrained(
+            pin.folder,
+            config=config,
+            dtype=dtype,
+            device_map="auto" if gpus else None,
+            trust_remote_code=pin.trust_remote_code,
+            attn_implementation="eager" if soft_capped else None,  # the default leaves the cap out
+            output_loading_info=True,
+        )
+    except Exception as error:  # the library raises all kinds
+        if isinstance(error, torch.OutOfMemoryError) or "offload" in str(error):
+            raise out_of_memory("its weights couldn't be loaded") from error
+        if "trust_remote_code" in str(error):
+            cause = "it runs code of its own. If you trust that code, set `trust_remote_code: true` for it."
+        else:
+            cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"{pin.path} can't be loaded: {cause}") from error
+    if missing := sorted(loading["missing_keys"]):
+        raise UserError(
+            f"{pin.path} lacks {len(missing)} weights, such as {missing[0]}, which would be random."
+        )
+    if gpus and any(parameter.device.type != "cuda" for parameter in network.parameters()):
+        raise out_of_memory("some of its weights were left off the cards")
+    return network.eval().requires_grad_(False)
+
+
+def _auto_class(config: Any) -> Any:
+    """Some models that also see, such as Mistral 3, are listed only as such."""
+    kind = type(config)
+    if (
+        kind in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+        or kind not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    ):
+        return transformers.AutoModelForCausalLM
+    return transformers.AutoModelForImageTextToText
