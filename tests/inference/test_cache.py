@@ -175,6 +175,7 @@ def test_a_hub_model_keeps_its_commit_until_its_revision_is_edited(tmp_path, mon
         "huggingface_hub.snapshot_download",
         lambda _, revision, **__: tmp_path / branches.get(revision, revision),
     )
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "old/config.json")
     first = pin_model(Model(name="m", path="maker/model"), on_cluster=True)
     assert (first.commit, first.dtype) == ("old", "bfloat16")
     branches[None] = "new"

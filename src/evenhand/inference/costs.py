@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from evenhand.config.schema import Model
+from evenhand.inference.checkpoints import Checkpoint
 from evenhand.inference.cluster import shard_tokens
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import Pin
@@ -45,7 +46,10 @@ class Costs:
         requests = as_sent(requests, self.system_prompt)
         replies = sum(max(request.max_tokens - 1, 0) for request in requests)
         if self._encoder:
-            return len(build_tree(self._encoder.encode(requests))) + replies
+            prompts = self._encoder.encode(requests)
+            shares = Checkpoint(self._encoder.folder).shares_prefixes(self.model)
+            trees = [prompts] if shares else [[prompt] for prompt in prompts]
+            return sum(len(build_tree(tree)) for tree in trees) + replies
         texts = [list(f"{request.system}{request.user}".encode()) for request in requests]
         if self.model.backend == "openai":  # which bills every prompt whole
             return sum(map(len, texts)) / BYTES_PER_TOKEN + replies

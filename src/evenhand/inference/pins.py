@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import re
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
 from evenhand.inference.chat_template import Renewed
+from evenhand.inference.checkpoints import Checkpoint
 from evenhand.inference.served.address import identities
 from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.stale import blank
@@ -132,6 +132,7 @@ def _pin_weights(model: Model, earlier: Pin | None, on_cluster: bool, offline: b
             f"Model '{model.name}': {model.path} lacks config.json or weights. "
             "Give the Hub id or folder of a model in the transformers format."
         )
+    (checkpoint := Checkpoint(folder)).require_runnable(model)
     files = {*weights, *(file for pattern in MODEL_FILES for file in folder.glob(pattern))}
     stamp = stamps.folder(folder)
     unchanged = earlier.content if earlier and earlier.files_stamp == stamp else None
@@ -146,7 +147,7 @@ def _pin_weights(model: Model, earlier: Pin | None, on_cluster: bool, offline: b
         dtype_chosen_by=chosen_by,
         files_stamp=stamp,
         trust_remote_code=model.trust_remote_code,
-        parameters=sum(_count_parameters(model, file) for file in weights),
+        parameters=sum(map(checkpoint.count_parameters, weights)),
     )
     if earlier and earlier.renewed and earlier.content == pin.content:
         return replace(pin, renewed=earlier.renewed)
@@ -209,6 +210,8 @@ def _fetch(model: Model, commit: str | None, offline: bool) -> tuple[Path, str |
         raise UserError(f"Model '{model.name}': there is no folder {model.path}. Correct its `path`.")
     from huggingface_hub import snapshot_download
 
+    if not offline and not commit:
+        require_on_hub(model)  # before its weights are downloaded
     try:
         # Some repositories hold their weights twice, in two formats.
         for weights in ("model*.safetensors", "pytorch_model*.bin"):
@@ -229,13 +232,14 @@ def _fetch(model: Model, commit: str | None, offline: bool) -> tuple[Path, str |
 
 
 def require_on_hub(model: Model) -> None:
-    """Check that the Hub would supply a model, by fetching only its config.json."""
+    """Check that the Hub would supply a model that can run, by fetching only its config.json."""
     from huggingface_hub import hf_hub_download
 
     try:
-        hf_hub_download(model.path, "config.json", revision=model.revision)
+        config = hf_hub_download(model.path, "config.json", revision=model.revision)
     except (OSError, ValueError) as error:
         raise _not_on_hub(model, error) from error
+    Checkpoint(Path(config).parent).require_runnable(model)
 
 
 def _not_on_hub(model: Model, error: Exception) -> UserError:
@@ -258,18 +262,6 @@ def _file_hash(file: Path) -> str:
         return blob.name
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _count_parameters(model: Model, file: Path) -> int:
-    if file.suffix == ".bin":
-        return file.stat().st_size // 2  # an estimate, for sizing jobs
-    from safetensors import SafetensorError, safe_open
-
-    try:
-        with safe_open(file, "numpy") as tensors:
-            return sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.keys())  # noqa: SIM118
-    except SafetensorError as error:
-        raise UserError(f"Model '{model.name}': {file} is damaged ({error}). Fetch it again.") from error
 
 
 def _hash(content: Any) -> str:
