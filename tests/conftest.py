@@ -13,6 +13,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of jobs would compile the package
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core has a worker already
+os.environ["EVENHAND_DUMMY_GPUS"] = "1"  # jobs on the test Slurm's GPUs run on the CPU
 
 
 @pytest.hookimpl(tryfirst=True)
