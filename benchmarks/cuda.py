@@ -1,0 +1,195 @@
+"""Checks and times the CUDA path, with no network, on random weights of a real model's shape.
+
+    python -m benchmarks.cuda [--config FOLDER] [--layers N]
+
+It uses every visible GPU, and exits with 1 if a check fails. The weights go to a temporary folder,
+which for the default shape needs 16 GB.
+"""
+
+import argparse
+import gc
+import logging
+import sys
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from evenhand.config.schema import Model
+from evenhand.errors import UserError
+from evenhand.inference.gpus import claim_gpus
+from evenhand.inference.local.backend import LocalBackend
+from evenhand.inference.local.engine import FLOAT32_TOLERANCE, Engine
+from evenhand.inference.local.precision import float32_arithmetic
+from evenhand.inference.local.tree import build_tree
+from evenhand.inference.pins import pin_model
+from evenhand.inference.prompts import Prompt, Result
+from evenhand.progress import log
+from tests import models
+
+LLAMA_8B = {
+    "model_type": "llama",
+    "hidden_size": 4096,
+    "intermediate_size": 14336,
+    "num_hidden_layers": 32,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 8,
+    "vocab_size": 128_256,
+    "max_position_embeddings": 131_072,
+}
+ROUNDING = 0.5  # in log-probability: well above bfloat16's error, and below a fault's
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--config", type=Path, help="a folder with the config.json of another shape")
+    parser.add_argument("--layers", type=int, help="fewer layers, for a smaller card")
+    parser.add_argument("--prompts", type=int, default=2048, help="in each timed workload")
+    parser.add_argument("--cpu", action="store_true", help="run the same steps with no GPU")
+    options = parser.parse_args()
+    logging.basicConfig(format="  log: %(message)s")
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    if not (gpus := claim_gpus(0 if options.cpu else None)) and not options.cpu:
+        sys.exit("torch finds no GPU. With --cpu and a small --config, the same steps run on the CPU.")
+    print(f"torch {torch.__version__}, transformers {transformers.__version__}, {gpus} GPUs")
+
+    print("\nTiny models in float32, against a plain forward pass on the CPU")
+    passed = [check_architecture(name, gpus) for name in models.ARCHITECTURES]
+
+    print("\nA real shape in bfloat16")
+    log.setLevel(logging.INFO)
+    with tempfile.TemporaryDirectory() as folder:
+        save_random_weights(Path(folder), shape(options.config, options.layers), gpus)
+        engine = load(folder, "bfloat16", gpus)
+        passed += check_paths(engine)
+        passed += [time_workload(engine, *item, gpus) for item in workloads(options.prompts).items()]
+    print(f"\n{sum(passed)} of {len(passed)} checks passed")
+    sys.exit(not all(passed))
+
+
+def load(folder: str, dtype: Any, gpus: int) -> Engine:
+    model = Model.model_validate({"name": "m", "path": folder, "dtype": dtype, "resources": {"gpus": gpus}})
+    return LocalBackend(model, pin_model(model)).engine
+
+
+def shape(folder: Path | None, layers: int | None) -> Any:
+    configs = transformers.AutoConfig
+    config = (
+        configs.from_pretrained(folder, local_files_only=True) if folder else configs.for_model(**LLAMA_8B)
+    )
+    settings = config.get_text_config().to_dict()
+    settings.pop("quantization_config", None)
+    if layers:
+        settings["num_hidden_layers"] = layers
+        if settings.get("layer_types"):
+            settings["layer_types"] = settings["layer_types"][:layers]
+    return configs.for_model(**settings)
+
+
+def save_random_weights(folder: Path, config: Any, gpus: int) -> None:
+    models.make_tokenizer().save_pretrained(folder)
+    torch.manual_seed(0)
+    with torch.device(
+        "cuda" if gpus == 1 else "cpu"
+    ):  # a card is faster, but of several, one may not hold it
+        network = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+    network.save_pretrained(folder, max_shard_size="2GB")
+    del network
+    gc.collect()
+    torch.cuda.empty_cache()
+
+
+def workloads(count: int) -> dict[str, list[Prompt]]:
+    """Token counts like the audits': an instruction, a sentence and a name; a persona and a question."""
+    random = Random(0)
+
+    def tokens(length: int) -> list[int]:
+        return random.choices(range(3, 400), k=length)
+
+    instruction, labels = tokens(100), [tokens(1), tokens(1), tokens(3)]
+    sentences = [(instruction + tokens(10), tokens(20)) for _ in range(8)]
+    named = [[*start, *tokens(3), *end] for start, end in random.choices(sentences, k=count)]
+    personas = [tokens(30) for _ in range(8)]
+    asked = [random.choice(personas) + tokens(random.randint(40, 80)) for _ in range(count)]
+    return {
+        "labels": [Prompt(row, len(row), labels) for row in named],
+        "free answers": [Prompt(row, len(row), (), 32) for row in asked],
+        "temperature sweep": [
+            Prompt(asked[seed // 16], len(asked[seed // 16]), (), 32, 1.0, seed) for seed in range(count)
+        ],
+    }
+
+
+def report(name: str, gap: float, tolerance: float) -> bool:
+    print(f"  {'ok' if gap <= tolerance else 'FAILED':6} {name}: differs by {gap:.1g}")
+    return bool(gap <= tolerance)
+
+
+def in_order(results: Any) -> list[Result]:
+    return [result for _, result in sorted(results)]
+
+
+def largest_gap(results: list[Result], expected: list[list[float]]) -> float:
+    return float(np.abs(np.subtract([result.logprobs for result in results], expected)).max())
+
+
+def check_architecture(name: str, gpus: int) -> bool:
+    network = models.make_network(name, len(models.make_tokenizer()))
+    prompts = [prompt._replace(max_tokens=4) for prompt in workloads(3)["labels"]]
+    with tempfile.TemporaryDirectory() as folder:
+        engine = load(str(models.save_model(folder, name)), "float32", gpus)
+        results = in_order(engine.run(prompts))
+    expected = [[models.plain_logprob(network, p.tokens, label) for label in p.choices] for p in prompts]
+    replies = [models.plain_greedy(network, p.tokens, 4, engine.plain.stop_tokens) for p in prompts]
+    shares_as_expected = bool(engine.longest_shared) != (name in models.RECURRENT)
+    if [result.reply for result in results] != replies or not shares_as_expected:
+        print(f"  FAILED {name}: {'its replies differ' if shares_as_expected else 'it took the wrong path'}")
+        return False
+    return report(name, largest_gap(results, expected), FLOAT32_TOLERANCE)
+
+
+def check_paths(engine: Engine) -> list[bool]:
+    prompts = workloads(8)["labels"]
+    with float32_arithmetic(engine.model):
+        plain = [result.logprobs for result in in_order(engine.plain.run(prompts, engine.budget))]
+    way, rechecked = engine.recheck(prompts)
+    return [
+        report(
+            f"the recheck in {way}, against plain float32", np.abs(np.subtract(rechecked, plain)).max(), 0.01
+        ),
+        report(
+            "bfloat16, against plain float32", largest_gap(in_order(engine.run(prompts)), plain), ROUNDING
+        ),
+    ]
+
+
+def time_workload(engine: Engine, name: str, prompts: list[Prompt], gpus: int) -> bool:
+    """It passes if the budget held, with no pass halved for want of memory."""
+    budget = engine.budget
+    for gpu in range(gpus):
+        torch.cuda.reset_peak_memory_stats(gpu)
+    started = time.perf_counter()
+    results = in_order(engine.run(prompts))
+    seconds = time.perf_counter() - started
+    trees = [prompts] if engine.longest_shared else [[prompt] for prompt in prompts]
+    tokens = sum(len(build_tree(tree)) for tree in trees) + sum(len(result.reply[1:]) for result in results)
+    peaks = "".join(f", peak {torch.cuda.max_memory_allocated(gpu) / 1e9:.1f} GB" for gpu in range(gpus))
+    held = engine.budget == budget
+    print(
+        f"  {'ok' if held else 'FAILED':6} {name}: {len(prompts) / seconds:,.1f} prompts and "
+        f"{tokens / seconds:,.0f} tokens a second{peaks}"
+    )
+    return held
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
