@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,6 @@ from types import ModuleType
 from typing import Any
 
 import torch
-from packaging.version import Version
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
@@ -146,7 +146,8 @@ def _import_vllm(gpus: int) -> Any:
         raise UserError(
             f"`backend: vllm` can't import vLLM ({error}). Install evenhand with its `vllm` extra."
         ) from error
-    release, known = Version(vllm.__version__).release[:2], "{}.{} to {}.{}".format(*OLDEST, *NEWEST)
+    release = tuple(map(int, re.findall(r"\d+", vllm.__version__)[:2]))
+    known = "{}.{} to {}.{}".format(*OLDEST, *NEWEST)
     if release < OLDEST:
         raise UserError(f"vLLM {vllm.__version__} is too old. Install a version from {known}.")
     if release > NEWEST:
