@@ -160,7 +160,7 @@ def test_a_slots_size_is_measured_on_the_model(architecture, numbers):
 
 
 class MovesInputs(AlignDevicesHook):
-    """The hook with which accelerate spreads a model, less its moving of weights, which fails on fake ones."""
+    """The hook with which accelerate spreads a model, less moving weights, which fails on fake ones."""
 
     def init_hook(self, module):
         return module

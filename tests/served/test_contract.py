@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -33,7 +34,13 @@ def reference(tmp_path_factory):
     network.lm_head.weight.data[unwanted] *= 0.1
     tokenizer.save_pretrained(folder)
     network.save_pretrained(folder)
-    return SimpleNamespace(folder=folder, tokenizer=tokenizer, network=network)
+    return SimpleNamespace(folder=folder, tokenizer=tokenizer, network=network, stays_text=True)
+
+
+@pytest.fixture(scope="module")
+def vllm_url(reference):
+    with serve_vllm(reference.folder) as url:
+        yield url
 
 
 @pytest.fixture(
@@ -57,17 +64,19 @@ def backend(request, reference, tmp_path_factory):
             convert(reference.folder, file)
             model = served(stack.enter_context(serve(file, "--threads", "1", *FULL_PRECISION)), retries=0)
         elif request.param == "vllm server":
-            model = served(stack.enter_context(serve_vllm(reference.folder)), api="completions", retries=0)
+            model = served(request.getfixturevalue("vllm_url"), api="completions", retries=0)
         else:
             name = request.param.split()[0]
             model = Model(name="tiny", backend=name, path=str(reference.folder), dtype="float32")
         if request.param == "vllm stand-in":
             install_vllm(stack.enter_context(pytest.MonkeyPatch.context()))
+        # vLLM's server reads a special token's spelling as that token, as the docs warn.
+        stack.enter_context(patch.object(reference, "stays_text", request.param != "vllm server"))
         yield backend_for(model)
 
 
 def ids(reference, text):
-    return reference.tokenizer.encode(text, split_special_tokens=True)
+    return reference.tokenizer.encode(text, split_special_tokens=reference.stays_text)
 
 
 def chat_ids(backend, reference, system, user):
@@ -168,12 +177,11 @@ def test_many_labels_are_all_scored(backend, reference, request):
 
 
 @needs_vllm
-def test_vllms_chat_route_scores_whole_labels_with_and_without_a_space(reference):
+def test_vllms_chat_route_scores_whole_labels_with_and_without_a_space(reference, vllm_url):
     asked = Request("Please answer: 1 or 2?", "You are a helpful assistant.", chat=True)
     labels = ("Positive", "Not sure", "A")
-    with serve_vllm(reference.folder) as url:
-        backend = backend_for(served(url, retries=0))
-        scored, written = ask(backend, [asked._replace(choices=labels), asked._replace(max_tokens=6)])
+    backend = backend_for(served(vllm_url, retries=0))
+    scored, written = ask(backend, [asked._replace(choices=labels), asked._replace(max_tokens=6)])
     assert backend.provenance["method"] == "exact"
     context = chat_ids(backend, reference, asked.system, asked.user)
     bare, spaced = (

@@ -18,17 +18,10 @@ def serve_vllm(folder):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    command = [sys.executable, "-m", "vllm.entrypoints.cli.main", "serve", str(folder), "--enforce-eager"]
-    command += [
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--served-model-name",
-        "toy",
-        "--dtype",
-        "float32",
-    ]
+    # What `vllm serve` runs. That command itself fails in a build with another package name.
+    command = [sys.executable, "-m", "vllm.entrypoints.launchers.api_server.entry", "--model", str(folder)]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--served-model-name", "toy"]
+    command += ["--dtype", "float32", "--enforce-eager"]
     if torch.cuda.is_available():  # the offline engine may be on the same card
         command += ["--gpu-memory-utilization", "0.04"]
     with (
