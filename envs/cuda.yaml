@@ -1,4 +1,5 @@
-# Inference with transformers on GPUs. On Linux, pip's torch is the CUDA build.
+# Inference with transformers on GPUs. On Linux, pip's torch is built for CUDA 13, and needs
+# NVIDIA driver 580 or later. For an older driver, see "Drivers" in docs/backends.md.
 channels: [conda-forge]
 dependencies:
   - python=3.11

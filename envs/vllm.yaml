@@ -1,4 +1,5 @@
-# Inference with vLLM, which brings its own torch, transformers, numpy and pydantic.
+# Inference with vLLM, which brings its own torch, transformers, numpy and pydantic. It is built for CUDA 13,
+# and needs NVIDIA driver 580 or later. For an older driver, see "Drivers" in docs/backends.md.
 channels: [conda-forge]
 dependencies:
   - python=3.11
