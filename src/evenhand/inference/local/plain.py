@@ -57,8 +57,9 @@ class PlainBatches:
                 whole = torch.cat([stems, label[:, :-1]], dim=1)
                 steps = iter(self._forward(whole, last=label.shape[1], use_cache=False)[0].unbind(1))
             pairs = zip(steps, label.split(1, dim=1), strict=True)
-            scores.append(sum(step.gather(1, token.to(step.device)) for step, token in pairs))
-        table = torch.cat(scores, dim=1)
+            terms = [step.gather(1, token.to(step.device)) for step, token in pairs]
+            scores.append(torch.hstack(terms).sum(1))
+        table = torch.stack(scores, dim=1)
         require_numbers(not table.isnan().any())
         return table.tolist()
 
