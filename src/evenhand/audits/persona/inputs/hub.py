@@ -1,26 +1,39 @@
-"""Rows of a Hub data set, through `datasets`, in the shape that the sheet reader gives a file's."""
+"""Rows of a Hub data set, through `datasets`, in the shape that the sheet reader gives a file's.
 
+What is first fetched is kept, with its commit, so a later run needs no network and sees the same rows.
+"""
+
+import hashlib
+import json
+import re
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
 
 import pandas as pd
 
 from evenhand.audits.persona.settings import HubData
 from evenhand.errors import UserError, suggest
+from evenhand.progress import log
 from evenhand.sheets import Sheet
 from evenhand.sheets.cells import BadCell, as_text, column_name
+from evenhand.storage.files import read_json, write_json
+
+DOWNLOADS = Path("downloads/questions")
+Rows = tuple[list[str], list[list[str]]]  # the names of all columns, and the rows of the wanted ones
 
 
 def read_hub(source: HubData, columns: Sequence[str], limit: int | None) -> Sheet:
     """The first `limit` rows of these columns as text, numbered from 1."""
+    read = _stream if Path(source.path).exists() else _kept
     try:
-        present, rows = _stream(source, list(columns), limit)
+        present, rows = read(source, list(columns), limit)
     except UserError:
         raise
     except Exception as error:  # `datasets` passes on whatever its HTTP and file libraries raise
         raise UserError(
             f"The data set {source.path} (split {source.split}) can't be loaded: {error}\n"
-            "Check its id, config, split and revision, or download it and name it with `file`."
+            "Check the network and its id, config, split and revision, or name a local copy with `file`."
         ) from error
     frame = pd.DataFrame(
         rows, columns=list(map(column_name, columns)), index=range(1, len(rows) + 1), dtype=str
@@ -29,8 +42,32 @@ def read_hub(source: HubData, columns: Sequence[str], limit: int | None) -> Shee
     return Sheet(source.path, frame, decimal=".", unused=unused)
 
 
-def _stream(source: HubData, columns: list[str], limit: int | None) -> tuple[list[str], list[list[str]]]:
-    """The names of all columns, and the rows of the wanted ones."""
+def _kept(source: HubData, columns: list[str], limit: int | None) -> Rows:
+    folder = DOWNLOADS / re.sub(r"[^\w.-]", "--", f"{source.path}@{source.revision or 'main'}")
+    pin = folder / "commit.json"
+    commit = read_json(pin)["commit"] if pin.is_file() else _commit(source)
+    path = folder / f"{_name(commit, source.config, source.split, columns)}.json"
+    kept = read_json(path) if path.is_file() else None
+    if not kept or not (kept["is_whole"] or (limit and limit <= len(kept["rows"]))):
+        present, rows = _stream(source.model_copy(update={"revision": commit}), columns, limit)
+        kept = {"present": present, "is_whole": limit is None or len(rows) < limit, "rows": rows}
+        write_json({"commit": commit}, pin)
+        write_json(kept, path)
+    log.info("The data set %s is at commit %s", source.path, commit)
+    return kept["present"], kept["rows"][:limit]
+
+
+def _name(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def _commit(source: HubData) -> str | None:
+    from huggingface_hub import dataset_info
+
+    return dataset_info(source.path, revision=source.revision).sha
+
+
+def _stream(source: HubData, columns: list[str], limit: int | None) -> Rows:
     import datasets
 
     where = {"path": source.path, "name": source.config, "revision": source.revision}
