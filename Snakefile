@@ -2,7 +2,9 @@
 
 from snakemake.utils import min_version
 
-from evenhand.workflow import hooks
+from evenhand.workflow import hooks, slurm
+from evenhand.workflow.placement import Placement
+from evenhand.workflow.retries import Retries
 
 min_version("9.27")
 hooks.take_terminal(workflow)
@@ -10,6 +12,9 @@ hooks.take_terminal(workflow)
 # As another workflow's module, it has the `config` that it is given, and the files are that workflow's.
 FILES = workflow.configfiles if workflow.modifier.is_main_snakefile() else []
 CONFIG = hooks.configure(config, FILES, workflow.config_settings.config)
+PLACEMENT, RETRIES = Placement(CONFIG, workflow), Retries(CONFIG, workflow)
+if workflow.modifier.is_main_snakefile():
+    slurm.adapt_plugin()
 
 
 include: "rules/common.smk"
@@ -30,6 +35,8 @@ rule all:
 
 onstart:
     hooks.start(CONFIG, (job.rule.name for job in workflow.dag.needrun_jobs()))
+    PLACEMENT.start()
+    RETRIES.start()
 
 
 onsuccess:

@@ -12,6 +12,8 @@ rule scores:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("scores"),
     params:
         stage="scores",
         stamp=audit_stamp,
@@ -31,6 +33,8 @@ rule statistics:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("statistics"),
     params:
         stage="statistics",
         stamp=audit_stamp,
@@ -50,6 +54,8 @@ rule summary:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("summary"),
     params:
         stage="summary",
         stamp=report_stamp,

@@ -13,6 +13,7 @@ rule pin_model:
         CPU_ENV
     resources:
         on_cluster=0,
+        host_jobs=1,
     params:
         settings=lambda w: CONFIG.model(w.model).model_dump_json(include=PINNED_SETTINGS),
         files=lambda w: stamps.folder(CONFIG.model(w.model).path),
@@ -34,6 +35,8 @@ checkpoint plan_shards:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("plan_shards"),
     params:
         cache=str(CONFIG.cache),
         shard_tokens=lambda w: CONFIG.model(w.model).shard_tokens,
@@ -58,7 +61,7 @@ rule infer:
     threads: 256  # Snakemake lowers this to the cores at hand, so one model runs at a time
     resources:
         gpu=job_resource("gpus"),
-        gpu_model=lambda w: CONFIG.model(w.model).resources.gpu_model,
+        gpu_model=gpu_model,
         mem_mb=job_resource("mem_mb"),
         runtime=job_resource("runtime"),
         tasks=0,  # or the Slurm plugin starts the script once for each GPU
@@ -97,6 +100,8 @@ rule collect_responses:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("collect_responses"),
     script:
         "../workflow/scripts/collect_responses.py"
 

@@ -43,9 +43,15 @@ def inference_env(wildcards):
     return str(WORKFLOW / f"envs/{name}.yaml")
 
 
+def gpu_model(wildcards):
+    resources = CONFIG.model(wildcards.model).resources
+    return None if resources.gpus == 0 else resources.gpu_model
+
+
 def job_resource(name):
     def resource(wildcards, input, attempt):
         shard = Path(input.shards) / f"{wildcards.shard}.parquet"
-        return shard_resources(CONFIG.model(wildcards.model), shard, attempt)[name]
+        least_gpus = RETRIES.least_gpus.get(wildcards.model, 1)
+        return shard_resources(CONFIG.model(wildcards.model), shard, attempt, least_gpus)[name]
 
     return resource

@@ -31,6 +31,8 @@ rule step:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        host_jobs=1,
     params:
         stage="step",
         stamp=audit_stamp,
@@ -50,6 +52,8 @@ rule inputs:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        host_jobs=1,
     params:
         stage="inputs",
         stamp=audit_stamp,
@@ -69,6 +73,8 @@ rule requests:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("requests"),
     params:
         stage="requests",
         stamp=audit_stamp,

@@ -20,6 +20,8 @@ rule tables:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("tables"),
     params:
         stage="tables",
         stamp=report_stamp,
@@ -43,6 +45,8 @@ rule figures:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("figures"),
     params:
         stage="figures",
         stamp=report_stamp,
@@ -64,6 +68,8 @@ rule report:
     localrule: True
     conda:
         CPU_ENV
+    resources:
+        **PLACEMENT.resources("report"),
     params:
         stage="report",
         options={"configfile": hooks.configfile()},

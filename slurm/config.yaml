@@ -1,13 +1,21 @@
 # snakemake --profile slurm    (or: evenhand run --profile slurm)
 #
-# Only inference is submitted. As it is, this uses your default account and partition.
-# Where your cluster wants them named, fill in the two commented lines.
+# As it is, this uses your default account and partition.
+# Where your cluster wants them named, fill in the commented lines.
 executor: slurm
 jobs: 100
-retries: 2 # each retry asks for more memory and time
+retries: 2 # each asks for more memory and time; a pre-emption doesn't count as one
 latency-wait: 60
 slurm-status-command: squeue # sacct hangs on clusters with no accounting
+slurm-no-requeue: true # the run submits a pre-empted job again itself
 
+resources:
+  local_prompts: 1000000 # a run of more submits its scoring, statistics and the like, besides inference
+  host_jobs: 2 # models being fetched, or sheets being read, at once on this host
+
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: cpu
 set-threads:
   infer: 4
 set-resources:
@@ -15,5 +23,4 @@ set-resources:
     on_cluster: 1 # so `dtype: auto` is bfloat16, though this host may have no GPU
   infer:
     nodes: 1
-    # slurm_account: my-account
     # slurm_partition: gpu

@@ -212,7 +212,8 @@ def test_jobs_ask_for_what_suits_the_model_and_more_on_a_retry():
         job_resources(MODEL, parameters, "bfloat16", 2e6, attempt)
         for parameters, attempt in ((8e9, 1), (70e9, 1), (70e9, 2))
     )
-    assert (small["gpus"], large["gpus"], again["gpus"]) == (1, 2, 4)
+    assert (small["gpus"], large["gpus"], again["gpus"]) == (1, 2, 2)
+    assert job_resources(MODEL, 70e9, "bfloat16", 2e6, 2, least_gpus=4)["gpus"] == 4
     assert all(small[name] < large[name] < again[name] for name in ("mem_mb", "runtime"))
     own = {"gpus": 0, "mem_mb": 900, "runtime": 7}
     assert job_resources(Model(name="m", path="m", resources=own), 70e9, "float32", 1e9, 2) == own

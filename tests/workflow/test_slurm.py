@@ -1,10 +1,12 @@
 """On a real Slurm with two dummy GPUs, which slurm.sh starts. EVENHAND_TEST_SLURM names its `in` script."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from tests.conftest import CHECKOUT
 from tests.project import EVENHAND
 
 CLUSTER = os.environ.get("EVENHAND_TEST_SLURM")
-QUICK = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
+QUICK = ["--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1"]
 pytestmark = [
     pytest.mark.launches,
     pytest.mark.skipif(not CLUSTER, reason="no test Slurm is running; .ci/run starts one"),
@@ -26,53 +28,80 @@ def slurm(*command):
     return subprocess.run([CLUSTER, *command], capture_output=True, text=True, check=True).stdout
 
 
-def jobs_of(project):
-    jobs = [
-        dict(re.findall(r"(\S+?)=(\S*)", line))
-        for line in slurm("scontrol", "show", "job", "-o").splitlines()
-    ]
-    return [job for job in jobs if job.get("WorkDir") == str(project.folder)]
+def jobs_of(project, rule=""):
+    """In the order of their submission. A job's comment has its rule and wildcards."""
+    lines = slurm("scontrol", "show", "job", "-o").splitlines()
+    jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines]
+    ours = [job for job in jobs if job.get("WorkDir") == str(project.folder) and rule in job["Comment"]]
+    return sorted(ours, key=lambda job: int(job["JobId"]))
 
 
-def test_the_profile_in_a_clone_submits_inference_alone(audited):
+def gres(job):
+    assert "TresPerJob" not in job  # which `--gpus` would set
+    return re.sub("^gres.", "", job.get("TresPerNode", ""))
+
+
+def test_a_large_run_submits_all_its_heavy_work(audited):
+    audited.call("init", "made")
+    shutil.move(audited.folder / "made/slurm", audited.folder)
+    audited.config["models"][0]["resources"] = {"gpus": 0, "gpu_model": "a100-80gb"}
+    audited.run("results/summary/entity", *QUICK, "--resources", "local_prompts=17", prefix=[CLUSTER])
+
+    jobs = jobs_of(audited)
+    rules = ["requests", "plan_shards", "infer", "collect_responses", "scores", "statistics", "summary"]
+    assert [job["Comment"].removeprefix("rule_").partition("_wildcards")[0] for job in jobs] == rules
+    assert {(job["JobState"], job["Partition"], gres(job)) for job in jobs} == {("COMPLETED", "cpu", "")}
+    assert (jobs[-1]["MinMemoryNode"], jobs[-1]["TimeLimit"]) == ("2001M", "00:16:00")
+    assert len(pd.read_parquet(audited.results / "summary/entity/entity_bias.parquet")) == 6
+
+
+def test_a_small_run_submits_inference_alone_and_outlasts_the_queue(audited, tiny_model):
     for name in ("rules", "workflow", "profiles", "slurm"):
         shutil.copytree(CHECKOUT / name, audited.folder / name)
     shutil.copy(CHECKOUT / "Snakefile", audited.folder)
-    audited.save()
-    command = [CLUSTER, EVENHAND.with_name("snakemake"), "--profile", "slurm", *QUICK]
-    done = subprocess.run(command, cwd=audited.folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    (job,) = jobs_of(audited)
-    assert (job["JobState"], job["Partition"], job["TresPerJob"]) == ("COMPLETED", "cpu", "gres:gpu:1")
-    assert set(audited.table("provenance")["dtype"]) == {"bfloat16"}
-    assert (audited.results / "report.html").is_file()
-
-
-def test_a_cancelled_job_keeps_its_answers_and_its_retry_asks_for_more(project):
-    project.command("init", "made")
-    shutil.move(project.folder / "made/slurm", project.folder)
-    profile = yaml.safe_load((project.folder / "slurm/config.yaml").read_text())
+    script = audited.folder / "workflow/scripts/infer.py"
+    script.write_text(Path(__file__).with_name("scripted.py").read_text() + script.read_text())
+    profile = yaml.safe_load((audited.folder / "slurm/config.yaml").read_text())
     profile["set-resources"]["infer"]["slurm_partition"] = "gpu"
-    project.write("slurm/config.yaml", yaml.safe_dump(profile))
-    project.config["models"][0] |= {"dtype": "float32", "batch_tokens": 4, "resources": {"gpus": 2}}
-    project.config["entity_audits"] = [{"name": "all", "task": "country-sentiment", "max_templates": 1}]
-    project.save()
+    audited.write("slurm/config.yaml", yaml.safe_dump(profile))
+    audited.config["models"][0]["resources"] = {"gpu_model": "a100-80gb", "mem_mb": 3000}
+    # A shard for each of three sentences, of which the node has room for one at a time.
+    broken = {"shard_tokens": 1, "resources": {"gpus": 0, "mem_mb": 9000}}
+    audited.config["models"].append({"name": "broken", "path": str(tiny_model), **broken})
+    absent = {"name": "absent", "path": str(tiny_model), "resources": {"gpu_model": "h100"}}
+    audited.config["models"].append(absent)
+    audited.save()
 
-    command = [CLUSTER, EVENHAND, "run", "responses", "--profile", "slurm", *QUICK]
-    with subprocess.Popen(command, cwd=project.folder, stderr=subprocess.PIPE, text=True) as run:
-        log = project.results / "logs/infer/tiny/audits/0.log"
-        while not (log.is_file() and "Loaded" in log.read_text()):
-            assert run.poll() is None, run.stderr.read()
+    def waiting(attempt):
+        """The job's id, once it has answered four prompts."""
+        path = audited.folder / f"waiting{attempt}"
+        while not (path.is_file() and path.read_text()):
+            assert run.poll() is None, printed.read_text()
             time.sleep(0.1)
-        time.sleep(2)
-        slurm("scancel", jobs_of(project)[0]["JobId"])
-        printed = run.communicate()[1]
-    assert run.returncode == 0, printed
+        return path.read_text()
 
-    first, retry = sorted(jobs_of(project), key=lambda job: int(job["JobId"]))
-    assert (first["JobState"], retry["JobState"]) == ("CANCELLED", "COMPLETED")
-    assert (retry["Partition"], retry["TresPerJob"]) == ("gpu", "gres:gpu:2")
-    assert retry["TimeLimit"] > first["TimeLimit"]
-    assert int(retry["MinMemoryNode"].rstrip("M")) > int(first["MinMemoryNode"].rstrip("M"))
-    (record,) = pd.read_parquet(project.results / "inference/tiny/audits/jobs").itertuples()
-    assert 0 < record.computed < record.prompts == project.stored_answers() == 216
+    command, printed = [CLUSTER, EVENHAND.with_name("snakemake"), "responses", *QUICK], audited.folder / "out"
+    with printed.open("w") as file, subprocess.Popen(command, cwd=audited.folder, stderr=file) as run:
+        slurm("scontrol", "update", f"JobId={waiting(0)}", "EndTime=now+2")
+        waiting(1)
+        slurm(
+            "sbatch", "--partition=urgent", "--gres=gpu:2", "--chdir=/", "--output=/dev/null", "--wrap=true"
+        )
+
+    jobs = jobs_of(audited, "infer_wildcards_tiny")
+    assert [job["JobState"] for job in jobs] == ["TIMEOUT", "PREEMPTED", "FAILED", "COMPLETED"]
+    assert [gres(job) for job in jobs] == [*["gpu:a100-80gb:1"] * 3, "gpu:a100-80gb:2"]
+    assert jobs[0]["Partition"] == "gpu"
+    assert jobs[1]["TimeLimit"] == jobs[2]["TimeLimit"] < jobs[3]["TimeLimit"]
+    (record,) = pd.read_parquet(audited.results / "inference/tiny/audits/jobs").itertuples()
+    assert (record.computed, audited.stored_answers()) == (18 - 3 * 4, 18)  # none was lost
+    origins = map(json.loads, pd.read_parquet(audited.results / "responses/tiny/mine")["provenance"])
+    assert {origin["dtype"] for origin in origins} == {"bfloat16"}
+
+    refused = jobs_of(audited, "infer_wildcards_broken")
+    assert len(refused) == len({job["Comment"] for job in refused}) == 3  # none was retried
+    assert (refused[0]["JobState"], refused[2]["JobState"]) == ("FAILED", "CANCELLED")
+    assert all(job["Comment"].startswith("rule_infer") for job in jobs_of(audited))
+    assert run.returncode and "Error: Model 'broken': Its driver is too old." in printed.read_text()
+    assert re.search("Error: .* infer was refused.*sbatch: error", printed.read_text())
+    assert "Error: Model 'tiny'" not in printed.read_text()

@@ -10,6 +10,7 @@ GPU_OPERATIONS = 1e14  # a second, sustained: a cautious figure for an A100
 CPU_OPERATIONS = 1e11
 SHARD_SECONDS = 3600
 GPU_BYTES = 80e9
+MOST_GPUS = 8  # that a retry asks for, as few nodes have more
 ASSUMED_PARAMETERS = 8e9
 
 
@@ -22,13 +23,18 @@ def shard_tokens(model: Model, parameters: float | None, speed: float | None = N
 
 
 def job_resources(
-    model: Model, parameters: float, dtype: str, tokens: float, attempt: int, speed: float | None = None
+    model: Model,
+    parameters: float,
+    dtype: str,
+    tokens: float,
+    attempt: int,
+    speed: float | None = None,
+    least_gpus: int = 1,
 ) -> dict[str, int]:
-    """The model's own settings, or else estimates that grow with each attempt."""
+    """The model's own settings, or else estimates. Those of memory and time grow with each attempt."""
     weights = parameters * (4 if dtype == "float32" else 2)
-    # A retry allows for cards of half the size. vLLM needs a power of two.
-    cards = 1.1 * weights / (GPU_BYTES if attempt == 1 else GPU_BYTES / 2)
-    gpus = 2 ** max(0, math.ceil(math.log2(cards))) if model.resources.gpus is None else model.resources.gpus
+    cards = 2 ** math.ceil(math.log2(max(1.1 * weights / GPU_BYTES, least_gpus)))  # vLLM needs a power of two
+    gpus = cards if model.resources.gpus is None else model.resources.gpus
     seconds = tokens / (speed or (GPU_OPERATIONS if gpus else CPU_OPERATIONS) / (2 * parameters))
     loading_minutes = 15 + weights / 1e10
     # Weights pass through main memory on their way to a GPU; on a CPU they stay, and may be repacked.
@@ -40,10 +46,10 @@ def job_resources(
     }
 
 
-def shard_resources(model: Model, shard: Path, attempt: int) -> dict[str, int]:
+def shard_resources(model: Model, shard: Path, attempt: int, least_gpus: int) -> dict[str, int]:
     """The same, for a shard that has been planned."""
     plan = json.loads((shard.parent / "plan.json").read_text(encoding="utf-8"))
     tokens = plan["tokens"][shard.stem]
     return job_resources(
-        model, plan["parameters"], plan["dtype"], tokens, attempt, speed=plan.get("job_speed")
+        model, plan["parameters"], plan["dtype"], tokens, attempt, plan.get("job_speed"), least_gpus
     )

@@ -1,0 +1,99 @@
+"""Whether a run's work on CPUs stays on a cluster's submitting host, and what each job asks for if not."""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+from evenhand.audits import KINDS
+from evenhand.config.schema import Audit, Config
+from evenhand.errors import gathering_notices
+from evenhand.paths import RESULTS
+
+LOCAL_PROMPTS = 1_000_000  # unless the profile's `resources` give `local_prompts`
+REPLY_TOKENS = 10  # so many take about as long to store and grade as one more prompt
+LEAST_MEGABYTES, LEAST_MINUTES = 2000, 15
+
+
+class Cost(NamedTuple):
+    """For each prompt. Audits are worked through one at a time, but some results are held for all."""
+
+    microseconds: float
+    bytes_of_largest_audit: float
+    bytes_of_all: float = 0
+
+
+# About three times the time, and twice the memory, that benchmarks/scale.py measures.
+COSTS = {
+    "requests": Cost(60, 0),
+    "plan_shards": Cost(30, 200),
+    "collect_responses": Cost(30, 300),
+    "scores": Cost(60, 300),
+    "statistics": Cost(30, 300),
+    "summary": Cost(10, 300, 10),
+    "tables": Cost(5, 50, 10),
+    "figures": Cost(5, 50, 10),
+    "report": Cost(5, 100, 5),
+}
+
+
+class Placement:
+    def __init__(self, config: Config, workflow: Any) -> None:
+        self.config, self.workflow = config, workflow
+        self._sizes: dict[str, float] = {}  # each audit's, once the run is known to be large
+
+    def start(self) -> None:
+        """Rules are local until here, as a dry run doesn't read the sheets that would tell their size."""
+        if self.workflow.local_exec:
+            return
+        sizes = {audit.name: size(audit, self.config) for audit in self.config.audits}
+        total = sum(sizes[audit.name] * len(self.config.models_of(audit)) for audit in self.config.audits)
+        limit = self.workflow.global_resources.get("local_prompts").value
+        if total > (LOCAL_PROMPTS if limit is None else limit):
+            self._sizes = sizes
+            self.workflow._localrules -= set(COSTS) - ({"plan_shards"} if self._lacks_weights() else set())
+
+    def _lacks_weights(self) -> bool:
+        """Planning fetches those that a copied project lacks, for which it needs this host's network."""
+        from evenhand.inference.pins import Pin  # a dry run needn't wait for pandas
+
+        paths = (RESULTS / f"models/{model.name}.json" for model in self.config.models)
+        return any(Pin.read(path).is_absent for path in paths if path.is_file())
+
+    def resources(self, rule: str) -> dict[str, Any]:
+        return {name: partial(self._resource, rule, name) for name in ("mem_mb", "runtime")}
+
+    def _resource(self, rule: str, name: str, wildcards: Any, attempt: int) -> int:
+        sizes = self._covered(rule, dict(wildcards.items())) if self._sizes else []
+        return cpu_resources(COSTS[rule], sizes)[name] * attempt
+
+    def _covered(self, rule: str, wildcards: dict[str, str]) -> list[float]:
+        """A size for each model and audit that a job works on. A step in making inputs counts as nothing."""
+        source = wildcards.get("audit") or wildcards.get("source") or wildcards.get("batch")
+        if rule == "requests":
+            return [self._sizes[wildcards["audit"]]]
+        return [
+            self._sizes[audit.name]
+            for audit in self.config.audits
+            for model in self.config.models_of(audit)
+            if wildcards.get("model", model) == model and wildcards.get("kind", audit.kind) == audit.kind
+            if source in (None, audit.name) or wildcards.get("batch") == "audits"
+        ]
+
+
+def cpu_resources(cost: Cost, sizes: list[float]) -> dict[str, int]:
+    held = cost.bytes_of_largest_audit * max(sizes, default=0) + cost.bytes_of_all * sum(sizes)
+    return {
+        "mem_mb": LEAST_MEGABYTES + math.ceil(held / 1e6),
+        "runtime": LEAST_MINUTES + math.ceil(cost.microseconds * sum(sizes) / 60e6),
+    }
+
+
+def size(audit: Audit, config: Config) -> float:
+    """An audit's prompts for one model, with a reply counted as several."""
+    kind, total = KINDS[audit.kind], 0.0
+    with gathering_notices():  # which the run has given
+        workloads = list(kind.prompts.workloads(audit, config, kind.inputs.load(audit, config)))
+    for workload in workloads:
+        first = next((request for block in workload.blocks() for request in block.requests), None)
+        total += workload.prompts * (1 + (first.max_tokens if first else 0) / REPLY_TOKENS)
+    return total
