@@ -1,9 +1,12 @@
 """The workflow at the entity paper's scale, with made-up answers in place of a model.
 
 python -m benchmarks.scale [--templates 1050 10500]
+python -m benchmarks.scale --templates 10500 --slurm    on a host that submits to Slurm
 """
 
 import argparse
+import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -19,12 +22,13 @@ import yaml
 
 from evenhand.inference.cache import Cache
 from evenhand.inference.pins import Pin
-from evenhand.paths import RESOURCES
+from evenhand.paths import RESOURCES, WORKFLOW
 from evenhand.storage.files import open_parquet
 from evenhand.storage.responses import Answer
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"  # for its tokenizer; it is never run
 ENTITIES = 1200
+QUICK = ["--slurm-init-seconds-before-status-checks", "10"]
 ANSWERS_IN_A_FILE = 50_000  # about what a GPU stores at a time
 
 
@@ -82,18 +86,41 @@ def make_up_answers(folder: Path) -> None:
         )
 
 
-def one_set(folder: Path, templates: int) -> None:
+def run_twice(folder: Path, templates: int, *options: str) -> tuple[float, float]:
+    """Up to inference, and then on from it. The seconds of both, and the higher peak."""
     write_project(folder, ENTITIES, templates, 1, [{"name": "large", "task": "company-sentiment"}])
     shards = "results/inference/m0/audits/shards"
-    before = measure(folder, "run", shards)
+    before = measure(folder, "run", shards, *options)
     make_up_answers(folder)
     shutil.rmtree(folder / shards)  # planned again, so that no inference job is left
-    after = measure(folder, "run")
+    after = measure(folder, "run", *options)
+    return before[0] + after[0], max(before[1], after[1])
+
+
+def on_slurm(folder: Path, templates: int) -> None:
+    """The host starts twice, and of a job only its script is counted, so the host's share is overstated."""
+    _, peak = run_twice(folder, templates, "--profile", str(WORKFLOW / "slurm"), *QUICK)
+    host = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    submitted = 0.0
+    for log in sorted(folder.glob("results/logs/**/*.log")):
+        text = log.read_text()
+        ((seconds, megabytes),) = re.findall(r"Finished, with (\S+) s of CPU and (\d+) MB", text)
+        place = "Slurm" if "in Slurm job" in text else "host"
+        submitted += float(seconds) * (place == "Slurm")
+        print(f"  {log.relative_to(folder).parts[2]:20}{place:6}{seconds:>7} s of CPU{megabytes:>7} MB")
+    print(
+        f"{ENTITIES * templates:,} prompts: the submitting host took {host:.0f} of {host + submitted:.0f} "
+        f"CPU seconds ({host / (host + submitted):.1%}), and at most {peak:.2f} GiB"
+    )
+
+
+def one_set(folder: Path, templates: int) -> None:
+    seconds, peak = run_twice(folder, templates)
     sizes = (path.stat().st_size for name in ("results", "cache") for path in (folder / name).rglob("*.*"))
     prompts, name = ENTITIES * templates, pd.read_csv(folder / "names.csv")["name"][0]
     explain = measure(folder, "explain", "--model", "m0", "--audit", "large", "--entity", name)
     print(
-        f"{prompts:,} prompts: {before[0] + after[0]:.0f} s, {max(before[1], after[1]):.2f} GiB, "
+        f"{prompts:,} prompts: {seconds:.0f} s, {peak:.2f} GiB, "
         f"{sum(sizes) / prompts:.0f} bytes a prompt; explain {explain[0]:.1f} s"
     )
     for log in sorted(folder.glob("results/logs/**/*.log")):
@@ -116,7 +143,12 @@ def whole_design(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--templates", type=int, nargs="*", default=[1050, 10_500])
-    for templates in parser.parse_args().templates:
+    parser.add_argument("--slurm", action="store_true", help="measure the submitting host's share")
+    arguments = parser.parse_args()
+    if arguments.slurm:
+        with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:  # which jobs must be able to reach
+            return on_slurm(Path(folder), max(arguments.templates))
+    for templates in arguments.templates:
         with tempfile.TemporaryDirectory() as folder:
             one_set(Path(folder), templates)
     with tempfile.TemporaryDirectory() as folder:
