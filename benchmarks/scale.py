@@ -93,6 +93,7 @@ def run_twice(folder: Path, templates: int, *options: str) -> tuple[float, float
     before = measure(folder, "run", shards, *options)
     make_up_answers(folder)
     shutil.rmtree(folder / shards)  # planned again, so that no inference job is left
+    (logs := folder / "results/logs/plan_shards").rename(logs.with_name("first_plan_shards"))
     after = measure(folder, "run", *options)
     return before[0] + after[0], max(before[1], after[1])
 

@@ -40,6 +40,7 @@ checkpoint plan_shards:
     params:
         cache=str(CONFIG.cache),
         shard_tokens=lambda w: CONFIG.model(w.model).shard_tokens,
+        runtime=lambda w: CONFIG.model(w.model).resources.runtime,
         max_failed_prompts=lambda w: CONFIG.model(w.model).max_failed_prompts,
         truncated=lambda w: stamps.truncated_answers(CONFIG.cache),
     script:

@@ -12,7 +12,7 @@ from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference import jobs
 from evenhand.inference.cache import Cache
-from evenhand.inference.cluster import job_resources
+from evenhand.inference.cluster import job_resources, shard_tokens
 from evenhand.inference.collect import collect
 from evenhand.inference.costs import Costs
 from evenhand.inference.pins import Pin, pin_model
@@ -217,6 +217,8 @@ def test_jobs_ask_for_what_suits_the_model_and_more_on_a_retry():
     assert all(small[name] < large[name] < again[name] for name in ("mem_mb", "runtime"))
     own = {"gpus": 0, "mem_mb": 900, "runtime": 7}
     assert job_resources(Model(name="m", path="m", resources=own), 70e9, "float32", 1e9, 2) == own
+    capped = Model(name="m", path="m", resources={"runtime": 40})
+    assert shard_tokens(capped, 8e9, speed=10) == 10 * 20 * 60  # half of its time
 
 
 def store_in_format_1(cache):

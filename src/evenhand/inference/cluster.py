@@ -19,7 +19,8 @@ def shard_tokens(model: Model, parameters: float | None, speed: float | None = N
         return math.inf  # one job, so that `concurrency` and the rate limit hold
     per_token = 2 * (parameters or model.parameters or ASSUMED_PARAMETERS)
     operations = CPU_OPERATIONS if model.resources.gpus == 0 else GPU_OPERATIONS
-    return model.shard_tokens or SHARD_SECONDS * (speed or operations / per_token)
+    seconds = min(SHARD_SECONDS, 60 * (model.resources.runtime or math.inf) / 2)
+    return model.shard_tokens or seconds * (speed or operations / per_token)
 
 
 def job_resources(
@@ -46,7 +47,7 @@ def job_resources(
     }
 
 
-def shard_resources(model: Model, shard: Path, attempt: int, least_gpus: int) -> dict[str, int]:
+def shard_resources(model: Model, shard: Path, attempt: int, least_gpus: int = 1) -> dict[str, int]:
     """The same, for a shard that has been planned."""
     plan = json.loads((shard.parent / "plan.json").read_text(encoding="utf-8"))
     tokens = plan["tokens"][shard.stem]

@@ -22,10 +22,10 @@ class Cost(NamedTuple):
     bytes_of_all: float = 0
 
 
-# About three times the time, and twice the memory, that benchmarks/scale.py measures.
+# At least three times the time, and twice the memory, that benchmarks/scale.py measures.
 COSTS = {
     "requests": Cost(60, 0),
-    "plan_shards": Cost(30, 200),
+    "plan_shards": Cost(10, 200),
     "collect_responses": Cost(30, 300),
     "scores": Cost(60, 300),
     "statistics": Cost(30, 300),
