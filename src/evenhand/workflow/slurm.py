@@ -57,6 +57,7 @@ def _report(executor: Any, submitted: Any, msg: str = "", **details: Any) -> Non
         state, log = _states.get(number, "FAILED"), submitted.aux["slurm_logfile"]
         cause = f"Slurm job {number} ({job.name}) ended as {state}; see {log}. Run again to go on."
         failures[job] = Failure(state, cause)
+        msg = msg.replace("CANCELLED", state)  # which may have stood for PREEMPTED
     _report_job_error(executor, submitted, msg, **details)
 
 
