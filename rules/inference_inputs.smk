@@ -55,3 +55,17 @@ def job_resource(name):
         return shard_resources(CONFIG.model(wildcards.model), shard, attempt, least_gpus)[name]
 
     return resource
+
+
+def audits_of(model):
+    return [audit.name for audit in CONFIG.audits if model in CONFIG.models_of(audit)]
+
+
+def trial_job(model):
+    """One function for each model, so that none waits for another's checkpoint."""
+
+    def record(wildcards):
+        checkpoints.plan_trial.get(model=model)
+        return f"results/inference/{model}/trial/jobs/0.parquet"
+
+    return record

@@ -6,20 +6,6 @@ import time
 ruleorder: plan_trial > plan_shards
 
 
-def audits_of(model):
-    return [audit.name for audit in CONFIG.audits if model in CONFIG.models_of(audit)]
-
-
-def trial_job(model):
-    """One function for each model, so that none waits for another's checkpoint."""
-
-    def record(wildcards):
-        checkpoints.plan_trial.get(model=model)
-        return f"results/inference/{model}/trial/jobs/0.parquet"
-
-    return record
-
-
 checkpoint plan_trial:
     input:
         pin="results/models/{model}.json",
