@@ -26,6 +26,7 @@ Count = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[int, Field(ge=1, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+RECORDED = "recorded"  # stands for the model, in an audit of replies that were obtained elsewhere
 HEADER_VALUE = r"[ -~]+"
 # Keys of a request that the audit decides, each with what to set instead.
 OUR_REQUEST_KEYS = {
@@ -190,6 +191,11 @@ class Audit(Settings):
         """The rounds in which models help to make the inputs, in order, each with its model."""
         return {}
 
+    @property
+    def recorded(self) -> bool:
+        """Its replies come with its inputs, so no model runs."""
+        return False
+
     def steps_before(self, step: str | None) -> dict[str, str]:
         return dict(takewhile(lambda item: item[0] != step, self.steps.items()))
 
@@ -219,7 +225,7 @@ class Config(Settings):
     """A run that would need more is refused."""
     max_new_prompts: Count | None = None
     """A run that would send more, over all models, is refused. Cached ones are free."""
-    models: Annotated[list[Model], Field(min_length=1)]
+    models: list[Model] = []
     comparisons: list[Comparison] = []
 
     @classmethod
@@ -242,7 +248,7 @@ class Config(Settings):
         return next(model for model in self.models if model.name == name)
 
     def models_of(self, audit: Audit) -> list[str]:
-        return audit.models or [model.name for model in self.models]
+        return [RECORDED] if audit.recorded else audit.models or [model.name for model in self.models]
 
     def shared_audits(self, comparison: Comparison) -> list[Audit]:
         both = {comparison.before, comparison.after}
@@ -258,6 +264,15 @@ class Config(Settings):
         for audit in self.audits:
             references += [(audit.name, name) for name in (*(audit.models or []), *audit.steps.values())]
         require_known("model", references, [model.name for model in self.models])
+        return self
+
+    @model_validator(mode="after")
+    def _audits_have_answers(self) -> Self:
+        for audit in self.audits:
+            if not self.models_of(audit):
+                raise ValueError(f"add the key 'models', with a model to answer '{audit.name}'.")
+            if audit.recorded and any(model.name.casefold() == RECORDED for model in self.models):
+                raise ValueError(f"the name '{RECORDED}' is kept for recorded replies; rename that model")
         return self
 
     @model_validator(mode="after")
