@@ -1,13 +1,14 @@
 """Tells a file's format, and applies the checks that all formats share."""
 
 import re
+import warnings
 from collections.abc import Collection, Sequence
 from itertools import islice
 
 import pandas as pd
 
 from evenhand.config.schema import SheetFile
-from evenhand.errors import UserError, raise_problems, suggest
+from evenhand.errors import Notice, UserError, raise_problems, suggest
 from evenhand.sheets.cells import BadCell, Shown
 from evenhand.sheets.decoding import decode
 from evenhand.sheets.delimited import read_delimited
@@ -18,6 +19,7 @@ from evenhand.sheets.parquet import read_parquet
 from evenhand.sheets.records import read_records
 from evenhand.sheets.sheet import Sheet
 
+_OPENING_CHARACTERS = 300_000
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx, without a password",
     b"\x1f\x8b": "compressed with gzip; unpack it",
@@ -27,7 +29,9 @@ _OTHER_FORMATS = {
 }
 
 
-def _find(source: SheetFile, expect: Sequence[str], wanted: Collection[str] | None) -> Found:
+def _find(
+    source: SheetFile, expect: Sequence[str], wanted: Collection[str] | None, whole: bool = True
+) -> Found:
     """A file's content outranks its suffix, which is often wrong."""
     path = source.path
     if not path.is_file():
@@ -48,8 +52,18 @@ def _find(source: SheetFile, expect: Sequence[str], wanted: Collection[str] | No
         return read_workbook(path.read_bytes(), source, expect)
     text = decode(path, source.encoding)
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return read_records(text, source, expect)
-    return read_delimited(text, source, expect)
+        is_lines = re.match(r"\s*\{.*\}\s*\n\s*\{", text[:_OPENING_CHARACTERS])
+        return read_records(text[:_OPENING_CHARACTERS] if is_lines and not whole else text, source, expect)
+    return read_delimited(text if whole else text[:_OPENING_CHARACTERS], source, expect)
+
+
+def column_names(source: SheetFile, expect: Sequence[str] = ()) -> list[str]:
+    """From a file's opening, where its format allows. None, if `read_sheet` has a fault to report."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=Notice):
+            return _find(source, expect, (), whole=False).names
+    except (Unreadable, OSError):
+        return []
 
 
 def _columns(found: Found, wanted: Collection[str] | None) -> dict[str, list[str]]:
