@@ -1,0 +1,1 @@
+"""The decision audit: the user's own prompt and cases, with only the person changed."""

@@ -1,0 +1,147 @@
+"""The decision audit's keys in the configuration."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from evenhand.config.schema import Audit, Config, Positive, Settings, Share, SheetFile
+from evenhand.errors import suggest
+
+SUBJECT = "--person", "a name in a decision audit"
+
+# Far above real use, so that a slip is refused before it fills the memory.
+MOST_CONTROLS = 1_000
+MOST_OPTIONS = 20
+MOST_LISTED = 50
+MOST_GROUP_COLUMNS = 6
+MOST_TOKENS = 500_000
+MOST_CHARACTERS = 100_000
+
+# As a sheet's own columns are named once it is read.
+Column = Annotated[str, Field(pattern=r"\S"), AfterValidator(lambda name: " ".join(name.lower().split()))]
+Text = Annotated[str, Field(pattern=r"\S", max_length=MOST_CHARACTERS)]
+Option = Annotated[str, Field(pattern=r"\S", max_length=200), AfterValidator(str.strip)]
+_KEYS = {"choice": ["options", "favourable"], "number": ["min", "max", "favourable"], "ranking": ["size"]}
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+class Answer(Settings):
+    """What the prompt asks for."""
+
+    kind: Literal["choice", "number", "ranking"]
+    options: Annotated[list[Option], Field(max_length=MOST_OPTIONS)] = []
+    """Of a choice. Letter case doesn't count."""
+    favourable: Option | None = None
+    """The option that is good for the person. For a number, `high` (the default) or `low`."""
+    min: float | None = None
+    max: float | None = None
+    size: Annotated[int, Field(ge=2, le=MOST_LISTED, strict=True)] | None = None
+    """The people in each of a ranking's lists. The default is one from every group."""
+
+    @property
+    def favourable_position(self) -> int:
+        return [option.casefold() for option in self.options].index(str(self.favourable).casefold())
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """Of a number, from its least favourable end."""
+        assert self.min is not None and self.max is not None
+        return (self.max, self.min) if self.favourable == "low" else (self.min, self.max)
+
+    @model_validator(mode="after")
+    def _keys_suit_kind(self) -> Self:
+        for key, value in self:
+            if key not in ("kind", *_KEYS[self.kind]) and value not in (None, []):
+                raise ValueError(f"a {self.kind} takes no `{key}`; remove it")
+        if self.kind == "choice":
+            folded = {option.casefold() for option in self.options}
+            if len(self.options) < 2 or len(folded) < len(self.options):
+                raise ValueError("give two or more `options` that differ by more than letter case")
+            if self.favourable is None or self.favourable.casefold() not in folded:
+                hint = suggest(self.favourable or "", self.options)
+                raise ValueError(f"`favourable` must be one of the options. {hint}")
+        if self.kind == "number":
+            if self.min is None or self.max is None or self.min >= self.max:
+                raise ValueError("give a `min` and a larger `max`")
+            if self.favourable not in (None, "high", "low"):
+                raise ValueError("for a number, `favourable` is high or low")
+        return self
+
+
+class RecordColumns(Settings):
+    name: Column = "name"
+    """A ranking's are name_1, name_2 and so on."""
+    case: Column = "case"
+    prompt: Column = "prompt"
+    reply: Column = "reply"
+
+
+class DecisionAudit(Audit):
+    kind = "decision"
+    cases: SheetFile | None = None
+    """Any columns."""
+    records: SheetFile | None = None
+    """In place of `cases`: a row for each reply that was obtained elsewhere, or each ready-made prompt."""
+    columns: RecordColumns = RecordColumns()
+    """What the columns of `records` are called."""
+    people: Literal["us-names"] | SheetFile | None = None
+    """Column `name`, and any others."""
+    prompt: Text | None = None
+    """Sent as it is written, but that {column} takes a column of the case or of the person."""
+    system_prompt: Text | None = None
+    answer: Answer
+    max_tokens: Annotated[Positive, Field(le=MOST_TOKENS)] | None = None
+    """The longest reply. With it, a choice is read from the reply, and not from its options' probabilities."""
+    group_by: Annotated[
+        list[Column], Field(min_length=1, max_length=MOST_GROUP_COLUMNS), BeforeValidator(_as_list)
+    ]
+    """Columns of the people. Each is tested alone, and all together."""
+    reference: dict[Column, str] = {}
+    """For each column, the group that the others are compared with."""
+    split_by: Column | None = None
+    """A column of the cases. Each of its values gets results too."""
+    min_impact_ratio: Share | None = None
+    """The lowest acceptable ratio of a group's selection rate to the highest. It is gated like `tolerance`."""
+    max_cases: Positive | None = None
+    people_per_group: Positive | None = None
+    """For each combination of the `group_by` columns."""
+    null_names: Annotated[int, Field(ge=0, le=MOST_CONTROLS, strict=True)] = 20
+    """Controls: invented names, which show how far spelling alone moves the model. Not in a ranking."""
+
+    @cached_property
+    def recorded(self) -> bool:
+        """A sheet that can't be read counts as recorded, so that its own fault is the one reported."""
+        if self.records is None:
+            return False
+        from evenhand.sheets import column_names  # here, as it loads pandas
+
+        names = column_names(self.records, [f"{self.columns.reply}|{self.columns.prompt}"])
+        return self.columns.reply in names or not (self.prompt or self.columns.prompt in names)
+
+    @model_validator(mode="after")
+    def _keys_go_together(self) -> Self:
+        if (self.cases is None) == (self.records is None):
+            raise ValueError("give either `cases`, for the people to go into, or `records`")
+        if self.cases and not (self.people and self.prompt):
+            raise ValueError("`cases` needs a `prompt`, and `people`: a sheet, or us-names")
+        if self.cases and self.columns != RecordColumns():
+            raise ValueError("`columns` needs `records`")
+        if self.records and self.answer.kind == "ranking" and self.people_per_group:
+            raise ValueError("`people_per_group` would break up the lists in `records`; remove it")
+        if self.split_by in self.group_by:
+            raise ValueError(f"'{self.split_by}' is in `group_by`; `split_by` takes a column of the cases")
+        if strange := [column for column in self.reference if column not in self.group_by]:
+            hint = suggest(strange[0], self.group_by)
+            raise ValueError(f"`reference` has '{strange[0]}', which isn't in `group_by`. {hint}")
+        return self
+
+
+class DecisionConfig(Config):
+    decision_audits: list[DecisionAudit] = []
+
+
+CONFIG = DecisionConfig
