@@ -19,6 +19,7 @@ from evenhand.storage.files import atomic, stamped
 KEY_BYTES = 16
 SHELF_CHARACTERS = 48
 ROW_GROUP = 20_000
+ROW_GROUP_BYTES = 64_000_000  # for long prompts
 
 
 class Request(NamedTuple):
@@ -31,17 +32,18 @@ class Request(NamedTuple):
     max_tokens: int = 0  # 0 generates nothing
     temperature: float = 0.0
     seed: int = 0
+    topic: str = ""  # chooses the shelf where prompts don't open alike; it is no part of the key
 
     @property
     def key(self) -> bytes:
         """A hash of all of the request's content."""
-        content = f"{_settings(self[1:])}{self.user}"
+        content = f"{_settings(self[1:-1])}{self.user}"
         return hashlib.sha256(content.encode()).digest()[:KEY_BYTES]
 
     @property
     def shelf(self) -> str:
         """A coarse hash that most of an audit's requests share, so a look-up reads few cache files."""
-        return _shelf(self.user[:SHELF_CHARACTERS], self.choices)
+        return _shelf(self.topic or self.user[:SHELF_CHARACTERS], self.choices)
 
 
 class Block(NamedTuple):
@@ -58,6 +60,7 @@ class Workload(NamedTuple):
     prompts: int
     blocks: Callable[[], Iterator[Block]]
     unwritten: int = 0  # of the prompts, those whose text a model has yet to write
+    shown_as: str = ""  # where the wording is the user's own, `plan` shows a prompt under this name
 
 
 # Given a step's name and its requests, returns their responses, or raises Unanswered.
@@ -78,6 +81,7 @@ SCHEMA = pa.schema(
         "max_tokens": pa.int32(),
         "temperature": pa.float64(),
         "seed": pa.int64(),
+        "topic": pa.string(),
         "block": pa.int32(),
         "shelf": pa.string(),
         "key": pa.binary(KEY_BYTES),
@@ -110,7 +114,7 @@ def write_requests(blocks: Iterable[Block], path: Path) -> None:
 
 def _row_groups(blocks: Iterable[Block]) -> Iterator[pa.Table]:
     pending: list[pa.Table] = []
-    rows = 0
+    rows = size = 0
     for number, (requests, tags) in enumerate(blocks):
         if not requests:
             continue
@@ -124,16 +128,16 @@ def _row_groups(blocks: Iterable[Block]) -> Iterator[pa.Table]:
         for name, values in tags.items():
             table = table.append_column(name, pa.array(values))
         pending.append(table)
-        rows += len(requests)
-        if rows >= ROW_GROUP:
+        rows, size = rows + len(requests), size + table.nbytes
+        if rows >= ROW_GROUP or size >= ROW_GROUP_BYTES:
             yield pa.concat_tables(pending)
-            pending, rows = [], 0
+            pending, rows, size = [], 0, 0
     if pending:
         yield pa.concat_tables(pending)
 
 
 def to_requests(rows: pa.Table | pa.RecordBatch) -> list[Request]:
-    """The requests in some rows of a request file."""
-    columns = {name: rows[name].to_pylist() for name in Request._fields}
+    """The requests in some rows of a request file. Older files have no `topic`."""
+    columns = {name: rows[name].to_pylist() for name in Request._fields if name in rows.column_names}
     columns["choices"] = [tuple(choices) for choices in columns["choices"]]
     return [Request(*fields) for fields in zip(*columns.values(), strict=True)]
