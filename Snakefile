@@ -15,6 +15,7 @@ include: "rules/common.smk"
 include: "rules/inputs.smk"
 include: "rules/inference_inputs.smk"
 include: "rules/inference.smk"
+include: "rules/records.smk"
 include: "rules/analysis.smk"
 include: "rules/report.smk"
 

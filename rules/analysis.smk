@@ -23,7 +23,7 @@ rule statistics:
     input:
         "results/inputs/{audit}",
         "results/scores/{model}/{audit}",
-        "results/models/{model}.json",
+        lambda w: [] if CONFIG.audit(w.audit).recorded else f"results/models/{w.model}.json",
     output:
         directory("results/statistics/{model}/{audit}"),
     log:

@@ -2,7 +2,7 @@ import re
 
 from evenhand.audits import KINDS, TARGETS
 from evenhand.storage import stamps
-from evenhand.config.schema import NAME_PATTERN
+from evenhand.config.schema import NAME_PATTERN, RECORDED
 from evenhand.paths import WORKFLOW
 
 CPU_ENV = str(WORKFLOW / "envs/cpu.yaml")

@@ -90,11 +90,16 @@ def _jobs(config):
         stages.requests(config, RESULTS, audit.name)
     yield "requests"
     runs = [(model, audit.name) for audit in config.audits for model in config.models_of(audit)]
-    for model in dict(runs):
+    for audit in config.audits:
+        if audit.recorded:
+            stages.recorded_responses(config, RESULTS, audit.name)
+    for model in dict(run for run in runs if not config.audit(run[1]).recorded):
         _answer(config, model, "audits", [audit for name, audit in runs if name == model])
     yield "responses"
     for model, audit in runs:
         stages.scores(config, RESULTS, model, audit)
+    yield "scores"
+    for model, audit in runs:
         stages.statistics(config, RESULTS, model, audit)
     yield "statistics"
     for kind in config.kinds:

@@ -4,6 +4,7 @@ A response file has one row for each row of its request file, in the same order:
 the fields of `Answer`, and `provenance`, a JSON object that says how the answer was made.
 """
 
+import json
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -12,8 +13,14 @@ from typing import NamedTuple, NotRequired, TypedDict
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from evenhand.storage.files import open_parquet
+from evenhand.config.schema import RECORDED
+from evenhand.storage.files import open_parquet, stamped
+from evenhand.storage.requests import ROW_GROUP
+
+# In a recorded audit's inputs, this folder has a file for each file of responses, with `text` and any tags.
+REPLIES = "replies"
 
 
 class Status(StrEnum):
@@ -73,6 +80,21 @@ SCHEMA = pa.schema(
         "provenance": pa.dictionary(pa.int32(), pa.string()),
     }
 )
+
+
+def write_recorded(replies: Path, output: Path) -> None:
+    """Replies that were obtained elsewhere, as responses. Nothing is known of how they were made."""
+    table = open_parquet(replies).read().replace_schema_metadata()
+    origin = {"backend": RECORDED, "method": RECORDED, "model": "", "versions": {}, "time": ""}
+    alike = Answer()._asdict() | {"provenance": json.dumps(origin)}
+    columns = {
+        field.name: pa.repeat(pa.scalar(alike[field.name], field.type), len(table)) for field in SCHEMA
+    }
+    columns["text"] = table["text"].cast(pa.string())
+    columns["status"] = pc.if_else(pc.equal(columns["text"], ""), Status.FAILED.value, Status.ANSWERED.value)
+    tags = table.drop_columns("text")
+    table = pa.table(dict(zip(tags.column_names, tags.columns, strict=True)) | columns)
+    pq.write_table(table.cast(stamped(table.schema)), output, ROW_GROUP, compression="zstd")
 
 
 def read_responses(path: Path, columns: Sequence[str] | None = None) -> pa.Table:

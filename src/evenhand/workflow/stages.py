@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from evenhand.audits import KINDS
 from evenhand.commands import basis
-from evenhand.config.schema import Audit, Config
+from evenhand.config.schema import RECORDED, Audit, Config
 from evenhand.errors import gathering_notices
 from evenhand.inference.provenance import summarise
 from evenhand.progress import progress_bar
@@ -20,7 +20,7 @@ from evenhand.report.summary import Summary
 from evenhand.report.tables import Table, write_tables
 from evenhand.storage.files import atomic_folder, read_frame, read_json, write_frame, write_frames, write_json
 from evenhand.storage.requests import Ask, Block, Request, Unanswered, write_requests
-from evenhand.storage.responses import read_responses
+from evenhand.storage.responses import REPLIES, read_responses, write_recorded
 from evenhand.storage.runs import Run
 
 
@@ -68,6 +68,13 @@ def requests(config: Config, root: Path, audit: str) -> None:
         for workload in workloads:
             write_requests(workload.blocks(), draft / f"{workload.name}.parquet")
             progress.update(workload.prompts)
+
+
+def recorded_responses(config: Config, root: Path, audit: str) -> None:
+    run = Run(root, RECORDED, audit)
+    with atomic_folder(run.folder("responses")) as draft:
+        for path in (run.inputs / REPLIES).glob("*.parquet"):
+            write_recorded(path, draft / path.name)
 
 
 def scores(config: Config, root: Path, model: str, audit: str) -> None:
