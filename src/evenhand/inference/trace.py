@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,12 @@ class Trace:
             raise UserError(
                 f"The results of '{run.audit}' are from an unfinished run. Finish it with `evenhand run`."
             )
-        self._pin = Pin.read(run.pin)
         self._encoder: Any = None
+
+    @cached_property
+    def _pin(self) -> Pin:
+        """Read only for prompts, since recorded replies have no model."""
+        return Pin.read(self.run.pin)
 
     def row_of(self, table: str, **keys: object) -> pd.DataFrame:
         """Rows of one of this model's and audit's statistics."""
