@@ -22,6 +22,8 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
             commits = [f"revision {commit[:12]}" for commit in distinct(runs["commit"])]
             facts = [model.path, *commits, *distinct(runs["dtype"]), f"{model.backend} backend"]
             described.append(f"{model.name} ({', '.join(facts)})")
+    if recorded := [audit.name for audit in config.audits if audit.recorded]:
+        described.append(f"replies that were recorded elsewhere (in {listing(recorded, len(recorded))})")
     yield (
         f"We audited {listing(described, len(described))} with Evenhand {version('evenhand')}, using random "
         f"seed {config.seed}."
