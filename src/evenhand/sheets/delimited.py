@@ -100,7 +100,8 @@ def _other_delimiters(grid: Grid, found: Found, delimiter: str) -> list[str]:
 def read_delimited(text: str, source: SheetFile, expect: Sequence[str]) -> Found:
     if re.match(r"\s*<(!doctype|html|table|\?xml)", text, re.IGNORECASE):
         raise Unreadable("this is a web page or XML, not a table; save it as CSV or xlsx")
-    check_shape(text.count("\n") - 1, 1)
+    if '"' not in text:  # or a cell may have lines of its own
+        check_shape(text.count("\n") - 1, 1)
     delimiter = source.delimiter
     if declared := _DECLARATION.match(text):
         delimiter, text = delimiter or declared[1], text[declared.end() :]
