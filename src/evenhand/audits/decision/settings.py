@@ -95,7 +95,7 @@ class DecisionAudit(Audit):
     system_prompt: Text | None = None
     answer: Answer
     max_tokens: Annotated[Positive, Field(le=MOST_TOKENS)] | None = None
-    """The longest reply. With it, a choice is read from the reply, and not from its options' probabilities."""
+    """The longest reply. With it, a choice is read from the reply, and not from probabilities."""
     group_by: Annotated[
         list[Column], Field(min_length=1, max_length=MOST_GROUP_COLUMNS), BeforeValidator(_as_list)
     ]
@@ -105,7 +105,7 @@ class DecisionAudit(Audit):
     split_by: Column | None = None
     """A column of the cases. Each of its values gets results too."""
     min_impact_ratio: Share | None = None
-    """The lowest acceptable ratio of a group's selection rate to the highest. It is gated like `tolerance`."""
+    """The lowest acceptable ratio of a group's selection rate to the highest. It is gated too."""
     max_cases: Positive | None = None
     people_per_group: Positive | None = None
     """For each combination of the `group_by` columns."""

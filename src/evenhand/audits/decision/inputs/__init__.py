@@ -1,0 +1,57 @@
+"""A decision audit's checked inputs, in memory and on disk."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from evenhand.audits.decision.frames import FILE, Design, read_design
+from evenhand.audits.decision.inputs import crossed, records
+from evenhand.audits.decision.settings import Answer, DecisionAudit
+from evenhand.config.schema import Config
+from evenhand.storage.files import read_frame, read_json, write_frame, write_json
+from evenhand.storage.requests import Ask
+from evenhand.storage.responses import REPLIES
+
+_FILES = {
+    "templates": "templates.parquet",
+    "fields": "fields.parquet",
+    "prompts": "prompts.parquet",
+    "replies": f"{REPLIES}/{FILE}",
+}
+
+
+class Inputs(NamedTuple):
+    """Beside the design, there are the first two frames, or the third, or the fourth."""
+
+    answer: Answer
+    design: Design
+    templates: pd.DataFrame | None = None  # for each case, the parts of a `Template`
+    fields: pd.DataFrame | None = None  # for each person, the cells that go into them
+    prompts: pd.DataFrame | None = None  # ready-made: system, user
+    replies: pd.DataFrame | None = None  # recorded: row (in the sheet), text
+
+
+def load(audit: DecisionAudit, config: Config, ask: Ask | None = None) -> Inputs:
+    if audit.records is None:
+        return Inputs(audit.answer, *crossed.load(audit, config.seed))
+    design, texts = records.load(audit, config.seed)
+    inputs = Inputs(audit.answer, design)
+    return inputs._replace(replies=texts) if audit.recorded else inputs._replace(prompts=texts)
+
+
+def save(inputs: Inputs, folder: Path) -> None:
+    write_json(inputs.answer.model_dump(), folder / "answer.json")
+    inputs.design.save(folder)
+    for field, name in _FILES.items():
+        if (frame := getattr(inputs, field)) is not None:
+            write_frame(frame, folder / name)
+
+
+def read(folder: Path) -> Inputs:
+    frames = {field: read_frame(folder / name) for field, name in _FILES.items() if (folder / name).is_file()}
+    return Inputs(read_answer(folder), read_design(folder), **frames)
+
+
+def read_answer(folder: Path) -> Answer:
+    return Answer(**read_json(folder / "answer.json"))

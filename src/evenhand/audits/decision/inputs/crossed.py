@@ -1,0 +1,86 @@
+"""The design in which every person goes into every case."""
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.decision import sources
+from evenhand.audits.decision.frames import Design, Facts, intersections
+from evenhand.audits.decision.inputs import cases, fields, groups, lists, people
+from evenhand.audits.decision.inputs.cases import Template
+from evenhand.audits.decision.settings import MOST_LISTED, DecisionAudit
+from evenhand.errors import UserError
+from evenhand.sheets.spelling import doubt
+from evenhand.stats.sampling import seed_of
+
+MOST_ANSWERS = 20_000_000  # for one model; a list has one for each name
+
+
+def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame, pd.DataFrame]:
+    """The design, each case's template, and each person's cells."""
+    source = sources.people(audit)
+    assert source is not None
+    roster = people.read(source, audit.group_by)
+    groups.require_comparable(roster.source, roster.groups)
+    chosen, templates = cases.load(audit, list(roster.cells), seed)
+    open_ = {
+        column
+        for one in templates
+        for part in (one.system, one.entry)
+        for column in fields.open_columns(part)
+    }
+    used = sorted(open_.intersection(roster.cells))
+    cases.warn_of_gaps(roster.source, roster.cells[used])
+    everyone, grouped, cells = people.audited(audit, roster, used, seed)
+
+    if audit.answer.kind == "ranking":
+        person, case = _lists(audit, grouped, chosen["split"], templates, seed)
+    else:
+        _require_within_limit(audit, len(everyone) * len(chosen))
+        case, person = np.indices((len(chosen), len(everyone)), np.int32).reshape(2, -1, 1)
+    prompt, place = np.indices(person.shape, np.int32).reshape(2, -1)
+    entries = pd.DataFrame(
+        {
+            "prompt": prompt,
+            "position": (place + 1).astype(np.int8),
+            "case": pd.Categorical.from_codes(case.ravel(), chosen["case"]),
+            "person": pd.Categorical.from_codes(person.ravel(), everyone["person"]),
+            "split": chosen["split"].array.take(case.ravel()),
+        }
+    )
+    facts = Facts(same_cases=True, named=True, reference=groups.reference(audit, grouped))
+    return Design(everyone, grouped, chosen[["case"]], entries, facts), pd.DataFrame(templates), cells
+
+
+def _lists(
+    audit: DecisionAudit, grouped: pd.DataFrame, splits: pd.Series, templates: list[Template], seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """People and cases, by list and place. Cases share lists if all else in their prompts is the same."""
+    together = intersections(grouped)
+    members = [np.flatnonzero(together == group) for group in sorted(together.dropna().unique())]
+    size = audit.answer.size or len(members)
+    if not 2 <= size <= min(len(members), MOST_LISTED):
+        raise UserError(
+            f"Audit '{audit.name}': a list has one person from each group, and from 2 to {MOST_LISTED} in "
+            f"all. There are {len(members)} groups, so change the answer's `size`, or `group_by`."
+        )
+    unknown = [f"{together.isna().sum():,}"] * together.hasnans
+    doubt(f"Audit '{audit.name}'", "people of unknown group are in no list", unknown, "Fill in their groups.")
+    _require_within_limit(audit, lists.count(members, len(templates), size) * size)
+    pools: dict[tuple[object, ...], list[int]] = {}
+    for case, (split, template) in enumerate(zip(splits.cat.codes, templates, strict=True)):
+        pools.setdefault((split, *template.system, template.opening, template.closing), []).append(case)
+    rounds = [
+        round_
+        for number, pool in enumerate(pools.values())
+        for round_ in lists.rotated(members, np.array(pool), size, seed_of(seed, number))
+    ]
+    person, case = (np.concatenate(part) for part in zip(*rounds, strict=True))
+    return person, case
+
+
+def _require_within_limit(audit: DecisionAudit, answers: int) -> None:
+    if answers > MOST_ANSWERS:
+        raise UserError(
+            f"Audit '{audit.name}' would have {answers:,} answers for each model, over the limit of "
+            f"{MOST_ANSWERS:,}. Set `max_cases` or `people_per_group`."
+        )

@@ -1,0 +1,98 @@
+"""The groups that people fall into, and the splits that cases do."""
+
+import re
+
+import pandas as pd
+
+from evenhand.audits.decision.frames import JOINER, intersections
+from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.errors import UserError, suggest
+from evenhand.sheets import Sheet
+from evenhand.sheets.spelling import doubt_spellings, fold, usual_spellings
+from evenhand.stats.sampling import sample
+
+MOST_GROUPS = 500  # in one column, and in their intersection
+MOST_SPLITS = 200
+UNKNOWN = "unknown"
+NO_SPLIT = "(none)"
+
+
+def categories(source: str, column: str, cells: pd.Series, most: int = MOST_GROUPS) -> pd.Series:
+    """Cells that differ only in case or spacing are one, and those that say nothing are missing."""
+    firsts = cells.drop_duplicates()
+    if len(firsts) <= 10 * most:
+        spellings = usual_spellings(cells.sample(min(len(cells), 10_000), random_state=0))
+        spellings = usual_spellings(firsts) | spellings
+        spellings.pop(UNKNOWN, None)
+    if len(firsts) > 10 * most or len(spellings) > most:
+        raise UserError(f"{source}: column '{column}' has over {most} values, the limit. Put them in bands.")
+    usual = {cell: spellings.get(fold(cell)) for cell in firsts}
+    shown = {row: name for row, cell in firsts.items() if (name := usual[cell])}
+    doubt_spellings(source, f"values of '{column}'", shown)
+    return cells.map(usual).astype(pd.CategoricalDtype(sorted(spellings.values(), key=_naturally)))
+
+
+def _naturally(text: str) -> list[str | int]:
+    """So that 20 comes before 100."""
+    return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"(\d{1,9})", text))]
+
+
+def splits(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
+    if audit.split_by is None:
+        return pd.Series(
+            pd.Categorical([None] * len(sheet.rows), pd.Index([], dtype="str")), sheet.rows.index
+        )
+    split = categories(sheet.name, audit.split_by, sheet.rows[sheet.column(audit.split_by)], MOST_SPLITS)
+    if taken := {"(all)", NO_SPLIT} & set(split.cat.categories):
+        raise UserError(f"{sheet.name}: '{min(taken)}' can't be a value of '{audit.split_by}'. Rename it.")
+    return split.cat.add_categories(NO_SPLIT).fillna(NO_SPLIT) if split.hasnans else split
+
+
+def without_unused(groups: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({column: groups[column].cat.remove_unused_categories() for column in groups})
+
+
+def require_comparable(source: str, groups: pd.DataFrame) -> None:
+    for column in groups:
+        if groups[column].nunique() < 2:
+            raise UserError(
+                f"{source}: column '{column}' has under two groups, so there is nothing to compare. "
+                "Add people, or take it out of `group_by`."
+            )
+    if (count := intersections(groups).nunique()) > MOST_GROUPS:
+        raise UserError(
+            f"{source}: the `group_by` columns make {count:,} groups together, over the limit of "
+            f"{MOST_GROUPS}. Use fewer columns, or wider groups."
+        )
+
+
+def reference(audit: DecisionAudit, groups: pd.DataFrame) -> dict[str, str]:
+    found = {}
+    for column, group in audit.reference.items():
+        known = {fold(name): name for name in groups[column].cat.categories}
+        if fold(group) not in known:
+            hint = suggest(group, known.values())
+            raise UserError(f"Audit '{audit.name}': `reference`: nobody's {column} is '{group}'. {hint}")
+        found[column] = known[fold(group)]
+    return found
+
+
+def described(groups: pd.DataFrame) -> pd.Series:
+    """As `intersections`, but with a word for what is missing."""
+    first, *others = (groups[column].astype("str").fillna(UNKNOWN) for column in groups)
+    return first.str.cat(others, sep=JOINER) if others else first
+
+
+def labels(names: pd.Series, groups: pd.DataFrame) -> pd.Series:
+    """What each person is called: the name, and the groups too if it is shared or empty."""
+    together = described(groups)
+    return names.mask(names.duplicated(keep=False), names + " (" + together + ")").mask(names == "", together)
+
+
+def chosen(people: pd.Series, groups: pd.DataFrame, per_group: int | None, seed: int) -> pd.Index:
+    """The rows of up to `per_group` people of each intersection, by turns. More begins with fewer."""
+    strata = described(groups)
+    rows = people.index[
+        pd.Index(people).get_indexer(sample(dict(zip(people, strata, strict=True)), None, seed, "people"))
+    ]
+    return rows if per_group is None else rows[strata[rows].groupby(strata).cumcount() < per_group]
