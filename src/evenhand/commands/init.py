@@ -3,14 +3,18 @@
 import shutil
 from pathlib import Path
 
-from evenhand.errors import UserError
+from evenhand.errors import UserError, suggest
 from evenhand.paths import RESOURCES, WORKFLOW
 
 STARTER = RESOURCES / "starter"
+EXAMPLES = RESOURCES / "examples"
 
 
-def init(folder: Path) -> None:
-    copies = {folder / path.relative_to(STARTER): path for path in sorted(STARTER.rglob("*.*"))}
+def init(folder: Path, example: str | None = None) -> None:
+    if example is not None and example not in (known := sorted(path.name for path in EXAMPLES.iterdir())):
+        raise UserError(f"There is no example '{example}'. {suggest(example, known)}")
+    starter = EXAMPLES / example if example else STARTER
+    copies = {folder / path.relative_to(starter): path for path in sorted(starter.rglob("*.*"))}
     copies[folder / "slurm/config.yaml"] = WORKFLOW / "slurm/config.yaml"
     if taken := [str(target) for target in copies if target.exists()]:
         raise UserError(f"Nothing was written, as these exist: {', '.join(taken)}. Choose another folder.")
