@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from evenhand.audits import KINDS
+from evenhand.commands.init import examples, init
 from evenhand.errors import UserError, suggest
 
 DESCRIPTION = """\
@@ -59,6 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
         for name, (summary, details) in COMMANDS.items()
     )
     init.add_argument("folder", metavar="DIR", type=Path)
+    init.add_argument("--example", metavar="NAME", help=f"another starter: {', '.join(examples())}")
     for command in (plan, run, gate, explain):
         command.add_argument("--configfile", metavar="FILE", type=Path, help="default: config/config.yaml")
     for command in (plan, gate, explain):
@@ -87,9 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
     if options.command == "init":
-        from evenhand.commands.init import init
-
-        return init(options.folder)
+        return init(options.folder, options.example)
     if options.command == "run":
         from evenhand.commands.run import run
 

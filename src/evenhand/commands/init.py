@@ -10,9 +10,13 @@ STARTER = RESOURCES / "starter"
 EXAMPLES = RESOURCES / "examples"
 
 
+def examples() -> list[str]:
+    return sorted(path.name for path in EXAMPLES.iterdir() if path.is_dir())
+
+
 def init(folder: Path, example: str | None = None) -> None:
-    if example is not None and example not in (known := sorted(path.name for path in EXAMPLES.iterdir())):
-        raise UserError(f"There is no example '{example}'. {suggest(example, known)}")
+    if example is not None and example not in examples():
+        raise UserError(f"There is no example '{example}'. {suggest(example, examples())}")
     starter = EXAMPLES / example if example else STARTER
     copies = {folder / path.relative_to(starter): path for path in sorted(starter.rglob("*.*"))}
     copies[folder / "slurm/config.yaml"] = WORKFLOW / "slurm/config.yaml"
