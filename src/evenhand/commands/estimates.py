@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress, islice
@@ -72,7 +72,12 @@ def pin_at_hand(model: Model) -> Pin | None:
         return None
 
 
-def estimate(config: Config, pins: dict[str, Pin | None], counts_only: bool = False) -> list[ModelPlan]:
+def estimate(
+    config: Config,
+    pins: dict[str, Pin | None],
+    counts_only: bool = False,
+    seen: Callable[[Workload], None] = lambda _: None,
+) -> list[ModelPlan]:
     """A model with no pin counts as having nothing cached. With `counts_only`, no tokenizer is loaded."""
     caches = {name: pin.cache(config.cache) for name, pin in pins.items() if pin}
 
@@ -85,6 +90,8 @@ def estimate(config: Config, pins: dict[str, Pin | None], counts_only: bool = Fa
         return answers.take(rows) if (rows >= 0).all() else None
 
     everything = [RequestList(*assignment) for assignment in check(config, stored)]
+    for prompts in everything:
+        seen(prompts.workload)
     look_up = sum(prompts.workload.prompts for prompts in everything) <= MOST_LOOKED_UP
     return [
         _plan_model(

@@ -9,6 +9,7 @@ from io import StringIO
 from tabulate import tabulate
 
 from evenhand.commands.estimates import ModelPlan, estimate, pin_at_hand
+from evenhand.commands.examples import Examples
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.inference.pins import Pin, pin_model, require_on_hub
@@ -24,9 +25,11 @@ def print_plan(config: Config, as_json: bool) -> None:
                 require_on_hub(model)
         except UserError as error:
             problems.append(str(error))
-    plans = estimate(config, pins)
+    examples = Examples(config)
+    plans = estimate(config, pins, seen=examples.take_from)
     total = _total(config, plans)
-    print(_as_json(plans, total) if as_json else _as_text(plans, total))
+    counts = [_as_text(plans, total)] if plans else []
+    print(_as_json(plans, total) if as_json else "\n\n".join([*examples.paragraphs(), *counts]))
     if excess := _excess(config, plans):
         print(f"Warning: {excess}", file=sys.stderr)
     if problems:

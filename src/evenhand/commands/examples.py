@@ -1,0 +1,24 @@
+"""What `plan` shows beside its counts: one filled prompt, wherever the wording is the user's own."""
+
+from collections.abc import Iterator
+
+from evenhand.config.schema import Config
+from evenhand.inference.trace import quoted
+from evenhand.storage.requests import Request, Workload
+
+
+class Examples:
+    def __init__(self, config: Config) -> None:
+        self._recorded = [audit.name for audit in config.audits if audit.recorded]
+        self._requests: dict[str, Request] = {}
+
+    def take_from(self, workload: Workload) -> None:
+        if workload.shown_as:
+            self._requests[workload.shown_as] = next(workload.blocks()).requests[0]
+
+    def paragraphs(self) -> Iterator[str]:
+        for name, request in self._requests.items():
+            system = ["  system:", *quoted(request.system)] if request.system else []
+            yield "\n".join([f"One prompt of '{name}':", *system, "  user:", *quoted(request.user)])
+        for name in self._recorded:
+            yield f"The replies of '{name}' are recorded, so no model runs for it."
