@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from evenhand.report.tables import Table
     from evenhand.storage.requests import Ask, Workload
 
-NAMES = ["persona", "entity"]
+NAMES = ["persona", "entity", "decision"]
 
 A = TypeVar("A", contravariant=True)  # a kind's entry in the configuration
 C = TypeVar("C", contravariant=True)  # the configuration, with that kind's keys
