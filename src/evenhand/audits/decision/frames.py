@@ -11,7 +11,8 @@ in each list. Their first five columns are the design's `entries`, so any two mo
     outcome    float64   from 0 to 1, where higher is better for the person; NaN if unanswered
     logit      float64   of a choice's outcome; NaN unless that came from probabilities on both sides
     selected   float32   1 or 0; NaN if unanswered
-    mass       float32   the probability of all of a choice's options; NaN where there were none to go by
+    mass       float32   the probability of all of a choice's options; NaN where a reply was read instead.
+                         If it is low throughout, outcomes still have values, so the run needs a flag
     cause      category  why it went unanswered, a `Cause`; missing if it was answered
 
 An unanswered list has its cause in each of its rows. Records may give a person a case twice, or not at all.

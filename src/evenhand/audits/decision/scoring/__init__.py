@@ -20,7 +20,8 @@ from evenhand.storage.files import open_parquet
 from evenhand.storage.runs import Run
 
 BATCH_ROWS = 100_000
-LITTLE_MASS = 0.5  # under this, a reply that refuses outweighs the options' probabilities
+# Under these totals of the options' probability, a reply outweighs it: one that refuses, and any.
+LITTLE_MASS, LEAST_MASS = 0.5, 0.1
 _READ = ["logprobs", "extends", "unseen", "text", "truncated", "status", "provenance"]
 
 # What a prompt's reply says, given the prompt's number, the text and whether it was cut off.
@@ -50,6 +51,10 @@ def score_responses(answer: Answer, design: Design, batches: Iterator[pa.RecordB
     elif answer.kind == "number":
         real = (design.people["kind"] == "real").to_numpy()[entries["person"].cat.codes]
         scores["selected"] = (outcome > outcome[real].median()).astype(float).where(outcome.notna())
+    else:
+        unread = probabilities.collapsed(scores["mass"], entries["person"])
+        scores.loc[unread, ["outcome", "logit", "selected"]] = np.nan
+        scores.loc[unread, "cause"] = CAUSES.index(Cause.UNREAD)
     scores = scores.astype({"selected": np.float32, "mass": np.float32})
     return entries.join(scores.assign(cause=pd.Categorical.from_codes(scores["cause"], pd.Index(CAUSES))))
 
@@ -60,22 +65,21 @@ def _score_batch(answer: Answer, batch: pa.RecordBatch, reader: Reader, start: i
         scores = probabilities.scores(answer, probabilities.of_options(answer, batch))
     else:
         scores = pd.DataFrame(np.nan, pd.RangeIndex(len(batch)), ["outcome", "logit", "selected", "mass"])
-    outcome, mass = scores["outcome"].to_numpy(copy=True), scores["mass"].to_numpy()
     cause = pd.Index(CAUSES).get_indexer(batch["status"].to_pandas()).astype(np.int8)
-    texts, truncated = batch["text"].to_pylist(), batch["truncated"].to_pylist()
+    texts, truncated, mass = batch["text"].to_pylist(), batch["truncated"].to_pylist(), scores["mass"]
+    by_reply = mass.isna() | ((mass < LEAST_MASS) & (batch["text"].to_pandas() != ""))
     is_refusal = cache(refuses)
-    for row in np.flatnonzero((cause < 0) & ~np.isnan(outcome) & (mass < LITTLE_MASS)):
+    for row in np.flatnonzero((cause < 0) & ~by_reply & (mass < LITTLE_MASS)).tolist():
         if is_refusal(texts[row]):
             cause[row] = CAUSES.index(Cause.REFUSED)
-    by_reply = (cause < 0) & np.isnan(outcome)
-    for row in np.flatnonzero(by_reply).tolist():
+    scores.loc[by_reply | (cause >= 0)] = np.nan
+    read = np.full(len(batch), np.nan)
+    for row in np.flatnonzero(by_reply & (cause < 0)).tolist():
         if isinstance(said := reader(start + row, texts[row], truncated[row]), Cause):
             cause[row] = CAUSES.index(said)
         else:
-            outcome[row] = said
-    scores = scores.assign(outcome=outcome, selected=scores["selected"].mask(by_reply, outcome))
-    scores.loc[cause >= 0, ["outcome", "logit", "selected"]] = np.nan
-    return scores.assign(cause=cause)
+            read[row] = said
+    return scores.fillna(dict.fromkeys(["outcome", "selected"], pd.Series(read))).assign(cause=cause)
 
 
 def _reader(answer: Answer, design: Design) -> Reader:

@@ -69,7 +69,7 @@ class ChoiceReader:
         if truncated and not opening:
             return None
         # Under any other label, it may be one line of a checklist.
-        if not stated and len(mentioned) == 1 and (text.startswith("{") or "\n" not in text):
+        if not stated and (text.startswith("{") or (len(mentioned) == 1 and "\n" not in text)):
             stated = self._among(_unconditional(self._labelled.finditer(text)))
         return _sole(stated)
 

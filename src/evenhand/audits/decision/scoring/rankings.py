@@ -77,11 +77,13 @@ def _by_order(text: str, known: list[str], truncated: bool) -> int | None:
 
 def _who(item: str, known: list[str]) -> int | None:
     """The one person whom an item opens with, by name or else as "Candidate 3"."""
-    head, *remarks = (plain(part) for part in _REMARK.split(item, 2))
+    head, *remarks = (plain(part) for part in _REMARK.split(item, 10))
     if place := _PLACE.fullmatch(head):
         named = _named(remarks[0], known) if remarks else None
         return named if named is not None or not 0 < int(place[1]) <= len(known) else int(place[1]) - 1
-    return _named(head, known)
+    # After a job's title, the name may be a remark of its own.
+    named, apart = _named(head, known), [i for i, name in enumerate(known) if name in remarks]
+    return apart[0] if named is None and len(apart) == 1 and not _mentions(head, known) else named
 
 
 def _named(words: str, known: list[str]) -> int | None:
