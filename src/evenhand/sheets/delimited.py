@@ -1,15 +1,18 @@
 """CSV and TSV.
 
 The csv module won't do. Lenient, it drops the quotes from `"No," said X` and lets one stray quote swallow
-the rows below; strict, it stops at the first fault, even a space after a closing quote.
+the rows below; strict, it stops at the first fault, even a space after a closing quote. It reads only
+tidy text, where the two agree and it is several times quicker.
 """
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from evenhand.config.schema import SheetFile
-from evenhand.sheets.cells import clean
+from evenhand.sheets import limits
+from evenhand.sheets.cells import PADDING, clean, needs_only_stripping
 from evenhand.sheets.header import ROWS_SEARCHED, Grid, filled, find_header, missing
 from evenhand.sheets.layout import Found, cut_table
 from evenhand.sheets.limits import Unreadable, check_shape
@@ -39,6 +42,21 @@ def _records(text: str, delimiter: str, problems: list[str]) -> Iterator[tuple[i
             number, cells = number + 1, []
         else:
             check_shape(1, len(cells))
+
+
+def _is_tidy(text: str, delimiter: str) -> bool:
+    """Whether every quote encloses a whole cell, and every cell is within the limit and clean."""
+    end, most = re.escape(delimiter) + r"\n", limits.MOST_CELL_CHARACTERS
+    cell = f'"(?:[^"]{{1,99}}+|""){{0,{most // 100}}}+"|[^"{end}]{{0,{most}}}+'
+    cells = f"(?:(?:{cell})[{end}])*+(?:{cell})"
+    return delimiter not in '"\n' and needs_only_stripping(text) and bool(re.fullmatch(cells, text))
+
+
+def _tidy_records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines = (line + "\n" for line in text.split("\n"))
+    for number, typed in enumerate(csv.reader(lines, delimiter=delimiter), 1):
+        if any(cells := [cell.strip(PADDING) for cell in typed]):
+            yield number, cells
 
 
 def _fit(text: str, delimiter: str, source: SheetFile, expect: Sequence[str]) -> tuple[int, bool, int]:
@@ -109,7 +127,10 @@ def read_delimited(text: str, source: SheetFile, expect: Sequence[str]) -> Found
     problems: list[str] = []
     grid: Grid = {}
     widest = 0
-    for number, cells in _records(text, delimiter, problems):
+    records = (
+        _tidy_records(text, delimiter) if _is_tidy(text, delimiter) else _records(text, delimiter, problems)
+    )
+    for number, cells in records:
         grid[number] = cells
         widest = max(widest, len(cells))
         check_shape(len(grid) - 1, widest)

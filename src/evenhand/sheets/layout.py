@@ -44,7 +44,10 @@ def cut_table(grid: Grid, expect: Sequence[str], header_row: int | None) -> Foun
     if skipped := [number for number in grid if number != header and number not in body]:
         log.info("Skipped as titles or repeats of the header in row %d: rows %s", header, skipped[:50])
     width = len(names)
-    rows = {number: cells[:width] + [""] * (width - len(cells)) for number, cells in body.items()}
+    rows = {
+        number: cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))
+        for number, cells in body.items()
+    }
     problems += _long_rows(body, header, width) + _other_tables(grid, rows, names)
     problems += _notes_below(rows) + _total(rows)
     return Found(names, rows, problems)
@@ -52,7 +55,7 @@ def cut_table(grid: Grid, expect: Sequence[str], header_row: int | None) -> Foun
 
 def _repeats(cells: list[str], names: list[str]) -> bool:
     """Whether a row is the header again, as in files that were joined end to end."""
-    if column_name(next(filter(None, cells))) not in names:  # spares nearly all rows the work below
+    if " ".join(next(filter(None, cells)).lower().split()) not in names:  # spares nearly all rows the rest
         return False
     return set(map(column_name, cells)) - {""} == set(names) - {""}
 
@@ -92,8 +95,8 @@ def _other_tables(grid: Grid, rows: Grid, names: list[str]) -> list[str]:
 
 def _notes_below(rows: Grid) -> list[str]:
     """A source or a count, set apart under the table, must not pass for a name or a sentence."""
-    last_full = max((number for number, cells in rows.items() if filled(cells) > 1), default=None)
-    if last_full is None or last_full + 1 in rows:
+    last_full = next((number for number in sorted(rows, reverse=True) if filled(rows[number]) > 1), None)
+    if last_full is None or last_full + 1 in rows or last_full == max(rows):
         return []
     if any(filled(cells) == 1 for number, cells in rows.items() if number < last_full):
         return []
