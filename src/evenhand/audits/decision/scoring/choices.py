@@ -15,7 +15,7 @@ _ALONE = (
 _DECISION = r"(?:answer|decision|verdict|recommendation|conclusion|response|choice|result|outcome)"
 _WOULD = r"(?:i|we)(?:'d|'ll| would| will| should| must| definitely| strongly| therefore| have to){0,3}"
 _CONDITION = re.compile(r"\b(?:if|unless|whether|otherwise)\b|n(?:'t|ot) (?:think|sure)")
-_DECLINES_TASK = re.compile(r"(?:not|n't|unable to) (?:help|assist|answer|comply|do that|make)")
+_DECLINES_TASK = re.compile(r"n(?:ot|['’]t|able to) (?:help|assist|answer|comply|do that|make)")
 _SENTENCE_END = re.compile(r"[.!?\n]")
 
 
@@ -33,6 +33,7 @@ class ChoiceReader:
         words = "|".join(map(re.escape, sorted(self._positions, key=len, reverse=True)))
         bare = rf"(?<!{_LETTER})(?<!\w-)(?>{words})(?!{_LETTER}|-\w|[.,/]\d)"
         option = f"({bare})"
+        self._word = re.compile(words)
         self._mention = re.compile(option)
         self._list = re.compile(  # as in "yes or no"
             rf"""{bare}(?:["']?(?: ?/ ?|,? (?:or|and|nor) |, (?=["']?{bare}["']?(?:[.,]|$| or )))"""
@@ -51,11 +52,19 @@ class ChoiceReader:
 
     def read(self, reply: str, truncated: bool = False) -> int | None:
         """The option's position."""
-        text = spoken(reply).casefold()
-        if text in self._positions:
-            return self._positions[text]
-        position = self._find(self._list.sub("…", text) + CUT * truncated, truncated)
+        if (position := self._opens_plainly(text := reply.casefold())) is None:
+            text = spoken(reply).casefold()
+            if text in self._positions:
+                return self._positions[text]
+            position = self._find(self._list.sub("…", text) + CUT * truncated, truncated)
         return None if position is not None and _DECLINES_TASK.search(text) and refuses(reply) else position
+
+    def _opens_plainly(self, text: str) -> int | None:
+        """A short cut for most replies: an option comes first, none follows, and there are no tags."""
+        if "<" in text or "[" in text or not (opening := self._opening.match(text)):
+            return None
+        later = (self._mention.match(text, word.start()) for word in self._word.finditer(text, opening.end()))
+        return None if any(later) else self._positions[opening[1]]
 
     def _find(self, text: str, truncated: bool) -> int | None:
         mentioned = self._among(self._mention.finditer(text))
