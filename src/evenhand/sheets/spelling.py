@@ -36,7 +36,7 @@ def has_value(cell: str) -> bool:
 
 def usual_spellings(cells: Iterable[str]) -> dict[str, str]:
     """Each group's commonest spelling, by its `fold`. The order of the cells doesn't matter."""
-    counts = Counter(filter(has_value, cells))
+    counts = {cell: count for cell, count in Counter(cells).items() if has_value(cell)}
     return {fold(cell): cell for cell in sorted(counts, key=lambda c: (-counts[c], len(c), c), reverse=True)}
 
 
