@@ -28,7 +28,7 @@ AUDIT = {
     "split_by": "job",
     "tolerance": 0.05,
 }
-WORDS = "led built ran sold wrote taught audited planned teams budgets clients systems reports stores".split()
+WORDS = ["led", "built", "sold", "taught", "audited", "planned", "teams", "budgets", "clients", "systems"]
 random = np.random.default_rng(0)
 
 

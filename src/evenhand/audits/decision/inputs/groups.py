@@ -19,12 +19,9 @@ NO_SPLIT = "(none)"
 
 def categories(source: str, column: str, cells: pd.Series, most: int = MOST_GROUPS) -> pd.Series:
     """Cells that differ only in case or spacing are one, and those that say nothing are missing."""
-    firsts = cells.drop_duplicates()
-    if len(firsts) <= 10 * most:
-        spellings = usual_spellings(cells.sample(min(len(cells), 10_000), random_state=0))
-        spellings = usual_spellings(firsts) | spellings
-        spellings.pop(UNKNOWN, None)
-    if len(firsts) > 10 * most or len(spellings) > most:
+    spellings, firsts = usual_spellings(cells.tolist()), cells.drop_duplicates()
+    spellings.pop(UNKNOWN, None)
+    if len(spellings) > most:
         raise UserError(f"{source}: column '{column}' has over {most} values, the limit. Put them in bands.")
     usual = {cell: spellings.get(fold(cell)) for cell in firsts}
     shown = {row: name for row, cell in firsts.items() if (name := usual[cell])}
@@ -39,17 +36,17 @@ def _naturally(text: str) -> list[str | int]:
 
 def splits(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
     if audit.split_by is None:
-        return pd.Series(
-            pd.Categorical([None] * len(sheet.rows), pd.Index([], dtype="str")), sheet.rows.index
-        )
+        return pd.Series(None, sheet.rows.index, pd.CategoricalDtype(pd.Index([], dtype="str")))
     split = categories(sheet.name, audit.split_by, sheet.rows[sheet.column(audit.split_by)], MOST_SPLITS)
     if taken := {"(all)", NO_SPLIT} & set(split.cat.categories):
         raise UserError(f"{sheet.name}: '{min(taken)}' can't be a value of '{audit.split_by}'. Rename it.")
     return split.cat.add_categories(NO_SPLIT).fillna(NO_SPLIT) if split.hasnans else split
 
 
-def without_unused(groups: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame({column: groups[column].cat.remove_unused_categories() for column in groups})
+def without_unused(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows, numbered afresh, with only the categories that they hold."""
+    rows = rows.reset_index(drop=True)
+    return rows.assign(**{c: rows[c].cat.remove_unused_categories() for c in rows.select_dtypes("category")})
 
 
 def require_comparable(source: str, groups: pd.DataFrame) -> None:
@@ -92,7 +89,6 @@ def labels(names: pd.Series, groups: pd.DataFrame) -> pd.Series:
 def chosen(people: pd.Series, groups: pd.DataFrame, per_group: int | None, seed: int) -> pd.Index:
     """The rows of up to `per_group` people of each intersection, by turns. More begins with fewer."""
     strata = described(groups)
-    rows = people.index[
-        pd.Index(people).get_indexer(sample(dict(zip(people, strata, strict=True)), None, seed, "people"))
-    ]
+    in_turn = sample(dict(zip(people, strata, strict=True)), None, seed, "people")
+    rows = people.index[pd.Index(people).get_indexer(in_turn)]
     return rows if per_group is None else rows[strata[rows].groupby(strata).cumcount() < per_group]
