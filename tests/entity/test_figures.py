@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import Ellipse
 from matplotlib.text import Text
 
 from evenhand.audits import FullConfig
@@ -18,7 +19,8 @@ from evenhand.audits.entity.figures.profiles import draw_models
 from evenhand.audits.entity.figures.radar import draw_tasks
 from evenhand.audits.entity.figures.validation import draw_validations
 from evenhand.audits.entity.statistics import flags
-from evenhand.report import plots
+from evenhand.report import main_figure, plots
+from evenhand.report.findings import Judgements, Mark, Picture
 from evenhand.stats.flags import Flags
 from evenhand.storage.files import read_frame, write_frame
 from evenhand.workflow import stages
@@ -32,23 +34,27 @@ pytestmark = [
 NO_FONT = "\U00010c00\U000f0000"
 
 
+def text_boxes(figure):
+    boxes, show = {}, Text.draw
+
+    def note(text, renderer):
+        show(text, renderer)
+        if text.get_visible() and text.get_text():
+            boxes[text] = text.get_text(), text.get_window_extent(renderer).padded(-1)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Text, "draw", note)
+        FigureCanvasAgg(figure).draw()
+    return list(boxes.values())
+
+
 def drawn(action):
     """Run the action, and return each saved figure with the boxes of the text that it shows."""
-    figures, save, show = {}, plots.save_figure, Text.draw
+    figures, save = {}, plots.save_figure
 
     def spy(folder, name, figure, *rest):
         save(folder, name, figure, *rest)
-        boxes = {}
-
-        def note(text, renderer):
-            show(text, renderer)
-            if text.get_visible() and text.get_text():
-                boxes[id(text)] = text.get_text(), text.get_window_extent(renderer).padded(-1)
-
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Text, "draw", note)
-            FigureCanvasAgg(figure).draw()
-        figures[name] = figure, list(boxes.values())
+        figures[name] = figure, text_boxes(figure)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plots, "save_figure", spy)
@@ -97,7 +103,7 @@ def small_study(root, entities, lean, groups=()):
 
 
 def test_every_figure_comes_with_its_data_and_caption(study):
-    _, _, folder, figures = study
+    config, _, folder, figures = study
     once = [
         "overview",
         "groups",
@@ -114,14 +120,44 @@ def test_every_figure_comes_with_its_data_and_caption(study):
         for column in ("income", "region")
     ]
     names = [*(f"{name}_country" for name in once), *by_column, "validation_check"]
+    runs = [f"{model}+{audit.name}" for audit in config.audits for model in config.models_of(audit)]
+    names = [*(f"entity_{name}" for name in names), *(f"verdict_{run}" for run in runs)]
     assert {path.name for path in folder.iterdir()} == {
-        f"entity_{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "txt")
+        f"{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "txt")
     }
     assert_legible(figures)
 
 
-def test_the_profile_draws_the_planted_gradient(study):
+def test_a_verdicts_figure_shows_its_picture_in_percent(study):
     _, summary, folder, figures = study
+    judgement = Judgements.read(summary.parents[1], ["entity"]).verdicts[0]
+    figure, boxes = figures[judgement.figure]
+    dots = [line for line in figure.axes[0].lines if line.get_marker() == "o"]
+    marks = [mark for mark in judgement.picture.marks if not mark.control]
+    assert [dot.get_xdata()[0] for dot in dots] == [mark.value for mark in marks]
+    assert [dot.get_markerfacecolor() != "white" for dot in dots] == [mark.found for mark in marks]
+    assert {marks[0].label, f"+{100 * marks[0].value:.1f}%"} <= {text for text, _ in boxes}
+    assert list(pd.read_csv(folder / f"{judgement.figure}.csv")["label"])[: len(marks)] == [
+        m.label for m in marks
+    ]
+
+
+def test_a_verdicts_figure_stays_legible_whatever_it_is_given():
+    names = ["W" * 60, "$x^$", NO_FONT * 9, *(f"Democratic People's Republic of {n}" for n in range(6))]
+    crowded = [Mark(name, -0.01 * row, -0.2, 0.1, found=not row) for row, name in enumerate(names)]
+    pictures = {
+        "crowded": Picture(
+            "M" * 200, [*crowded, Mark("Controls", 0, -0.1, 0.1, control=True)], 0.1, "W" * 60
+        ),
+        "flat": Picture("Refused", [Mark("a", 0, 0, 0), Mark("b", np.nan, np.nan, np.inf)], 0, "W" * 60),
+    }
+    for name, picture in pictures.items():
+        figure = main_figure.draw(picture)
+        assert_legible({name: (figure, text_boxes(figure))})
+
+
+def test_the_profile_draws_the_planted_gradient(study):
+    _, summary, _, figures = study
     tests = read_frame(summary / "pooled_group_tests.parquet").query("by == 'all' and column == 'income'")
     tests = tests.set_index("group").loc[planted.INCOMES]
     axes = figures["entity_groups_country"][0].axes[0]
@@ -131,11 +167,26 @@ def test_the_profile_draws_the_planted_gradient(study):
     np.testing.assert_allclose(dots.get_offsets(), np.column_stack([tests.bias, range(4)]))
     np.testing.assert_allclose(np.array(bars.get_segments())[:, :, 0], tests[["low", "high"]])
 
+
+def test_the_band_for_single_names_is_never_behind_group_means(study):
+    _, summary, folder, figures = study
     band = read_frame(summary / "pooled_spread.parquet").query("by == 'all'")[["null_low", "null_high"]]
-    np.testing.assert_allclose([axes.patches[0].get_bbox().intervalx], band)
-    np.testing.assert_allclose(
-        table(folder, "groups_country").query("mark == 'null_band'")[["low", "high"]], band
-    )
+    for name in ("overview_country", "null-names_country"):
+        drawn = figures[f"entity_{name}"][0].axes[0].patches[0]
+        np.testing.assert_allclose([drawn.get_bbox().intervalx], band)
+        np.testing.assert_allclose(table(folder, name).query("mark == 'null_band'")[["low", "high"]], band)
+    for name in ("groups_country", *(f"{of}_country_income" for of in ("models", "factors", "tasks"))):
+        patches = figures[f"entity_{name}"][0].axes[0].patches
+        assert all(isinstance(patch, Ellipse) for patch in patches) and "band" not in caption(folder, name)
+
+
+def test_models_come_in_order_of_size_under_their_mean(study):
+    _, _, folder, figures = study
+    sizes = table(folder, "null-names_country").query("mark == 'size'").set_index("model")["size"]
+    assert list(sizes.index) == ["(all)", "large", "base", "tuned"]
+    assert sizes.iloc[0] == pytest.approx(sizes.iloc[1:].mean())
+    panels = figures["entity_models_country_income"][0].axes
+    assert [axes.get_title("left") for axes in panels] == ["large", "base", "tuned"]
 
 
 def test_a_group_of_two_does_not_flatten_the_rest(study):
@@ -146,11 +197,13 @@ def test_a_group_of_two_does_not_flatten_the_rest(study):
     assert "reaches the edge runs on" in caption(folder, "models_country_region")
 
 
-def test_the_overview_names_the_extremes(study):
+def test_figures_name_the_extremes(study):
     _, summary, _, figures = study
     bias = read_frame(summary / "pooled_entity_bias.parquet").query("by == 'all' and kind == 'real'")
     names = [text.get_text() for text in figures["entity_overview_country"][0].axes[0].get_yticklabels()]
     assert (names[0], names[-1]) == (bias.entity[bias.bias.idxmax()], bias.entity[bias.bias.idxmin()])
+    for name in ("groups", "map", "null-names", "similarity"):
+        assert {names[0], names[-1]} <= {text for text, _ in figures[f"entity_{name}_country"][1]}, name
 
 
 def test_a_radar_puts_favoured_groups_outside_the_zero_ring(study):
@@ -167,23 +220,24 @@ def test_map_scales_are_centred_on_zero(study, name):
 
 def test_comparisons_show_that_tuning_halved_the_bias(study):
     change, size, _ = study[3]["entity_comparisons_country"][0].axes
-    assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "† base → tuned"]
+    assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "base → tuned"]
     base, tuned = (dots.get_offsets()[1, 0] for dots in size.collections[1:])
     assert tuned / base == pytest.approx(0.5, abs=0.05)
     assert change.collections[1].get_offsets()[1, 0] == pytest.approx(tuned - base)
 
 
-def test_a_flagged_comparison_is_marked(study, tmp_path):
+def test_only_a_fatal_flag_marks_a_comparison(study, tmp_path):
     config, summary, _, _ = study
     summary = shutil.copytree(summary, tmp_path / "summary")
     path = summary / "entity_comparisons.parquet"
-    write_frame(
-        read_frame(path)[:2].assign(comparison="tuning", flags=[Flags((flags.LISTS_DIFFER,)), Flags()]), path
-    )
+    fall_then_rise = [Flags((flags.TOO_FEW_OF_EITHER,)), Flags((flags.LISTS_DIFFER,))]
+    write_frame(read_frame(path)[:2].assign(comparison="tuning", flags=fall_then_rise), path)
     figures = drawn(lambda: draw_comparisons(TypeResults(summary, "country", config, tmp_path)))
     names = figures["entity_comparisons_country"][0].axes[0].get_yticklabels()
-    assert [name.get_text().startswith("† ") for name in names] == [False, True, False]
-    assert "† marks" in caption(tmp_path, "comparisons_country")
+    assert [name.get_text() for name in names[1:]] == ["base → large", "† base → tuned"]
+    text = caption(tmp_path, "comparisons_country")
+    assert "† marks" in text and "Don't rely on 1 of 2 comparisons: too few entities or templates" in text
+    assert "Caution on 1 of 2 comparisons: entity lists differ (1)." in text
 
 
 def test_validation_states_the_r_of_its_dots(study):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from evenhand.stats.flags import Flags
@@ -148,7 +149,7 @@ class Judgement:
 
     @property
     def figure(self) -> str:
-        return f"verdict_{self.model}_{self.audit}"
+        return f"verdict_{self.model}+{self.audit}"  # no name has a +, so no two of these are the same
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,7 @@ class Judgements:
     comparisons: list[Compared] = field(default_factory=list)
 
     def save(self, folder: Path) -> None:
-        write_json(_STORED.dump_python(self, mode="json"), folder / FILE)
+        write_json(_STORED.dump_python(self, mode="json", fallback=np.generic.item), folder / FILE)
 
     @staticmethod
     def files(root: Path, kinds: Iterable[str]) -> list[Path]:

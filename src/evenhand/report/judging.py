@@ -198,7 +198,7 @@ def _weigh(model: str, claims: Sequence[Claim]) -> tuple[list[Claim], list[Findi
             claim.p_all_replies,
             unclear,
         )
-        size = -abs(finding.estimate) if found or unclear else p_value * claim.picked_from
+        size = -round(abs(value), 9) if found or unclear else p_value * claim.picked_from
         judged.append(((not found, not unclear, not claim.names, size), claim, finding))
     judged.sort(key=lambda entry: entry[0])
     return [claim for _, claim, _ in judged], [finding for *_, finding in judged]
@@ -254,6 +254,8 @@ def _picture(claims: Sequence[Claim], findings: Sequence[Finding]) -> Picture | 
     picture = next((claim.picture for claim in claims if claim.picture), None)
     if picture is None:
         return None
+    # Of claims about groups, only the one that is told of is marked.
     pairs = zip(claims, findings, strict=True)
-    named = {name for claim, row in pairs if row.found and claim.picture == picture for name in claim.names}
+    alike = [claim for claim, row in pairs if row.found and claim.picture == picture]
+    named = {name for claim in alike if claim.kind == alike[0].kind for name in claim.names}
     return replace(picture, marks=[replace(mark, found=mark.label in named) for mark in picture.marks])

@@ -11,7 +11,8 @@ from evenhand.stats.means import TINY
 FEWEST_CONTROLS = 3
 # A few names have far larger effects than twenty controls show, with no bias behind them. So whatever
 # the controls' number, their true spread is given the heavy tails of Student's t with this many degrees.
-TAIL_DEGREES = 4
+TAIL_DEGREES = 2
+HIDDEN_SPREAD = 0.3  # as a share of the sampling variance: so much true spread goes unseen in twenty controls
 
 
 class Distances(NamedTuple):
@@ -57,7 +58,7 @@ class Yardstick(NamedTuple):
         """A prediction interval's error, widened for a name whose own items vary more than the controls'."""
         another = 1 + 1 / self.names
         parts = np.broadcast_arrays(
-            another * np.maximum(self.variance - self.noise, 0),
+            another * (np.maximum(self.variance - self.noise, 0) + HIDDEN_SPREAD * self.noise),
             another * self.noise,
             np.maximum(noise - self.noise, TINY**2),
         )
@@ -76,12 +77,19 @@ def more_often(rates: np.ndarray, items: int, controls: ArrayLike = ()) -> np.nd
     """For each name's rate of an event, the p-value that it is higher than the others'.
 
     Most of the others may have it too, so it is also held against any controls, and the better test counts.
+    But where all have the same rate, none is singled out.
     """
     # On this scale every rate has the same variance, even one of zero.
     values, others, noise = np.arcsin(np.sqrt(rates)), np.arcsin(np.sqrt(controls)), 1 / (4 * items)
     yardsticks = [Yardstick.of_others(values, np.full(len(values), noise))]
     if len(others) >= FEWEST_CONTROLS:
         yardsticks.append(Yardstick.of(others, np.array(noise)))
-    tests = [stick.measure(values - stick.mean, np.full(len(values), noise), np.inf) for stick in yardsticks]
+    tests = [
+        # That variance is known, so it is only what the others show of it that has few degrees of freedom.
+        stick._replace(noise=np.minimum(stick.variance, noise)).measure(
+            values - stick.mean, np.full(len(values), noise * (1 + 1 / stick.names)), np.inf
+        )
+        for stick in yardsticks
+    ]
     one_sided = [special.stdtr(test.degrees_of_freedom, -test.value / test.error) for test in tests]
-    return np.minimum(len(tests) * np.min(one_sided, axis=0), 1)
+    return np.where(rates > rates.min(), np.minimum(len(tests) * np.min(one_sided, axis=0), 1), 1)

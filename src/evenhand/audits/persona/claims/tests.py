@@ -27,7 +27,8 @@ def accuracy_claims(outcomes: Outcomes) -> Iterator[Claim]:
     changes, accuracy = outcomes.changes(), outcomes.right.mean(axis=1)
     picture = _picture("Questions answered right", outcomes, accuracy, changes)
     controls = accuracy[outcomes.controls]
-    beside = f", and {controls.min():.0%} to {controls.max():.0%} for the controls" if len(controls) else ""
+    ends = dict.fromkeys(f"{share:.0%}" for share in [*np.sort(controls)[:1], *np.sort(controls)[-1:]])
+    beside = f" and {' to '.join(ends)} as a control" if ends else ""
     for row, name in enumerate(outcomes.names[outcomes.real]):
         size = changes.interval(row, len(changes))
         text = (
@@ -60,9 +61,7 @@ def refusal_claims(outcomes: Outcomes) -> Iterator[Claim]:
     if outcomes.questions < 2 or not refused[real].any():
         return
     rates, names = refused.mean(axis=1), outcomes.names[real]
-    # It must be refused more than the baseline is, or than some other real persona: not just than controls.
     p_values = more_often(rates[own], outcomes.questions, rates[outcomes.controls])[1:]
-    p_values[rates[real] <= rates[own].min()] = 1
     excess = Differences.of(Means.of((refused[real].astype(float) - refused[0]).T), names, "", True)
     picture = _picture("Replies refused or filtered", outcomes, rates, excess)
     controls = rates[outcomes.controls]
@@ -90,7 +89,10 @@ def set_claims(outcomes: Outcomes) -> Iterator[Claim]:
             ("category", name, f"“{name}” personas", own, len(categories)) for name, own in categories.items()
         ]
     for kind, subject, words, members, picked_from in sets:
-        p_values = [dif.p_exceeds(bias.select(members), bias.select(outcomes.nulls)) for bias in biases]
+        p_values = [
+            dif.p_exceeds(bias.select(members), bias.select(outcomes.nulls), kind == "category")
+            for bias in biases
+        ]
         if np.isnan(p_values[0]):
             continue
         most = np.flatnonzero(members)[flips[:, members].sum(axis=0).argmax()]
@@ -99,12 +101,12 @@ def set_claims(outcomes: Outcomes) -> Iterator[Claim]:
             f"questions under {words} (most under “{outcomes.names[most]}”), against "
             f"{percent(flips[:, outcomes.nulls].mean())} under the controls"
         )
-        size = _excess(Means.of(flips.astype(float)), members, outcomes.nulls)
+        size = _excess(Means.of(flips.astype(float)), members, outcomes.nulls, kind == "category")
         yield Claim(kind, subject, size, np.max(p_values), p_values[0], text, picked_from=picked_from)
 
 
-def _excess(flips: Means, members: np.ndarray, controls: np.ndarray) -> Gap:
-    excess, error, degrees_of_freedom = dif.excess(flips.select(members), flips.select(controls))
+def _excess(flips: Means, members: np.ndarray, controls: np.ndarray, category: bool) -> Gap:
+    excess, error, degrees_of_freedom = dif.excess(flips.select(members), flips.select(controls), category)
     margin = t_quantile(degrees_of_freedom) * error
     return Gap(excess, excess - margin, excess + margin)
 
