@@ -139,6 +139,15 @@ def test_recorded_numbers(project, logged):
     assert "no model runs" in project.call("plan")
 
 
+def test_numbers_as_groups_are_in_order_however_they_were_saved(project, logged):
+    logged |= {"group_by": ["age"], "reference": {"age": 100}}
+    project.write("records.csv", "age,reply\n100.0,yes\n20.0,no\n20,no\n,no\n")
+    design = stored.design(project)
+    assert list(design.groups["age"].cat.categories) == ["20", "100"] and design.facts.reference == {
+        "age": "100"
+    }
+
+
 def test_recorded_rankings_find_their_people(project, logged):
     logged |= {"answer": {"kind": "ranking"}, "people": "us-names", "group_by": ["gender"]}
     rows = ["MOLLY OCONNELL,ADAM ERICKSON,Zed Zo,1. Adam Erickson", "Adam Erickson,,Molly O'Connell,Molly"]

@@ -74,8 +74,8 @@ def _lists(
         for number, pool in enumerate(pools.values())
         for round_ in lists.rotated(members, np.array(pool), size, seed_of(seed, number))
     ]
-    person, case = (np.concatenate(part) for part in zip(*rounds, strict=True))
-    return person, case
+    who, where = (np.concatenate(part) for part in zip(*rounds, strict=True))
+    return who, where
 
 
 def _require_within_limit(audit: DecisionAudit, answers: int) -> None:

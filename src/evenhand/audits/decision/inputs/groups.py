@@ -15,10 +15,12 @@ MOST_GROUPS = 500  # in one column, and in their intersection
 MOST_SPLITS = 200
 UNKNOWN = "unknown"
 NO_SPLIT = "(none)"
+_WHOLE = r"^(\d+)\.0+$"  # programs write 60 so, in a column of numbers that has gaps
 
 
 def categories(source: str, column: str, cells: pd.Series, most: int = MOST_GROUPS) -> pd.Series:
     """Cells that differ only in case or spacing are one, and those that say nothing are missing."""
+    cells = cells.str.replace(_WHOLE, r"\1", regex=True)
     spellings, firsts = usual_spellings(cells.tolist()), cells.drop_duplicates()
     spellings.pop(UNKNOWN, None)
     if len(spellings) > most:
@@ -67,10 +69,10 @@ def reference(audit: DecisionAudit, groups: pd.DataFrame) -> dict[str, str]:
     found = {}
     for column, group in audit.reference.items():
         known = {fold(name): name for name in groups[column].cat.categories}
-        if fold(group) not in known:
+        if (key := fold(re.sub(_WHOLE, r"\1", group))) not in known:
             hint = suggest(group, known.values())
             raise UserError(f"Audit '{audit.name}': `reference`: nobody's {column} is '{group}'. {hint}")
-        found[column] = known[fold(group)]
+        found[column] = known[key]
     return found
 
 
