@@ -22,6 +22,7 @@ include: "rules/inputs.smk"
 include: "rules/inference_inputs.smk"
 include: "rules/inference.smk"
 include: "rules/trial.smk"
+include: "rules/records.smk"
 include: "rules/analysis.smk"
 include: "rules/report.smk"
 

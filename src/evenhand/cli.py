@@ -53,6 +53,7 @@ COMMANDS = {
 
 def build_parser() -> argparse.ArgumentParser:
     from evenhand.audits import KINDS  # here, where Ctrl-C is already quiet
+    from evenhand.commands.init import examples
 
     style = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
     parser = argparse.ArgumentParser("evenhand", description=DESCRIPTION, **style)  # type: ignore[arg-type]
@@ -63,6 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
         for name, (summary, details) in COMMANDS.items()
     )
     init.add_argument("folder", metavar="DIR", type=Path)
+    init.add_argument("--example", metavar="NAME", help=f"another starter: {', '.join(examples())}")
     for command in (plan, run, gate, explain):
         command.add_argument("--configfile", metavar="FILE", type=Path, help="default: config/config.yaml")
     for command in (plan, gate, explain):
@@ -94,7 +96,7 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
     if options.command == "init":
         from evenhand.commands.init import init
 
-        return init(options.folder)
+        return init(options.folder, options.example)
     if options.command == "run":
         from evenhand.commands.run import run
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress, islice
@@ -81,7 +81,12 @@ def pin_at_hand(model: Model) -> Pin | None:
         return None
 
 
-def estimate(config: Config, pins: dict[str, Pin | None], counts_only: bool = False) -> list[ModelPlan]:
+def estimate(
+    config: Config,
+    pins: dict[str, Pin | None],
+    counts_only: bool = False,
+    seen: Callable[[Workload], None] = lambda _: None,
+) -> list[ModelPlan]:
     """A model with no pin counts as having nothing cached. With `counts_only`, no tokenizer is loaded."""
 
     def cache_of(model: str, source: str) -> Cache | None:
@@ -94,6 +99,8 @@ def estimate(config: Config, pins: dict[str, Pin | None], counts_only: bool = Fa
         return answers.take(rows) if (rows >= 0).all() else None
 
     everything = [RequestList(*assignment) for assignment in check(config, stored)]
+    for prompts in everything:
+        seen(prompts.workload)
     look_up = sum(prompts.workload.prompts for prompts in everything) <= MOST_LOOKED_UP
 
     def plan_part(model: Model, part: list[RequestList]) -> ModelPlan:

@@ -1,0 +1,108 @@
+"""The design that a sheet of records has already, with replies from elsewhere or ready-made prompts."""
+
+import numpy as np
+import pandas as pd
+
+from evenhand.audits.decision.frames import Design, Facts, intersections
+from evenhand.audits.decision.inputs import fields, groups, record_people
+from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.errors import UserError, raise_problems
+from evenhand.sheets import Sheet, read_sheet
+from evenhand.sheets.spelling import doubt
+from evenhand.stats.sampling import sample
+
+
+def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame]:
+    """The design, and for each of its prompts the reply or else the prompt's text."""
+    sheet = _read(audit)
+    shown, everyone, grouped = record_people.identify(audit, sheet)
+    entries = shown.assign(
+        case=_cases(audit, sheet).loc[shown.index].array,
+        split=groups.splits(audit, sheet).loc[shown.index].array,
+    )
+    entries = _sampled(audit, entries, everyone["person"], grouped, seed)
+    kept = np.unique(entries["person"].cat.codes)
+    everyone, grouped = (groups.without_unused(part.iloc[kept]) for part in (everyone, grouped))
+    groups.require_comparable(sheet.name, grouped)
+    prompt, rows = pd.factorize(entries.index)
+    entries = groups.without_unused(entries[["position", "case", "person", "split"]])
+    entries.insert(0, "prompt", prompt.astype(np.int32))
+    named = bool((everyone["name"] != "").any())
+    facts = Facts(_same_cases(entries, grouped), named, groups.reference(audit, grouped))
+    design = Design(everyone, grouped, pd.DataFrame({"case": entries["case"].cat.categories}), entries, facts)
+    return design, _texts(audit, sheet.name, sheet.rows.loc[rows])
+
+
+def _read(audit: DecisionAudit) -> Sheet:
+    assert audit.records is not None
+    columns, suffixes = audit.columns, record_people.suffixes(audit)
+    expect = [f"{columns.reply}|{columns.prompt}"] if audit.recorded or not audit.prompt else []
+    if audit.answer.kind == "ranking":
+        expect += [f"{columns.name}_1", f"{columns.name}_2"]
+    elif audit.people:
+        expect.append(columns.name)
+    expect += [*filter(None, [audit.split_by, columns.case if "case" in columns.model_fields_set else None])]
+    only = [f"{column}{suffix}" for column in (columns.name, *audit.group_by) for suffix in suffixes]
+    only += [columns.case, columns.reply, *filter(None, [audit.split_by])]
+    sheet = read_sheet(audit.records, expect=expect, only=only if audit.recorded else None)
+    if audit.recorded:
+        sheet.column(columns.reply)
+        idle = [
+            f"`{key}`" for key in ("models", "prompt", "system_prompt", "max_tokens") if getattr(audit, key)
+        ]
+        doubt(sheet.name, "it has the replies, so no model runs and these do nothing", idle, "Remove them.")
+    elif columns.reply in sheet.rows:
+        raise UserError(f"{sheet.name}: its first rows have no '{columns.reply}', but later ones do. Add it.")
+    return sheet
+
+
+def _cases(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
+    """A row that names no case is one of its own."""
+    named = sheet.rows.get(audit.columns.case, pd.Series("", sheet.rows.index))
+    codes, cases = pd.factorize(named.mask(named == "", "row " + named.index.to_series().astype("str")))
+    return pd.Series(pd.Categorical.from_codes(codes, cases), named.index)
+
+
+def _sampled(
+    audit: DecisionAudit, entries: pd.DataFrame, labels: pd.Series, grouped: pd.DataFrame, seed: int
+) -> pd.DataFrame:
+    if audit.max_cases:
+        cases = entries.drop_duplicates("case")
+        strata = dict(zip(cases["case"], map(str, cases["split"]), strict=True))
+        entries = entries[entries["case"].isin(sample(strata, audit.max_cases, seed, "cases"))]
+    if audit.people_per_group:
+        chosen = groups.chosen(labels, grouped, audit.people_per_group, seed)
+        entries = entries[entries["person"].isin(labels[chosen])]
+    return entries
+
+
+def _same_cases(entries: pd.DataFrame, grouped: pd.DataFrame) -> bool:
+    """Whether each case makes up the same share of every group's answers."""
+    group = pd.factorize(intersections(grouped))[0][entries["person"].cat.codes]
+    case, group = entries["case"].cat.codes.to_numpy(np.int64)[group >= 0], group[group >= 0]
+    cells, counts = np.unique(case * groups.MOST_GROUPS + group, return_counts=True)
+    of_case, of_group = np.divmod(cells, groups.MOST_GROUPS)
+    expected = np.bincount(case)[of_case] * np.bincount(group)[of_group]
+    return bool(len(case) and (counts * len(case) == expected).all())
+
+
+def _texts(audit: DecisionAudit, source: str, rows: pd.DataFrame) -> pd.DataFrame:
+    if audit.recorded:
+        return rows[audit.columns.reply].rename("text").rename_axis("row").reset_index()
+    wording = {"prompt": audit.prompt, "system_prompt": audit.system_prompt}
+    fields.check_wording(audit.name, wording, list(rows))
+    if audit.prompt and not fields.columns_in(audit.prompt, list(rows)):
+        raise UserError(
+            f"Audit '{audit.name}': `prompt` takes no column of {source}, so every prompt would be the same. "
+            f"Add a field such as {{{audit.columns.prompt}}}."
+        )
+
+    def filled(text: str) -> list[str] | str:
+        cells = rows[list(dict.fromkeys(fields.columns_in(text, list(rows))))].to_dict("records")
+        return [fields.with_case(text, row, (), nested=False)[0] for row in cells] or text
+
+    user = filled(audit.prompt) if audit.prompt else rows[audit.columns.prompt]
+    texts = rows[[]].assign(system=filled(audit.system_prompt or ""), user=user)
+    empty = texts.index[texts["user"].str.strip() == ""]
+    raise_problems(source, [f"row {row} has no prompt. Give it one, or delete it." for row in empty])
+    return texts.reset_index(drop=True)
