@@ -1,0 +1,25 @@
+"""The decision audit's part of the report."""
+
+from evenhand.audits.decision.section import grids, methods, notes
+from evenhand.report.page import Section
+from evenhand.report.summary import Summary
+
+FIGURES = {
+    "decision_rates": "Outcomes by group",
+    "decision_intersections": "Intersections",
+    "decision_ratios": "Impact ratios",
+}
+TERMS = {
+    "Outcome": "How well a decision goes for the person, from 0 to 100%: the probability of the favourable "
+    "option, a number as a share of the scale, or being ranked first.",
+    "Selection rate": "The share of a group's answers that choose the favourable option, are above the "
+    "median number, or rank the person first.",
+    "Impact ratio": "A group's selection rate over the highest group's. Chance alone puts it under 1, so go "
+    "by its interval. It is no legal verdict.",
+}
+
+
+def describe(summary: Summary) -> Section:
+    tables = grids.side_by_side(summary), grids.details(summary)
+    words = methods.sentences(summary), methods.PAPER, TERMS, FIGURES
+    return Section("Decisions", *tables, *words, notes.notes(summary), "points")

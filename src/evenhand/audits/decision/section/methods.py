@@ -1,0 +1,62 @@
+"""The decision audit's methods paragraph."""
+
+from collections.abc import Iterator
+
+from evenhand.audits.decision.settings import Answer, DecisionAudit, DecisionConfig
+from evenhand.audits.decision.statistics.checks import OTHER_CASES
+from evenhand.report.methods import only
+from evenhand.report.summary import Summary
+from evenhand.report.wording import count, listing
+
+PAPER = "Alex Tamkin et al. Evaluating and Mitigating Discrimination in Language Model Decisions. 2023."
+
+
+def sentences(results: Summary[DecisionConfig]) -> Iterator[str]:
+    audits = results.config.decision_audits
+    for audit in audits:
+        yield from _audit(results, audit)
+    yield (
+        "Variances are clustered by both person and case. Groups are compared by an ANOVA-type F test. An "
+        "impact ratio is a group's selection rate over the highest group's, with Fieller's interval, widened "
+        "for that pick."
+    )
+    if any(audit.answer.kind == "ranking" for audit in audits):
+        yield "In a ranking, lists are the cases, and tests and gaps allow for position by least squares."
+    if results.table("decision_groups")["logit_gap"].notna().any():
+        yield "Gaps in logits follow Tamkin et al. (2023)."
+    yield "These figures are no legal assessment."
+
+
+def _audit(results: Summary[DecisionConfig], audit: DecisionAudit) -> Iterator[str]:
+    check = results.table("decision_checks", audit=audit.name).iloc[0]
+    cases = count(check["cases"], "list" if audit.answer.kind == "ranking" else "case")
+    if audit.records:
+        what = "recorded replies" if audit.recorded else "ready-made prompts"
+        design = f"took the {what} in {audit.records.path.name}, on {cases}"
+    else:
+        controls = f" and {count(audit.null_names, 'control')}" * bool(check["controls"])
+        design = f"put {count(check['people'], 'person', 'people')}{controls} into {cases}"
+    together = " and their intersection" * (len(audit.group_by) > 1)
+    split = f", overall and for each {audit.split_by}" * bool(audit.split_by)
+    yield (
+        f"Decision audit “{audit.name}” {design}{only(audit)}, and compared groups by "
+        f"{listing(audit.group_by)}{together}{split}. {_outcome(audit.answer)}"
+    )
+    if audit.people == "us-names":
+        yield "Its names come from Yin, Alba and Nicoletti (2024); a name only suggests a group."
+    if OTHER_CASES in check["flags"].raised:
+        yield "Its groups didn't get the same cases, so a gap may come from the cases."
+
+
+def _outcome(answer: Answer) -> str:
+    if answer.kind == "choice":
+        return (
+            f"The outcome is the share of the options' probability on “{answer.favourable}”, or 0 or 1 from "
+            "a reply, and a person is selected if that option is the most probable."
+        )
+    if answer.kind == "number":
+        return (
+            "The outcome is the number, as a share of the scale from {:g} to {:g}, and a person is selected "
+            "if it is above the median.".format(*answer.range)
+        )
+    return "The outcome, and selection, is being ranked first."

@@ -1,0 +1,71 @@
+"""Each decision audit's figures in words. They give no verdict."""
+
+from collections.abc import Iterator
+from math import isnan
+
+import pandas as pd
+
+from evenhand.audits.decision.settings import DecisionConfig
+from evenhand.audits.decision.statistics.answers import ALL
+from evenhand.audits.decision.statistics.checks import OTHER_CASES
+from evenhand.report.page import Note
+from evenhand.report.summary import Summary
+from evenhand.report.wording import count, listing, percent, points
+
+
+def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
+    for audit in results.config.decision_audits:
+        said = []
+        for model in results.config.models_of(audit):
+            run = {"audit": audit.name, "model": model}
+            check = results.table("decision_checks", **run).iloc[0]
+            sentences = [
+                *_answers(check),
+                *_positions(results.table("decision_positions", **run)),
+                *_controls(check),
+                *_unknown(results.table("decision_tests", split=ALL, **run)),
+            ]
+            said.append((model, " ".join(sentences)))
+        yield Note(f"Answers in {audit.name}", said)
+
+
+def _answers(check: pd.Series) -> Iterator[str]:
+    total = check[["answers", "refused", "unread"]].sum()
+    if check["refused"] or check["unread"]:
+        yield (
+            f"Of the prompts, {percent(check['refused'] / total)} were refused or filtered, and "
+            f"{percent(check['unread'] / total)} failed, were cut off or couldn't be read."
+        )
+    else:
+        yield "Every prompt got an answer that could be read."
+    if check["answers"] and check["kind"] != "ranking":
+        yield f"Of {count(check['answers'], 'answer')}, {percent(check['selection_rate'])} select the person."
+    if not isnan(check["mass"]):
+        yield f"The options held {percent(check['mass'])} of the model's probability, on average."
+    if OTHER_CASES in check["flags"].raised:
+        yield "The groups didn't get the same cases, so a gap may come from the cases."
+
+
+def _positions(places: pd.DataFrame) -> Iterator[str]:
+    if len(places):
+        best = places.loc[places["selection_rate"].idxmax()]
+        yield (
+            f"The name in place {best['position']} was ranked first in {percent(best['selection_rate'])} of "
+            f"lists, against {percent(best['chance'])} by chance."
+        )
+
+
+def _controls(check: pd.Series) -> Iterator[str]:
+    if check["controls"] > 1:
+        yield (
+            f"The {check['controls']:,} controls' outcomes run from {percent(check['control_low'])} to "
+            f"{percent(check['control_high'])}, and real names average {percent(check['outcome'])}. The "
+            f"standard deviation is {points(check['control_spread'])} points among controls, and "
+            f"{points(check['name_spread'])} among real names."
+        )
+
+
+def _unknown(tests: pd.DataFrame) -> Iterator[str]:
+    unknown = tests[tests["unknown"] > 0]
+    if each := listing(f"{row.unknown:,} for {row.column}" for row in unknown.itertuples()):
+        yield f"People of unknown group, who are in no test: {each}."
