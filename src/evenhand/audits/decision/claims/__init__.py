@@ -87,7 +87,8 @@ def paired(before: Answers, after: Answers) -> Paired:
     outcomes = [*(np.where(np.isnan(change), np.nan, side.outcome) for side in (before, after)), change]
     steps, reach = [before.step, after.step, max(before.step, after.step)], max(before.reach, after.reach)
     refused = [before.refused * 1.0, after.refused * 1.0, after.refused * 1.0 - before.refused]
-    changes, refusals, groups = [], [], []
+    changes, refusals = [], []
+    groups: list[GroupChange] = []
     for breakdown in after.breakdowns():
         sides = [
             breakdown.doubting(breakdown.rates(values, step), unread, reach).tested

@@ -47,10 +47,9 @@ def outcome_claim(breakdown: Breakdown, controls: list[Mark]) -> Claim:
             text = f"selects {rate}; its probability of “{answers.answer.favourable}” shows {gap}"
     else:
         (worst, best), axis = answers.answer.range, "Answer, as a share of the scale"
-        low, high = (f"{worst + share * (best - worst):,.4g}" for share in (low, high))
-        text = (
-            f"answers {low} on average for “{lower}” against {high} for “{higher}” ({breakdown.where}), {gap}"
-        )
+        least, most = (f"{worst + share * (best - worst):,.4g}" for share in (low, high))
+        text = f"answers {least} on average for “{lower}” against {most} for “{higher}”"
+        text += f" ({breakdown.where}), {gap}"
     picture = _picture(rates, f"{axis}, by {breakdown.where}", (lower, higher), controls)
     p_all = rates.p_value()
     p_value = max(rates.discounted().p_value(), p_all) if rates.doubt.any() else p_all

@@ -20,6 +20,14 @@ TERMS = {
 
 
 def describe(summary: Summary) -> Section:
-    tables = grids.side_by_side(summary), grids.details(summary)
-    words = methods.sentences(summary), methods.PAPER, TERMS, FIGURES
-    return Section("Decisions", *tables, *words, notes.notes(summary), "points")
+    return Section(
+        "Decisions",
+        grids.side_by_side(summary),
+        grids.details(summary),
+        methods.sentences(summary),
+        methods.PAPER,
+        TERMS,
+        FIGURES,
+        notes.notes(summary),
+        "points",
+    )

@@ -67,11 +67,11 @@ class Answers:
 
     @cached_property
     def cases(self) -> int:
-        return np.count_nonzero(np.bincount(self.case))
+        return len(pd.unique(self.case))
 
     @cached_property
     def people(self) -> int:
-        return np.count_nonzero(np.bincount(self.who[self.real]))
+        return len(pd.unique(self.who[self.real]))
 
     @cached_property
     def columns(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:

@@ -20,7 +20,7 @@ def highs(rates: Rates, picked_from: int) -> np.ndarray:
 
 def _lower_bounds(rates: Rates, picked_from: int) -> np.ndarray:
     """Fieller's, for each row's group over each column's. Unlike a logarithm, it can take a rate of zero."""
-    a, b = np.indices(rates.by_case.shape)
+    a, b = np.meshgrid(*[np.arange(len(rates.value))] * 2, indexing="ij")
     rate = np.clip(rates.value, TINY**2, 1)
     over = rate[a] * (1 - rates.excess_doubt(a, b)).clip(0)
     under = rate[b] + rates.excess_doubt(b, a) * (1 - rate[b])
