@@ -138,7 +138,7 @@ def legend(figure: Figure, key: Mapping[str, Artist] | None = None, across: int 
 
 
 def _path(folder: Path, name: str, suffix: str) -> Path:
-    return folder / (re.sub(r"[^\w.-]+", "-", name) + suffix)
+    return folder / (re.sub(r"[^\w.+-]+", "-", name) + suffix)
 
 
 def save_figure(folder: Path, name: str, figure: Figure, plotted: pd.DataFrame, caption: str) -> None:

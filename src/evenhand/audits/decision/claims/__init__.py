@@ -116,7 +116,7 @@ def _asked(answers: Answers) -> str:
         return f"to rank {count(cases, noun)} of names"
     if not answers.design.facts.named or noun == "record":
         return f"to decide {count(answers.real.sum(), 'prompt')}"
-    return f"about {count(answers.people, 'person', 'people')} in {count(cases, noun)}"
+    return f"to decide {count(cases, noun)} for {count(answers.people, 'person', 'people')}"
 
 
 def _named(breakdown: Breakdown, groups: np.ndarray) -> list[str]:
