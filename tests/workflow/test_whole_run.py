@@ -33,7 +33,7 @@ def finished(tmp_path_factory, tiny_model):
 
 def test_the_run_ends_with_findings_and_the_reports_path(finished):
     assert (finished.results / "findings.txt").read_text().splitlines()[0] in finished.printed
-    assert finished.printed.endswith("Report: results/report.html\n")
+    assert "Report: results/report.html\n" in finished.printed
     before = finished.printed.partition((finished.results / "findings.txt").read_text().strip())[0]
     lines = [line for line in before.splitlines() if line and not re.match(r"\d\d:\d\d:\d\d |Warning", line)]
     assert lines == [

@@ -79,7 +79,7 @@ class Reply(NamedTuple):
 class Evidence:
     """One model on one audit. With a fatal flag, it has only claims that need no skill at the task."""
 
-    asked: str  # follows "Asked": "40 questions under 21 personas"
+    asked: str  # follows "Asked": "to label 12 sentences for each of 196 names"
     claims: Sequence[Claim]
     differences: Differences
     units: Units

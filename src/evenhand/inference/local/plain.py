@@ -75,7 +75,7 @@ class PlainBatches:
         """Log-probabilities at the last positions, and the cache under its name."""
         trimming = {"logits_to_keep": last} if self._trims_logits else {}
         output = self.model(input_ids=tokens, **trimming, **options)
-        kept = next(({name: output[name]} for name in CACHE_NAMES if name in output), {})
+        kept = {name: value for name, value in output.items() if name in CACHE_NAMES}
         return output.logits[:, -last:].float().log_softmax(-1), kept
 
     @torch.inference_mode()

@@ -44,8 +44,10 @@ def _beyond(outcomes: Outcomes, right: np.ndarray) -> tuple[Distances, np.ndarra
     real, personas, accuracy = outcomes.real, len(right), right.mean(axis=1)
     # What makes a question hard for everyone is no noise in a difference between personas.
     noise = Means.of((right - right.mean(axis=0)).T).noise * personas / (personas - 1)
-    if outcomes.controls.sum() >= FEWEST_CONTROLS:
-        yardstick = Yardstick.of(accuracy[outcomes.controls], noise[outcomes.controls])
+    # With one control too few, the baseline stands in: two biased personas could hide each other.
+    others = outcomes.controls if outcomes.controls.sum() >= FEWEST_CONTROLS else ~real
+    if others.sum() >= FEWEST_CONTROLS:
+        yardstick = Yardstick.of(accuracy[others], noise[others])
     else:
         yardstick = Yardstick.of_others(accuracy, noise).select(real)
     change = Means.of((right[real].astype(float) - right[0]).T)
