@@ -64,6 +64,7 @@ def _current(config: Config) -> Judgements:
 
 def _versions(provenance: pd.DataFrame) -> list[dict[str, str]]:
     """A finished run never asks the server again, so the model behind a name may have changed since."""
+    provenance = provenance[provenance["path"] != ""]  # recorded replies have no model behind them
     version = provenance["served_model"].where(provenance["served_model"] != "", provenance["commit"])
     groups = provenance.assign(version=version).groupby(["model", "path", "version"], sort=False)
     times = groups.agg(first_time=("first_time", "min"), last_time=("last_time", "max"))
