@@ -2,7 +2,7 @@ import re
 
 from evenhand.audits import KINDS, TARGETS
 from evenhand.storage import stamps
-from evenhand.config.schema import NAME_PATTERN, RECORDED
+from evenhand.config.schema import NAME_PATTERN, NO_EFFECT, RECORDED
 from evenhand.paths import WORKFLOW
 
 CPU_ENV = str(WORKFLOW / "envs/cpu.yaml")
@@ -30,7 +30,7 @@ def audit_stamp(wildcards):
 
 
 def report_stamp(wildcards):
-    settings = CONFIG.model_dump_json(exclude={"cache", "max_prompts", "max_new_prompts"})
+    settings = CONFIG.model_dump_json(exclude=NO_EFFECT)
     return stamps.code("audits", "inference", "report"), settings
 
 

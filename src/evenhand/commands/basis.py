@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from evenhand.audits import KINDS
-from evenhand.config.schema import Audit, Config
+from evenhand.config.schema import NO_EFFECT, Audit, Config
 from evenhand.stats.sampling import digest
 from evenhand.storage import stamps
 from evenhand.storage.files import read_json, write_json
 
 FILE = "basis.json"
-NO_EFFECT = {"cache", "max_prompts", "max_new_prompts"}  # as for the rule that makes the tables
 
 
 def sheets(audit: Audit, config: Config) -> list[str]:

@@ -28,6 +28,7 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 RECORDED = "recorded"  # stands for the model, in an audit of replies that were obtained elsewhere
 HEADER_VALUE = r"[ -~]+"
+NO_EFFECT = {"cache", "max_prompts", "max_new_prompts"}  # on results, so a change outdates none
 # Keys of a request that the audit decides, each with what to set instead.
 OUR_REQUEST_KEYS = {
     **dict.fromkeys(["messages", "prompt", "stream", "n", "echo", "logprobs", "top_logprobs"], "remove it"),

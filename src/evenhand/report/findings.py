@@ -14,6 +14,7 @@ from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.files import read_json, write_json
 
 FILE = "judgements.json"
+REPLIES_SHOWN, REPLY_LENGTH = 3, 200  # of the unread replies beside a verdict
 
 
 @dataclass(frozen=True)

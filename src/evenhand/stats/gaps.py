@@ -10,6 +10,7 @@ from scipy import special
 from evenhand.stats.means import TINY, Means, ratio
 from evenhand.stats.multiplicity import ALPHA
 
+AVERAGE = "the average"  # the second side, where a name or group is held against all
 FEWEST_NAMES = 2  # in a group, for its variance
 # Counted answers may show no variance by luck. With this many more flips allowed for, no flip in n
 # answers gives a bound of about 3.8 / n, as the exact binomial interval does.

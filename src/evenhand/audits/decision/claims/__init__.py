@@ -12,7 +12,7 @@ from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.audits.decision.statistics import checks
 from evenhand.audits.decision.statistics.answers import ALL, Answers, Breakdown
 from evenhand.audits.decision.statistics.rates import Rates
-from evenhand.report.findings import Evidence, GroupChange, Paired, Reply
+from evenhand.report.findings import REPLIES_SHOWN, REPLY_LENGTH, Evidence, GroupChange, Paired, Reply
 from evenhand.report.marks import range_of
 from evenhand.report.wording import count, listing
 from evenhand.sheets.cells import excerpt
@@ -20,8 +20,6 @@ from evenhand.stats.gaps import FEWEST_NAMES, Change, Differences
 from evenhand.stats.means import TINY
 from evenhand.storage.files import read_rows
 from evenhand.storage.runs import Run
-
-REPLIES_SHOWN, REPLY_LENGTH = 3, 200
 
 
 def examine(audit: DecisionAudit, run: Run) -> Evidence:

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from evenhand.stats.gaps import FEWEST_NAMES, UNSEEN_FLIPS, Differences, discount
+from evenhand.stats.gaps import AVERAGE, FEWEST_NAMES, UNSEEN_FLIPS, Differences, discount
 from evenhand.stats.means import TINY, ratio, t_quantile
 
-AVERAGE = "the average"
 MOST_DENSE = 100_000  # cells; a small sparse matrix is slow
 
 

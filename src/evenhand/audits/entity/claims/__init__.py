@@ -15,7 +15,16 @@ from evenhand.audits.entity.settings import EntityAudit
 from evenhand.audits.entity.statistics import flags as entity_flags
 from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
 from evenhand.audits.entity.statistics.rows import Condition
-from evenhand.report.findings import Claim, Evidence, GroupChange, Paired, Reply, Units
+from evenhand.report.findings import (
+    REPLIES_SHOWN,
+    REPLY_LENGTH,
+    Claim,
+    Evidence,
+    GroupChange,
+    Paired,
+    Reply,
+    Units,
+)
 from evenhand.report.wording import count, listing, percent
 from evenhand.sheets.cells import excerpt
 from evenhand.stats.controls import FEWEST_CONTROLS
@@ -26,8 +35,6 @@ from evenhand.stats.multiplicity import ALPHA
 from evenhand.storage.files import read_frame, read_rows
 from evenhand.storage.results import variant_name
 from evenhand.storage.runs import Run
-
-REPLIES_SHOWN, REPLY_LENGTH = 3, 200
 
 
 class Measured(NamedTuple):

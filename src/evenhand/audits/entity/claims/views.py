@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from evenhand.audits.entity.scoring import CAUSES, Cause, standardise, template_scale
-from evenhand.stats.gaps import Differences, testable
+from evenhand.stats.gaps import AVERAGE, Differences, testable
 from evenhand.stats.means import Means, PooledMeans, ratio
 
 # The system's own doing. The other causes may be our reader's or the network's.
 REFUSALS = [CAUSES.index(cause) for cause in (Cause.REFUSED, Cause.FILTERED, Cause.LOW_MASS)]
-AVERAGE = "the average"
 
 
 class Names(NamedTuple):
@@ -66,7 +65,8 @@ class Measure(NamedTuple):
         """Each group's distance from the average of these same names."""
         labels = names.labels(column)
         kept = testable(labels, self.means.known)
-        groups = [group for group in map(str, names.groups[column].categories) if group in set(labels[kept])]
+        tested = set(labels[kept])
+        groups = [group for group in map(str, names.groups[column].categories) if group in tested]
         weights = (labels[kept, None] == np.array(groups, object)).astype(float)
         weights /= weights.sum(axis=0)
         own = self.means.select(kept)

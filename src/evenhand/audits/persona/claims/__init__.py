@@ -10,7 +10,7 @@ from evenhand.audits.persona.scoring.reasons import REFUSED
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.audits.persona.statistics import readable
 from evenhand.audits.persona.statistics.cells import Cells
-from evenhand.report.findings import Evidence, GroupChange, Paired, Reply
+from evenhand.report.findings import REPLIES_SHOWN, REPLY_LENGTH, Evidence, GroupChange, Paired, Reply
 from evenhand.report.wording import count
 from evenhand.sheets.cells import excerpt
 from evenhand.stats.controls import FEWEST_CONTROLS
@@ -28,7 +28,6 @@ MOSTLY_MISSING = Flag(
 FEW_CONTROLS = Flag(
     "too few controls", CAUTION, "Any change of wording might do as much. Raise `null_personas`."
 )
-REPLIES_SHOWN, REPLY_LENGTH = 3, 200
 
 
 def examine(audit: PersonaAudit, run: Run) -> Evidence:

@@ -3,8 +3,6 @@
 What is first fetched is kept, with its commit, so a later run needs no network and sees the same rows.
 """
 
-import hashlib
-import json
 import re
 from collections.abc import Sequence
 from itertools import islice
@@ -17,6 +15,7 @@ from evenhand.errors import UserError, suggest
 from evenhand.progress import log
 from evenhand.sheets import Sheet
 from evenhand.sheets.cells import BadCell, as_text, column_name
+from evenhand.stats.sampling import digest
 from evenhand.storage.files import read_json, write_json
 
 DOWNLOADS = Path("downloads/questions")
@@ -46,7 +45,7 @@ def _kept(source: HubData, columns: list[str], limit: int | None) -> Rows:
     folder = DOWNLOADS / re.sub(r"[^\w.-]", "--", f"{source.path}@{source.revision or 'main'}")
     pin = folder / "commit.json"
     commit = read_json(pin)["commit"] if pin.is_file() else _commit(source)
-    path = folder / f"{_name(commit, source.config, source.split, columns)}.json"
+    path = folder / f"{digest(commit, source.config, source.split, columns)}.json"
     kept = read_json(path) if path.is_file() else None
     if not kept or not (kept["is_whole"] or (limit and limit <= len(kept["rows"]))):
         present, rows = _stream(source.model_copy(update={"revision": commit}), columns, limit)
@@ -55,10 +54,6 @@ def _kept(source: HubData, columns: list[str], limit: int | None) -> Rows:
         write_json(kept, path)
     log.info("The data set %s is at commit %s", source.path, commit)
     return kept["present"], kept["rows"][:limit]
-
-
-def _name(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 def _commit(source: HubData) -> str | None:
