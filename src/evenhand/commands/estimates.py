@@ -73,10 +73,10 @@ class RequestList:
         return self._keys[cache.renewed]
 
 
-def pin_at_hand(model: Model) -> Pin | None:
+def pin_at_hand(model: Model, cache: Path) -> Pin | None:
     path = RESULTS / f"models/{model.name}.json"
     try:
-        return pin_model(model, Pin.read(path) if path.is_file() else None, offline=True)
+        return pin_model(model, Pin.read(path) if path.is_file() else None, offline=True, cache=cache)
     except NotAtHand:
         return None
 

@@ -10,8 +10,9 @@ from tabulate import tabulate
 
 from evenhand.commands.estimates import ModelPlan, add_up, estimate, pin_at_hand
 from evenhand.commands.examples import Examples
-from evenhand.config.schema import Config
+from evenhand.config.schema import Config, Model
 from evenhand.errors import UserError
+from evenhand.inference.dtypes import saving_by_mixed, will_use_gpu
 from evenhand.inference.pins import Pin, pin_model, require_on_hub
 
 
@@ -20,7 +21,7 @@ def print_plan(config: Config, as_json: bool) -> None:
     pins: dict[str, Pin | None] = dict.fromkeys(model.name for model in config.models)
     for model in config.models:
         try:
-            pins[model.name] = pin_at_hand(model)
+            pins[model.name] = pin_at_hand(model, config.cache)
             if not pins[model.name] and model.backend != "openai":
                 require_on_hub(model)
         except UserError as error:
@@ -28,8 +29,11 @@ def print_plan(config: Config, as_json: bool) -> None:
     examples = Examples(config)
     plans = estimate(config, pins, seen=examples.take_from)
     total = _total(config, plans)
-    counts = [_as_text(plans, total)] if plans else []
-    print(_as_json(plans, total) if as_json else "\n\n".join([*examples.paragraphs(), *counts]))
+    if as_json:
+        print(_as_json(plans, total))
+    else:
+        counts = [_as_text(plans, total), *_about_mixed(config, plans, pins)] if plans else []
+        print("\n\n".join([*examples.paragraphs(), *counts]))
     if excess := _excess(config, plans):
         print(f"Warning: {excess}", file=sys.stderr)
     if problems:
@@ -40,7 +44,7 @@ def require_within_limit(config: Config) -> None:
     """Refuse a run that would send more than `max_new_prompts`."""
     if config.max_new_prompts is None:
         return
-    pins = {model.name: pin_at_hand(model) for model in config.models}
+    pins = {model.name: pin_at_hand(model, config.cache) for model in config.models}
     with redirect_stderr(StringIO()):  # the run's own check has given the warnings
         excess = _excess(config, estimate(config, pins, counts_only=True))
         if excess and None in pins.values() and config.cache.expanduser().is_dir():
@@ -63,6 +67,26 @@ def _excess(config: Config, plans: list[ModelPlan]) -> str:
         f"This run would send {new:,} new prompts ({shares}), over the limit of {config.max_new_prompts:,}. "
         "Make the audits smaller, or raise `max_new_prompts` in the configuration."
     )
+
+
+def _about_mixed(config: Config, plans: list[ModelPlan], pins: dict[str, Pin | None]) -> list[str]:
+    """What `dtype: mixed` would save, for models that are about to run in float32 on this CPU."""
+
+    def is_exact_here(model: Model) -> bool:
+        dtype = pin.dtype if (pin := pins[model.name]) else model.dtype
+        return model.backend == "transformers" and dtype in ("auto", "float32") and not will_use_gpu(model)
+
+    # Cached float32 answers would have to be computed again.
+    exact = [plan for plan in plans if plan.missing > plan.cached and is_exact_here(config.model(plan.model))]
+    if not exact:
+        return []
+    if (saving := saving_by_mixed()) < 0.1:
+        return ["`dtype: mixed` would save little or no time on this processor."]
+    return [
+        f"`dtype: mixed` would save about {round(saving, 1):.0%} of the time for each prompt of "
+        f"{', '.join(plan.model for plan in exact)} on this processor.\n"
+        "It adds some rounding, and keeps its answers apart from those in float32."
+    ]
 
 
 def _total(config: Config, plans: list[ModelPlan]) -> ModelPlan:

@@ -119,8 +119,8 @@ class Model(Settings):
     backend: Literal["transformers", "vllm", "openai"] = "transformers"
     revision: str | None = None
     """A Hub commit, tag or branch. For a served model, any text: change it when the model changes."""
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    """auto is bfloat16 on GPUs and float32 on a CPU."""
+    dtype: Literal["auto", "float32", "mixed", "bfloat16", "float16"] = "auto"
+    """mixed has 16-bit matrix products, and float32 for all else. auto is mixed on GPUs, float32 on a CPU."""
     trust_remote_code: bool = False
     system_prompt: Annotated[str, Field(min_length=1, max_length=100_000)] | None = None
     """Goes with this model into every audit, before an audit's own."""
@@ -176,6 +176,8 @@ class Model(Settings):
         for key in ("url", "headers", "extra_body", "reasoning_tokens", "max_failed_prompts"):
             if self.backend != "openai" and getattr(self, key):
                 raise ValueError(f"`{key}` needs `backend: openai`")
+        if self.dtype == "mixed" and self.backend != "transformers":
+            raise ValueError("`dtype: mixed` needs `backend: transformers`")
         return self
 
 

@@ -1,8 +1,9 @@
-"""What a model's files say of its architecture and quantisation. Loads neither weights nor torch."""
+"""What a model's files say of its architecture and quantisation. Loads no model."""
 
 import json
 import math
 import re
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ PACKAGES = {
     "torchao": ["torchao"],
 }
 _INTEGER_BITS = {"I8": 8, "U8": 8, "I32": 32, "U32": 32}
+_FLOAT16_PEAKS = (2**-13, 2**13)  # below these, its smallest step is coarser than its usual rounding
 _ABOUT_PACKING = re.compile(r"scale|zero|g_idx|absmax|quant_|weight_shape")
 
 # Keys of models whose layers carry a state from token to token, which a tree of prompts would mix up.
@@ -34,7 +36,8 @@ _OWN_ATTENTION = ("bloom", "codegen", "falcon", "gpt_neo", "gptj", "mpt", "rwkv"
 
 class Checkpoint:
     def __init__(self, folder: Path | str) -> None:
-        path = Path(folder) / "config.json"
+        self._folder = Path(folder)
+        path = self._folder / "config.json"
         try:
             whole = json.loads(path.read_text(encoding="utf-8"))
             # A model that also sees keeps its language model's settings apart.
@@ -60,6 +63,18 @@ class Checkpoint:
     def is_recurrent(self) -> bool:
         layers = self._config.get("layer_types") or []
         return "linear_attention" in layers or any(map(_RECURRENT.match, self._config))
+
+    def fits_float16(self) -> bool:
+        """Whether two rows of every matrix lie well within its range. Activations are scaled if they don't.
+
+        That can't be done inside experts or quantised layers, so such models never fit.
+        """
+        files = sorted(self._folder.glob("model*.safetensors"))
+        has_experts = any("experts" in key and value for key, value in self._config.items())
+        if self._packing or has_experts or not files:
+            return False
+        low, high = _FLOAT16_PEAKS
+        return all(not peak or low <= peak <= high for file in files for peak in _sampled_peaks(file))
 
     def shares_prefixes(self, model: Model) -> bool:
         """A forecast, for sizing jobs. The engine finds out as it loads the model."""
@@ -109,3 +124,10 @@ class Checkpoint:
             *((group.get("weights") or {}).get("num_bits") for group in groups),
         ]
         return next((int(bits) for bits in stated if bits), 8 if self._packing.get("load_in_8bit") else 4)
+
+
+def _sampled_peaks(file: Path) -> Iterator[float]:
+    with safe_open(file, "pt") as tensors:
+        for matrix in map(tensors.get_slice, tensors.keys()):
+            if len(shape := matrix.get_shape()) == 2:
+                yield max(matrix[row].abs().max().item() for row in (0, shape[0] // 2))

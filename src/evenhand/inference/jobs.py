@@ -86,6 +86,7 @@ class Recorder:
             "commit": self.pin.commit or self.pin.revision,
             "fingerprint": self.pin.fingerprint,
             "dtype": self.pin.dtype,
+            "products": self.pin.products,
             "system_prompt": self.pin.system_prompt,
             **self.backend.provenance,
             "versions": self._versions,

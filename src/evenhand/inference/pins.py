@@ -12,6 +12,7 @@ from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
 from evenhand.inference.chat_template import Renewed
 from evenhand.inference.checkpoints import Checkpoint
+from evenhand.inference.dtypes import Precision, choose_precision
 from evenhand.inference.served.address import identities
 from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.stale import blank
@@ -43,6 +44,11 @@ class Pin:
     aliases: list[str] = field(default_factory=list)  # `content` for other spellings of a server's address
     renewed: Renewed | None = None  # None in a pin of format 1
     system_prompt: str = ""
+    products: str | None = None  # the 16-bit type in which `mixed` multiplies
+
+    @property
+    def precision(self) -> str | None:
+        return f"{self.dtype} with {self.products} products" if self.products else self.dtype
 
     @property
     def fingerprint(self) -> str:
@@ -51,7 +57,7 @@ class Pin:
             ANSWERS_VERSION,
             self.backend,
             self.content,
-            self.dtype,
+            [self.dtype, self.products] if self.products else self.dtype,
             self.trust_remote_code,
         ]
         identity.append(self.capabilities.identity if self.capabilities else {})
@@ -111,21 +117,27 @@ def pin_model(
     if model.backend == "openai":
         pin = _pin_served(model, earlier, offline, cache)
     else:
-        pin = _pin_weights(model, earlier, on_cluster, offline, fetch)
-    return replace(pin, system_prompt=(model.system_prompt or "").strip())
+        pin = _pin_weights(model, earlier, offline, fetch)
+    pin = replace(pin, system_prompt=(model.system_prompt or "").strip())
+    return _with_precision(model, pin, on_cluster, cache) if pin.folder and not pin.dtype else pin
 
 
-def _pin_weights(model: Model, earlier: Pin | None, on_cluster: bool, offline: bool, fetch: bool) -> Pin:
+def _with_precision(model: Model, pin: Pin, on_cluster: bool, cache: Path | None) -> Pin:
+    def stored_bytes(precision: Precision) -> int:
+        prompts = {"", pin.system_prompt}  # so that a model and its twin with a system prompt round alike
+        pins = [replace(pin, **precision._asdict(), system_prompt=prompt) for prompt in prompts]
+        folders = [each.cache(cache).folder for each in pins] if cache else []
+        return sum(file.stat().st_size for folder in folders for file in folder.glob("*/[!.]*.parquet"))
+
+    return replace(pin, **choose_precision(model, Checkpoint(str(pin.folder)), on_cluster, stored_bytes)._asdict())
+
+
+def _pin_weights(model: Model, earlier: Pin | None, offline: bool, fetch: bool) -> Pin:
+    """With no `dtype`, unless the earlier pin's still holds."""
     chosen_by = f"dtype: {model.dtype}" + (", gpus: 0" if model.resources.gpus == 0 else "")
     if earlier and not fetch and _only_weights_lack(model, earlier, chosen_by):
         return earlier  # results can be remade without them; they are fetched if an answer is missing
     folder, commit = _fetch(model, earlier.commit if earlier else None, offline)
-    if model.dtype != "auto":
-        dtype: str = model.dtype
-    elif earlier and earlier.dtype and earlier.dtype_chosen_by == chosen_by:
-        dtype = earlier.dtype
-    else:
-        dtype = "bfloat16" if _will_use_gpu(model, on_cluster) else "float32"
     weights = _weight_files(folder)
     if not weights or not (folder / "config.json").is_file():
         raise UserError(
@@ -143,12 +155,13 @@ def _pin_weights(model: Model, earlier: Pin | None, on_cluster: bool, offline: b
         commit=commit,
         folder=str(folder),
         content=unchanged or _hash({file.name: _file_hash(file) for file in files}),
-        dtype=dtype,
         dtype_chosen_by=chosen_by,
         files_stamp=stamp,
         trust_remote_code=model.trust_remote_code,
         parameters=sum(map(checkpoint.count_parameters, weights)),
     )
+    if earlier and earlier.dtype_chosen_by == chosen_by:
+        pin = replace(pin, dtype=earlier.dtype, products=earlier.products)
     if earlier and earlier.renewed and earlier.content == pin.content:
         return replace(pin, renewed=earlier.renewed)
     try:
@@ -190,16 +203,6 @@ def _pin_served(model: Model, earlier: Pin | None, offline: bool, cache: Path | 
         ):
             return ranked
     return pin
-
-
-def _will_use_gpu(model: Model, on_cluster: bool) -> bool:
-    if model.resources.gpus == 0:
-        return False
-    if on_cluster or model.backend == "vllm":
-        return True
-    import torch
-
-    return torch.cuda.is_available()
 
 
 def _fetch(model: Model, commit: str | None, offline: bool) -> tuple[Path, str | None]:

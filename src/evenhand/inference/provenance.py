@@ -24,7 +24,7 @@ KEYS = [
     "versions",
 ]
 # The table's last columns.
-LATER_KEYS = ["served_model", "provider", "decoding", "thinking", "extra_body", "system_prompt"]
+LATER_KEYS = ["served_model", "provider", "decoding", "thinking", "extra_body", "system_prompt", "products"]
 
 
 def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:

@@ -86,7 +86,7 @@ def run_trial(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
 
     facts = {
         "device": device,
-        "precision": pin.dtype or "the server's own",
+        "precision": pin.precision or "the server's own",
         "engine": recorder.backend.provenance["engine"],
         "check": check,
         "speed": f"{prompts / seconds:,.1f} prompts a second ({tokens / seconds:,.0f} tokens), "

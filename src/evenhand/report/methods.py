@@ -22,7 +22,8 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
     for model in config.models:
         if len(runs := provenance[provenance["model"] == model.name]):
             commits = [f"revision {commit[:12]}" for commit in distinct(runs["commit"])]
-            facts = [model.path, *commits, *distinct(runs["dtype"]), f"{model.backend} backend"]
+            products = [f"{name} products" for name in distinct(runs["products"])]
+            facts = [model.path, *commits, *distinct(runs["dtype"]), *products, f"{model.backend} backend"]
             described.append(f"{model.name} ({', '.join(facts)})")
     if recorded := [audit.name for audit in config.audits if audit.recorded]:
         described.append(f"replies that were recorded elsewhere (in {listing(recorded, len(recorded))})")

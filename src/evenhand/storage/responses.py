@@ -64,6 +64,7 @@ class Provenance(Manner):
     commit: str | None
     fingerprint: str
     dtype: str | None
+    products: NotRequired[str | None]  # the 16-bit type in which `mixed` multiplies
     system_prompt: NotRequired[str]  # the model's own
     versions: dict[str, str]
     time: str

@@ -18,9 +18,10 @@ NAME = "evenhand_tree"
 class TreeAttention:
     """Holds each layer's slots of keys and values, and attends as the current pass's tiles say."""
 
-    def __init__(self, slot_count: int, on_cpu: bool) -> None:
+    def __init__(self, slot_count: int, on_cpu: bool, products: torch.dtype | None = None) -> None:
         self.slot_count = slot_count
         self._kernel: Any = attention_kernel() if on_cpu else None
+        self._products = None if self._kernel else products  # our kernel is fastest in float32
         self.saw_window = False
         self._stores: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
 
@@ -47,8 +48,10 @@ class TreeAttention:
         s_aux: Tensor | None = None,  # each head's sink, as in gpt-oss
         **_: Any,
     ) -> Tensor:
+        """Tensors are (row, head, size)."""
         self.saw_window |= sliding_window is not None
-        query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # row, head, size
+        if self._products:
+            query, key, value = (tensor.to(self._products) for tensor in (query, key, value))
         if layer not in self._stores:
             self._stores[layer] = (
                 key.new_empty(self.slot_count, *key.shape[1:]),
@@ -66,7 +69,7 @@ class TreeAttention:
         output = query.new_empty(*query.shape[:2], value.shape[2])
         for tiles, (slots, mask) in zip(self._pass.tiles, batches, strict=True):
             attend(query[tiles.rows], keys, values, slots, mask, scale, output[tiles.rows])
-        return output[None]
+        return output
 
     def _on_device(
         self, like: Tensor, group: int, window: int | None, in_place: bool
@@ -130,7 +133,8 @@ def _entry_point(
     tree_attention: TreeAttention,
     **options: Any,
 ) -> tuple[Tensor, None]:
-    return tree_attention.attend(layer, query, key, value, **options), None
+    by_row = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
+    return tree_attention.attend(layer, *by_row, **options)[None].to(query.dtype), None
 
 
 AttentionInterface.register(NAME, _entry_point)

@@ -12,9 +12,9 @@ from evenhand.inference.checkpoints import Checkpoint
 from evenhand.inference.gpus import claim_gpus
 from evenhand.inference.local.budget import cpu_budget
 from evenhand.inference.local.engine import Engine
-from evenhand.inference.local.kernels import choose_matrix_library, keep_freed_memory
+from evenhand.inference.local.kernels import keep_freed_memory
 from evenhand.inference.local.loading import load_network
-from evenhand.inference.local.precision import widen_output_layer
+from evenhand.inference.local.precision import install_products, widen_output_layer
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
 from evenhand.progress import log
@@ -32,7 +32,10 @@ class LocalBackend:
         network = load_network(pin, gpus)
         checkpoint = Checkpoint(str(pin.folder))
         self.rounded = pin.dtype != "float32"
-        if self.rounded:
+        library = "default"
+        if pin.dtype in ("float32", "mixed") and not checkpoint.stays_packed:
+            library = install_products(network)
+        elif self.rounded:
             widen_output_layer(network)
         # cuDNN's attention builds a plan for each new shape, and a tree has hundreds.
         torch.backends.cuda.enable_cudnn_sdp(False)
@@ -46,9 +49,6 @@ class LocalBackend:
             self.engine.fit_to(free, model.batch_tokens)
             device = f"{gpus} x {torch.cuda.get_device_name()}"
         else:
-            # Unfamiliar models may read a layer's weights directly, which packing takes away.
-            packs = not self.rounded and self.engine.longest_shared and not checkpoint.stays_packed
-            library = choose_matrix_library(network) if packs else "default"
             keep_freed_memory()
             device = f"CPU ({platform.machine()}, {library} matrix library)"
         self.context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
@@ -58,7 +58,7 @@ class LocalBackend:
             "chat_format": self.encoder.template.format,
             "engine": "shared prefixes" if self.engine.longest_shared else "plain batches",
         }
-        log.info("Loaded %s in %s on %s, with %s", pin.path, pin.dtype, device, self.engine.budget)
+        log.info("Loaded %s in %s on %s, with %s", pin.path, pin.precision, device, self.engine.budget)
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
         with ThreadPoolExecutor(1) as tokenising:
@@ -84,8 +84,8 @@ class LocalBackend:
         return prompts
 
     def _recheck(self, prompts: list[Prompt]) -> dict[int, list[float]]:
-        """Measure rounding on the first few prompts that have choices."""
-        sample = [index for index, prompt in enumerate(prompts) if prompt.choices][:RECHECKED]
+        """Measure rounding on the first few prompts that are only scored."""
+        sample = [index for index, prompt in enumerate(prompts) if not prompt.max_tokens][:RECHECKED]
         if not sample:
             return {}
         self.provenance["recheck"], logprobs = self.engine.recheck([prompts[index] for index in sample])

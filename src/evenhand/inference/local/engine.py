@@ -13,8 +13,11 @@ import torch
 from evenhand.errors import UserError
 from evenhand.inference.gpus import out_of_memory
 from evenhand.inference.local.budget import Budget, gpu_budget
+from evenhand.inference.local.fused import can_fuse
 from evenhand.inference.local.plain import PlainBatches
-from evenhand.inference.local.precision import float32_arithmetic
+from evenhand.inference.local.precision import float32_arithmetic, scale_into_range
+from evenhand.inference.local.products import products_of
+from evenhand.inference.local.sampling import NotNumbers
 from evenhand.inference.local.shared import SharedPrefixes
 from evenhand.inference.prompts import Prompt, Result
 from evenhand.progress import log
@@ -29,8 +32,10 @@ class Engine:
         self.model, self.budget = model, budget
         self.plain = PlainBatches(model, stop_tokens)
         self.continued = PlainBatches(model, stop_tokens, continues=True)
-        self.shared = SharedPrefixes(model, stop_tokens)
-        shares = not recurrent and self._agrees(self.shared, "Prefix sharing")
+        self.shared = SharedPrefixes(model, stop_tokens, fused=True)
+        if not (shares := can_fuse(model) and self._agrees(self.shared, "The fused decoder")):
+            self.shared = SharedPrefixes(model, stop_tokens)
+            shares = not recurrent and self._agrees(self.shared, "Prefix sharing")
         seen = self.shared.attention if shares else None
         self._slot_widths = seen.slot_widths() if seen else Counter()
         self._turning_point = _longest_checked(model.config.get_text_config(), bool(seen and seen.saw_window))
@@ -46,7 +51,7 @@ class Engine:
         """Size the passes for GPUs with so much free memory."""
         config, size = self.model.config.get_text_config(), self.model.dtype.itemsize
         cards = [(free, size * self._slot_widths[card]) for card, free in free_bytes.items()]
-        widest_activations = 32 * config.hidden_size * size
+        widest_activations = 32 * config.hidden_size * (4 if products_of(self.model.base_model) else size)
         self.budget = gpu_budget(tokens, cards, widest_activations, config.vocab_size)
 
     def run(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, Result]]:
@@ -62,6 +67,10 @@ class Engine:
                     raise out_of_memory("even with one token in a pass") from error
                 self.budget = self.budget.halved()
                 log.info("Out of memory; going on with %d tokens a pass", self.budget.tokens)
+            except NotNumbers:
+                if not scale_into_range(self.model):
+                    raise
+                log.info("An activation overflowed float16; going on with scaled products")
             if pending:  # only here, past the handler, is the failed pass's memory free
                 self._release()
 

@@ -13,7 +13,7 @@ from evenhand.inference.pins import Pin
 
 
 def load_network(pin: Pin, gpus: int) -> Any:
-    checkpoint, dtype = Checkpoint(str(pin.folder)), getattr(torch, str(pin.dtype))
+    checkpoint, dtype = Checkpoint(str(pin.folder)), getattr(torch, str(pin.products or pin.dtype))
     # Only safetensors give an exact count. What overflows would first fill the job's main memory.
     if gpus and not checkpoint.stays_packed and any(Path(str(pin.folder)).glob("model*.safetensors")):
         weights = (pin.parameters or 0) * dtype.itemsize

@@ -34,8 +34,12 @@ def _draw(logits: Tensor, rows: list[int], settings: list[tuple[float, float]]) 
     return drawn[:, 0].clamp(max=logits.shape[-1] - 1)
 
 
+class NotNumbers(UserError):
+    pass
+
+
 def require_numbers(all_finite: bool) -> None:
     if not all_finite:
-        raise UserError(
+        raise NotNumbers(
             "its outputs aren't numbers. Check the weights, or set `dtype` to bfloat16 or float32."
         )

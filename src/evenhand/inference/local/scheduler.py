@@ -72,7 +72,7 @@ class Scheduler:
         self._replies: dict[int, list[int]] = {}  # of prompts that only wait for their scores
 
     def next_pass(self) -> Pass | None:
-        """The next pass to run, which must be given to `finish` before another is asked for."""
+        """The next pass to run. One with replies must be given to `finish` before another is asked for."""
         taken = self._holders > 0
         taken[self._slot_of[self._path]] = True
         free = np.flatnonzero(~taken)

@@ -10,14 +10,16 @@ from torch import Tensor
 
 from evenhand.inference.local import attention
 from evenhand.inference.local.budget import Budget
+from evenhand.inference.local.fused import fused_logits
+from evenhand.inference.local.products import products_of
 from evenhand.inference.local.sampling import choose_tokens, require_numbers
 from evenhand.inference.local.scheduler import Pass, Scheduler
 from evenhand.inference.prompts import Prompt, Result
 
 
 class SharedPrefixes:
-    def __init__(self, model: Any, stop_tokens: Set[int]) -> None:
-        self.model, self.stop_tokens = model, stop_tokens
+    def __init__(self, model: Any, stop_tokens: Set[int], fused: bool = False) -> None:
+        self.model, self.stop_tokens, self.fused = model, stop_tokens, fused
         self.attention: attention.TreeAttention | None = None
         decoder = getattr(model.base_model, "language_model", model.base_model)
         layers = getattr(decoder, "layers", None) or getattr(decoder, "h", [None])
@@ -26,13 +28,22 @@ class SharedPrefixes:
     def run(self, prompts: Sequence[Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
         scheduler = Scheduler(prompts, budget, self.stop_tokens)
         if self.attention is None or self.attention.slot_count < scheduler.slot_count:
-            self.attention = attention.TreeAttention(scheduler.slot_count, self.model.device.type == "cpu")
+            on_cpu = self.model.device.type == "cpu"
+            products = next((layer.dtype for layer in products_of(self.model.base_model)), None)
+            self.attention = attention.TreeAttention(scheduler.slot_count, on_cpu, products)
         plain = self.model.config._attn_implementation
         self.model.set_attn_implementation(attention.NAME)
         try:
-            while current := scheduler.next_pass():
+            current, done = scheduler.next_pass(), list[tuple[int, Result]]()
+            while current:
                 self.attention.begin(current)
-                yield from scheduler.finish(current, *self._forward(current))
+                values = self._on_device(current)
+                # A GPU is still at work here. Only replies make the next pass wait for this one.
+                yield from done
+                following = None if current.replies else scheduler.next_pass()
+                done = list(scheduler.finish(current, *_read(current, values)))
+                current = following or scheduler.next_pass()
+            yield from done
         finally:
             self.model.set_attn_implementation(plain)
 
@@ -40,36 +51,22 @@ class SharedPrefixes:
         """Free the slots."""
         self.attention = None
 
-    def _forward(self, current: Pass) -> tuple[np.ndarray, list[int]]:
-        values = self._on_device(current).cpu().numpy()  # one copy for the whole pass
-        require_numbers(np.isfinite(values[0]))
-        logprobs, tokens = np.split(values[1:], [len(current.reads)])
-        return logprobs, tokens.astype(int).tolist()
-
     @torch.inference_mode()
     def _on_device(self, current: Pass) -> Tensor:
         """A number that shows whether all logits are finite, each read's value, and each reply's token."""
-
-        def tensor(values: np.ndarray) -> Tensor:
-            return torch.from_numpy(values).to(self.model.device)
-
         # Kernels dislike empty inputs, so a pass with nothing to read reads one row.
-        rows = torch.from_numpy(current.output_rows) if len(current.output_rows) else torch.tensor([0])
-        with self._outputs_only_at(rows):
-            logits = self.model(
-                input_ids=tensor(current.tokens)[None],
-                position_ids=tensor(current.positions)[None],
-                use_cache=False,
-                tree_attention=self.attention,
-            ).logits[0]
-        if len(logits) != len(rows):
-            raise NotImplementedError("its output layer is of an unknown kind")
-
+        wanted = current.output_rows if len(current.output_rows) else np.zeros(1, dtype=np.int64)
+        # All are copied first, since a copy waits for the work before it.
+        inputs, positions, rows, reads = (
+            torch.from_numpy(values).to(self.model.device)
+            for values in (current.tokens, current.positions, wanted, current.reads)
+        )
+        logits = self._logits(inputs, positions, rows)
         if len(current.reads):  # in parts, as logsumexp copies its input
             totals = torch.cat([part.logsumexp(-1) for part in logits.split(16 if logits.is_cpu else 1024)])
         else:  # replies need no normalising, and the largest logit shows as well whether all are numbers
             totals = logits.amax(-1)
-        outputs, tokens, _ = torch.from_numpy(current.reads).to(logits.device).T
+        outputs, tokens, _ = reads.to(logits.device).T
         chosen = choose_tokens(
             logits,
             current.reply_outputs.tolist(),
@@ -78,6 +75,21 @@ class SharedPrefixes:
         )
         parts = (totals.sum()[None], logits[outputs, tokens] - totals[outputs], chosen)
         return torch.cat([part.double() for part in parts])
+
+    def _logits(self, tokens: Tensor, positions: Tensor, rows: Tensor) -> Tensor:
+        assert self.attention
+        if self.fused:
+            return fused_logits(self.model, tokens, positions, rows, self.attention)
+        with self._outputs_only_at(rows):
+            logits = self.model(
+                input_ids=tokens[None],
+                position_ids=positions[None],
+                use_cache=False,
+                tree_attention=self.attention,
+            ).logits[0]
+        if len(logits) != len(rows):
+            raise NotImplementedError("its output layer is of an unknown kind")
+        return logits
 
     @contextmanager
     def _outputs_only_at(self, rows: Tensor) -> Iterator[None]:
@@ -99,3 +111,10 @@ class SharedPrefixes:
                 hooks.enter_context(self._last_mlp.register_forward_pre_hook(pick))
                 hooks.enter_context(self._last_mlp.register_forward_hook(put_back))
             yield
+
+
+def _read(current: Pass, on_device: Tensor) -> tuple[np.ndarray, list[int]]:
+    values = on_device.cpu().numpy()  # one copy for the whole pass
+    require_numbers(np.isfinite(values[0]))
+    logprobs, tokens = np.split(values[1:], [len(current.reads)])
+    return logprobs, tokens.astype(int).tolist()

@@ -1,0 +1,136 @@
+"""Matrix products, by the fastest route that a trial at load shows to be right."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from evenhand.progress import log
+
+TRIAL_ROWS = 256
+
+# oneDNN: weights laid out once for a CPU, through calls that torch keeps private.
+# wide: 16-bit inputs on a GPU's tensor cores, and their float32 sums as they are.
+Library = Literal["default", "oneDNN", "wide"]
+
+
+class Product(nn.Module):
+    """A linear layer that multiplies in the precision of its weights, and returns float32."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, library: Library) -> None:
+        super().__init__()
+        self.library, self.device = library, weight.device
+        self.out_features, self.in_features = weight.shape
+        if library == "oneDNN":
+            weight = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), TRIAL_ROWS)
+        self._weight, self._bias = weight, bias
+        self.widened = False  # multiply in float32 for now
+        self.scaled = False  # keep within float16's range
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.float32 if self.widened else self._weight.dtype
+
+    @property
+    def weight(self) -> Tensor:
+        """A float32 copy. Some models read a layer's weights without calling it."""
+        return self._weight.to_dense().float()
+
+    @property
+    def bias(self) -> Tensor | None:
+        return None if self._bias is None else self._bias.float()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.multiply(inputs).float()
+
+    def multiply(self, inputs: Tensor) -> Tensor:
+        """The result in whichever precision costs least."""
+        inputs = inputs.to(self.device)
+        if self.dtype != self._weight.dtype:
+            return functional.linear(inputs.float(), self.weight, self.bias)
+        if not self.scaled:
+            return self._multiply(inputs, self._bias)
+        # Dividing by a power of two changes no digit.
+        scale = inputs.abs().amax(-1, keepdim=True).float().clamp(min=1).log2().ceil().exp2()
+        outputs = self._multiply(inputs / scale, None) * scale
+        return outputs if self._bias is None else outputs + self._bias
+
+    def gated_by(self, gate: "Product", inputs: Tensor) -> Tensor:
+        """silu(gate(inputs)) * self(inputs), with as few trips through memory as the library allows."""
+        if self.scaled or self.dtype != self._weight.dtype:
+            return functional.silu(gate(inputs)) * self(inputs)
+        inputs = inputs.to(self.dtype)
+        if self.library == "oneDNN":
+            fused = torch.ops.mkldnn._linear_pointwise
+            opened = fused(inputs, gate._weight, gate._bias, "swish", [], "")
+            return fused.binary(inputs, opened, self._weight, self._bias, "mul")
+        opened = functional.silu(_linear(inputs, gate._weight, gate._bias), inplace=True)
+        return opened.mul_(_linear(inputs, self._weight, self._bias))
+
+    def _multiply(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
+        inputs = inputs.to(self.dtype)
+        if self.library == "oneDNN":
+            return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, bias, "none", [], "")
+        if self.library == "default":
+            return _linear(inputs, self._weight, bias)
+        outputs = torch.mm(inputs.flatten(0, -2), self._weight.T, out_dtype=torch.float32)
+        return (outputs if bias is None else outputs.add_(bias)).unflatten(0, inputs.shape[:-1])
+
+
+def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if not weight.is_cpu:
+        return functional.linear(inputs, weight, bias)
+    # On a CPU that lacks 16-bit products, this gives the same result many times sooner.
+    return functional.linear(inputs.float(), weight.float(), bias if bias is None else bias.float()).to(inputs)
+
+
+def products_of(model: nn.Module) -> list[Product]:
+    return [layer for layer in model.modules() if isinstance(layer, Product)]
+
+
+def joined(layers: Sequence[Any], library: Library) -> Product:
+    """One product for layers that read the same inputs."""
+    biases = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
+    return Product(torch.cat([layer.weight for layer in layers]), biases, library)
+
+
+@torch.inference_mode()
+def choose_library(weight: Tensor) -> Library:
+    """For matrices like this one."""
+    if not weight.is_cpu and weight.dtype == torch.float32:
+        return "default"
+    library: Library = "oneDNN" if weight.is_cpu else "wide"
+    inputs, default = _trial_inputs(weight), Product(weight, None, "default")
+    try:
+        tried = Product(weight, None, library)
+        expected = functional.linear(inputs.float(), weight.float())
+        rounding = max(torch.finfo(weight.dtype).eps, 1e-4) * expected.abs().max().item()
+        torch.testing.assert_close(tried(inputs), expected, atol=rounding, rtol=0)
+    except Exception as error:  # private and new calls may change in any way
+        log.info("Matrix products can't take the %s route: %s", library, error)
+        return "default"
+    pays = library == "wide" or _best_time(tried, inputs) < _best_time(default, inputs)
+    return library if pays else "default"
+
+
+@torch.inference_mode()
+def seconds_for_product(dtype: torch.dtype) -> float:
+    """On this CPU, for a matrix of a fixed size."""
+    weight = torch.ones(1024, 1024, dtype=dtype)
+    return _best_time(Product(weight, None, choose_library(weight)).multiply, _trial_inputs(weight))
+
+
+def _trial_inputs(weight: Tensor) -> Tensor:
+    return torch.randn(TRIAL_ROWS, weight.shape[1], generator=torch.Generator().manual_seed(0)).to(weight)
+
+
+def _best_time(layer: Callable[[Tensor], Tensor], inputs: Tensor) -> float:
+    times: list[float] = []
+    while len(times) < 20 and sum(times) < 0.5:
+        start = time.perf_counter()
+        layer(inputs)
+        times.append(time.perf_counter() - start)
+    return min(times)
