@@ -3,14 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import torch
 from torch import nn
 
-from evenhand.inference.local.kernels import PackedLinear
+from evenhand.inference.local.products import Product, choose_library
 
 
 def seconds_per_token(network: Any) -> tuple[float, float, float]:
@@ -26,10 +25,9 @@ def seconds_per_token(network: Any) -> tuple[float, float, float]:
 @torch.inference_mode()
 def _best(layer: nn.Linear) -> float:
     """The least time for each row, over libraries and batch sizes, with the weights hot in cache."""
-    ways: list[nn.Module] = [layer]
-    if not layer.weight.is_cuda:
-        with suppress(AttributeError, RuntimeError):
-            ways.append(PackedLinear(layer))
+    ways = [Product(layer.weight, None, choose_library(layer.weight)).multiply]
+    if layer.weight.is_cuda or layer.weight.dtype == torch.float32:
+        ways.append(layer)
     sizes = (
         (2048, 8192)
         if layer.weight.is_cuda

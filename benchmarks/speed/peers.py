@@ -19,8 +19,6 @@ from urllib.request import urlopen
 
 import torch
 
-from evenhand.config.schema import Model
-from evenhand.inference.backends import open_backend
 from evenhand.inference.branches import branches, choice_logprobs
 from evenhand.inference.pins import Pin
 from evenhand.storage.requests import Request
@@ -32,6 +30,7 @@ Run = Callable[[list[Request]], list[Output]]
 class Peer:
     name: str
     shares_prefixes = False
+    runs_whole = False  # the slow ones run a part of each workload
 
     def __init__(self, pin: Pin, network: Any) -> None:
         self.pin, self.network, self.encoder = pin, network, pin.encoder()
@@ -188,33 +187,8 @@ class LlamaCpp(Peer):
             return [output for run in runs for output in run]
 
 
-class Vllm(Peer):
-    name = "vLLM"
-    shares_prefixes = True
-
-    def settings(self, generating: bool) -> list[str]:
-        return ["prefix caching"]
-
-    def missing(self) -> str | None:
-        return (
-            None if find_spec("vllm") and torch.cuda.is_available() else "needs a GPU, and pip install vllm"
-        )
-
-    @contextmanager
-    def started(self, setting: str) -> Iterator[Run]:
-        if not hasattr(self, "_backend"):
-            self._backend = open_backend(Model(name="vllm", path=self.pin.path, backend="vllm"), self.pin)
-        yield partial(self.run, self._backend)
-
-    def run(self, setting: Any, requests: list[Request]) -> list[Output]:
-        return outputs(setting, requests)
-
-
 def outputs(backend: Any, requests: list[Request]) -> list[Output]:
     answers = dict(backend.answer(requests))
     return [
         answers[n].text if request.max_tokens else answers[n].logprobs for n, request in enumerate(requests)
     ]
-
-
-PEERS = [Transformers, Harness, LlamaCpp, Vllm]

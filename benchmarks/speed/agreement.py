@@ -1,0 +1,22 @@
+"""How far an engine's answers lie from those of exact arithmetic."""
+
+import numpy as np
+from scipy.special import softmax
+
+from benchmarks.speed.peers import Output
+
+
+def agreement(exact: list[Output], answers: list[Output], blocks: int, values: list[float] | None) -> str:
+    if isinstance(exact[0], str):
+        same = sum(str(a).strip() == str(b).strip() for a, b in zip(exact, answers, strict=True))
+        return f"{same} of {len(exact)} replies equal"
+    if unscored := np.isnan(answers).sum():
+        return f"{unscored} of {np.size(answers)} labels unscored"
+    errors = _z(answers, blocks, values) - _z(exact, blocks, values)
+    return f"error in z {np.sqrt(np.mean(errors**2)):.2g}"
+
+
+def _z(logprobs: list[Output], blocks: int, values: list[float] | None) -> np.ndarray:
+    """Each prompt's score, standardised within its template."""
+    scores = (softmax(logprobs, axis=1) @ values).reshape(blocks, -1)
+    return (scores - scores.mean(1, keepdims=True)) / scores.std(1, keepdims=True)
