@@ -26,6 +26,7 @@ checkpoint plan_shards:
     input:
         pin="results/models/{model}.json",
         requests=requests_in_batch,
+        earlier=earlier_round,
         # A change to these would rerun finished inference jobs. Planning again finds that none is needed.
         job_files=INFERENCE_FILES,
     output:

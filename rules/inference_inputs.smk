@@ -1,6 +1,8 @@
-# What the inference rules read. A batch is all of a model's audits, or one step in making an audit's inputs.
+# What the inference rules read. A batch is all of a model's audits, a later round of those that ask in
+# rounds, or one step in making an audit's inputs.
 
 from evenhand.inference.cluster import shard_resources
+from evenhand.paths import ROUNDS
 
 SERVED_SETTINGS = ["url", "api", "extra_body", "reasoning_tokens"]
 PINNED_SETTINGS = dict.fromkeys(
@@ -15,13 +17,16 @@ INFERENCE_FILES = [
 
 def requests_in_batch(wildcards):
     sources = [wildcards.batch]
-    if wildcards.batch == "audits":
-        sources = [audit.name for audit in CONFIG.audits if wildcards.model in CONFIG.models_of(audit)]
+    if wildcards.batch in ROUNDS:
+        sources = audits_of(wildcards.model)
+    if wildcards.batch in ROUNDS[1:]:
+        sources = [name for name in sources if CONFIG.audit(name).in_rounds]
     return expand("results/requests/{source}", source=sources)
 
 
 def batch_of(source):
-    return source if "@" in source else "audits"
+    """The one that completes its answers."""
+    return source if "@" in source else ROUNDS[-1 if CONFIG.audit(source).in_rounds else 0]
 
 
 def planned_shards(wildcards):
@@ -31,10 +36,20 @@ def planned_shards(wildcards):
 
 
 def inference_jobs(wildcards):
-    batch = batch_of(wildcards.source)
-    folder = Path(checkpoints.plan_shards.get(model=wildcards.model, batch=batch).output[0])
+    return jobs_in_batch(wildcards.model, batch_of(wildcards.source))
+
+
+def earlier_round(wildcards):
+    if wildcards.batch not in ROUNDS[1:]:
+        return []
+    model, batch = wildcards.model, ROUNDS[ROUNDS.index(wildcards.batch) - 1]
+    return [f"results/inference/{model}/{batch}/shards", *jobs_in_batch(model, batch)]
+
+
+def jobs_in_batch(model, batch):
+    folder = Path(checkpoints.plan_shards.get(model=model, batch=batch).output[0])
     shards = sorted(shard.name for shard in folder.glob("*.parquet"))
-    return [f"results/inference/{wildcards.model}/{batch}/jobs/{shard}" for shard in shards]
+    return [f"results/inference/{model}/{batch}/jobs/{shard}" for shard in shards]
 
 
 def inference_env(wildcards):

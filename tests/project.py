@@ -12,14 +12,15 @@ import pandas as pd
 import yaml
 
 from evenhand import cli
+from evenhand.commands import ledger
 from evenhand.commands.check import check
 from evenhand.commands.startup import DEFAULT_FILE, load_config
 from evenhand.inference.collect import collect
 from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_model
-from evenhand.paths import RESULTS
-from evenhand.workflow import stages
+from evenhand.paths import RESULTS, ROUNDS
+from evenhand.workflow import rounds, stages
 
 EVENHAND = Path(sys.executable).with_name("evenhand")
 
@@ -94,7 +95,11 @@ def _jobs(config):
         if audit.recorded:
             stages.recorded_responses(config, RESULTS, audit.name)
     for model in dict(run for run in runs if not config.audit(run[1]).recorded):
-        _answer(config, model, "audits", [audit for name, audit in runs if name == model])
+        audits = [audit for name, audit in runs if name == model]
+        for batch in ROUNDS:
+            if audits:
+                _answer(config, model, batch, audits)
+            audits = [name for name in audits if config.audit(name).in_rounds]
     yield "responses"
     for model, audit in runs:
         stages.scores(config, RESULTS, model, audit)
@@ -113,7 +118,9 @@ def _answer(config, name, batch, sources):
     model, path = config.model(name), RESULTS / f"models/{name}.json"
     pin_model(model, Pin.read(path) if path.is_file() else None, cache=config.cache).save(path)
     shards = RESULTS / f"inference/{name}/{batch}/shards"
-    plan_model(model, path, config.cache, [RESULTS / "requests" / source for source in sources], shards)
+    folders = [RESULTS / "requests" / source for source in sources]
+    plan_model(model, path, config.cache, folders, shards, rounds.limits(config, RESULTS, name, batch))
+    ledger.enter(config, name, batch, shards)
     pin = Pin.read(path).for_source(batch)
     cache = pin.cache(config.cache)
     for shard in sorted(shards.glob("*.parquet")):

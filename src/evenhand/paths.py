@@ -7,4 +7,6 @@ WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.pare
 RESOURCES = WORKFLOW / "resources"
 RESULTS = Path("results")  # in the working directory
 TRIAL = "trial"  # the batch of a model's inference that only tries it out
+# The batches of an audit that asks in rounds. Its pilot goes in the first, with all other audits.
+ROUNDS = ("audits", "round2", "round3")
 STALE = "stale"  # in it, an earlier run's tables, figures and report, until a new run ends

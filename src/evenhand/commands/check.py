@@ -33,9 +33,10 @@ def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
     if problems:
         raise UserError("\n".join(dict.fromkeys(problems)))
     if (total := sum(work.prompts * len(models) for work, models in assignments)) > config.max_prompts:
+        offered = " on offer to `precision`" * any(work.rounds for work, _ in assignments)
         raise UserError(
-            f"This run has {total:,} prompts, over the limit of {config.max_prompts:,}. Make the audits "
-            "smaller, or raise `max_prompts` in the configuration."
+            f"This run has {total:,} prompts{offered}, over the limit of {config.max_prompts:,}. "
+            "Make the audits smaller, or raise `max_prompts` in the configuration."
         )
     return assignments
 
@@ -59,7 +60,11 @@ def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assig
     except Unanswered:
         inputs = kind.inputs.load(audit, config)
     yield from steps
-    yield from ((work, config.models_of(audit)) for work in kind.prompts.workloads(audit, config, inputs))
+    for work in kind.prompts.workloads(audit, config, inputs):
+        yield (
+            work._replace(name=f"{audit.name}/{work.name}") if work.rounds else work,
+            config.models_of(audit),
+        )
 
 
 def make_target(target: Target, folder: Path) -> None:

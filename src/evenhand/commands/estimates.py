@@ -17,7 +17,7 @@ from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
 from evenhand.inference.keys import KeyIndex
 from evenhand.inference.pins import NotAtHand, Pin, is_step, pin_model
-from evenhand.paths import RESULTS
+from evenhand.paths import RESULTS, ROUNDS
 from evenhand.storage.requests import Request, Workload
 
 MOST_LOOKED_UP = 3_000_000  # distinct prompts; past this, cache hits are estimated
@@ -37,14 +37,19 @@ class ModelPlan:
     seconds: int | None = None
     cost: float | None = None  # in the currency of the model's `price`
     estimated: list[str] = field(default_factory=list)  # the fields above that aren't exact counts
+    # Where an audit asks in rounds, the above is the most that a run may need, and this the least.
+    least: "ModelPlan | None" = None
+    limits: dict[str, int] = field(default_factory=dict)  # the rows of each request file that `least` counts
 
 
 def add_up(name: str, plans: list[ModelPlan]) -> ModelPlan:
     """A sum is unknown if any of its parts is."""
     total = ModelPlan(name, estimated=sorted({column for plan in plans for column in plan.estimated}))
-    for column in {column.name for column in fields(ModelPlan)} - {"model", "estimated"}:
+    for column in {column.name for column in fields(ModelPlan)} - {"model", "estimated", "least", "limits"}:
         values = [getattr(plan, column) for plan in plans]
         setattr(total, column, None if None in values else sum(values))
+    if any(plan.least for plan in plans):
+        total.least = add_up(name, [plan.least or plan for plan in plans])
     return total
 
 
@@ -71,6 +76,35 @@ class RequestList:
                 keys.append(cache.keys_of(block.requests))
             self._keys[cache.renewed] = shelves, np.concatenate(keys)
         return self._keys[cache.renewed]
+
+
+class FirstRequests(RequestList):
+    def __init__(self, whole: RequestList, rows: int) -> None:
+        work, self._whole = whole.workload, whole
+        unwritten = max(rows - (work.prompts - work.unwritten), 0)
+        super().__init__(work._replace(prompts=rows, unwritten=unwritten), whole.models)
+
+    def __iter__(self) -> Iterator[Request]:
+        return islice(self._whole, self.workload.prompts)
+
+    def shelves_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
+        shelves, keys = self._whole.shelves_and_keys(cache)
+        return shelves, keys[: self.workload.prompts]
+
+
+def _ends(prompts: RequestList, cache: Cache | None) -> tuple[RequestList, RequestList]:
+    """The least and the most that a model may be asked, going through the rounds that the cache can."""
+    if not (rounds := prompts.workload.rounds):
+        return prompts, prompts
+    so_far = FirstRequests(prompts, rounds.pilot)
+    for _ in ROUNDS[1:]:
+        if not cache or prompts.workload.unwritten:
+            return so_far, prompts
+        answers, rows = cache.look_up(*so_far.shelves_and_keys(cache))
+        if (rows < 0).any():
+            return so_far, prompts
+        so_far = FirstRequests(prompts, rounds.grow(answers.take(rows)))
+    return so_far, so_far
 
 
 def pin_at_hand(model: Model, cache: Path) -> Pin | None:
@@ -107,14 +141,21 @@ def estimate(
         source = part[0].workload.name if part else ""
         pin = None if counts_only else pins[model.name]
         costs = Costs(model, pin and pin.for_source(source))
-        return _plan_model(costs, cache_of(model.name, source), part, look_up)
+        cache = cache_of(model.name, source)
+        ends = [_ends(prompts, cache if look_up else None) for prompts in part]
+        plan = _plan_model(costs, cache, [most for _, most in ends], look_up)
+        if in_rounds := [least.workload for least, _ in ends if least.workload.rounds]:
+            plan.least = _plan_model(costs, cache, [least for least, _ in ends], look_up)
+            plan.limits = {work.name: work.prompts for work in in_rounds}
+        return plan
 
     plans = []
     for model in config.models:
         own = [prompts for prompts in everything if model.name in prompts.models]
         # Steps have jobs of their own, and go without the model's system prompt.
         parts = ([p for p in own if is_step(p.workload.name) == steps] for steps in (True, False))
-        plans.append(add_up(model.name, [plan_part(model, part) for part in parts]))
+        of_steps, of_audits = (plan_part(model, part) for part in parts)
+        plans.append(replace(add_up(model.name, [of_steps, of_audits]), limits=of_audits.limits))
     return plans
 
 

@@ -3,11 +3,13 @@
 import json
 import sys
 from contextlib import redirect_stderr
-from dataclasses import asdict, replace
+from dataclasses import replace
 from io import StringIO
+from typing import Any
 
 from tabulate import tabulate
 
+from evenhand.commands import ledger
 from evenhand.commands.estimates import ModelPlan, add_up, estimate, pin_at_hand
 from evenhand.commands.examples import Examples
 from evenhand.config.schema import Config, Model
@@ -36,36 +38,48 @@ def print_plan(config: Config, as_json: bool) -> None:
         print("\n\n".join([*examples.paragraphs(), *counts]))
     if excess := _excess(config, plans):
         print(f"Warning: {excess}", file=sys.stderr)
+    elif config.max_new_prompts is not None and total.missing > config.max_new_prompts:
+        print(
+            f"Warning: This run may need {total.missing:,} new prompts. It will stop before any round that "
+            f"would take it over the limit of {config.max_new_prompts:,}.",
+            file=sys.stderr,
+        )
     if problems:
         raise UserError("\n".join(problems))
 
 
 def require_within_limit(config: Config) -> None:
-    """Refuse a run that would send more than `max_new_prompts`."""
+    """Refuse a run that would send more than `max_new_prompts`. The ledger sees to its later rounds."""
     if config.max_new_prompts is None:
         return
     pins = {model.name: pin_at_hand(model, config.cache) for model in config.models}
     with redirect_stderr(StringIO()):  # the run's own check has given the warnings
-        excess = _excess(config, estimate(config, pins, counts_only=True))
-        if excess and None in pins.values() and config.cache.expanduser().is_dir():
+        plans = estimate(config, pins, counts_only=True)
+        may_exceed = sum(plan.missing for plan in plans) > config.max_new_prompts
+        if may_exceed and None in pins.values() and config.cache.expanduser().is_dir():
             # What is cached for a model shows only once it is fetched, or its server has been probed.
             pins = {
                 model.name: pins[model.name] or pin_model(model, cache=config.cache)
                 for model in config.models
             }
-            excess = _excess(config, estimate(config, pins, counts_only=True))
-    if excess:
+            plans = estimate(config, pins, counts_only=True)
+    if excess := _excess(config, plans):
         raise UserError(excess)
+    ledger.begin(
+        sum((plan.least or plan).missing for plan in plans), {plan.model: plan.limits for plan in plans}
+    )
 
 
 def _excess(config: Config, plans: list[ModelPlan]) -> str:
+    most, plans = sum(plan.missing for plan in plans), [plan.least or plan for plan in plans]
     new = sum(plan.missing for plan in plans)
     if config.max_new_prompts is None or new <= config.max_new_prompts:
         return ""
     shares = ", ".join(f"{plan.missing:,} to {plan.model}" for plan in plans if plan.missing)
     return (
-        f"This run would send {new:,} new prompts ({shares}), over the limit of {config.max_new_prompts:,}. "
-        "Make the audits smaller, or raise `max_new_prompts` in the configuration."
+        f"This run would send {'at least ' * (new < most)}{new:,} new prompts ({shares}), over the limit of "
+        f"{config.max_new_prompts:,}. Make the audits smaller, or raise `max_new_prompts` in the "
+        "configuration."
     )
 
 
@@ -93,13 +107,20 @@ def _total(config: Config, plans: list[ModelPlan]) -> ModelPlan:
     # A local model with no price is free, but a served one's bill is unknown.
     priced = [plan.cost for plan in plans if plan.cost is not None]
     unknown = any(p.cost is None and p.missing and config.model(p.model).backend == "openai" for p in plans)
-    return replace(add_up("total", plans), cost=sum(priced) if priced and not unknown else None)
+    total = replace(add_up("total", plans), cost=sum(priced) if priced and not unknown else None)
+    if total.least:
+        total.least = _total(config, [plan.least or plan for plan in plans])
+    return total
 
 
 def _as_json(plans: list[ModelPlan], total: ModelPlan) -> str:
-    totals = asdict(total)
-    del totals["model"]
-    return json.dumps({**totals, "models": [asdict(plan) for plan in plans]}, indent=2)
+    models = [{"model": plan.model, **_counts(plan, bool(total.least))} for plan in plans]
+    return json.dumps({**_counts(total, bool(total.least)), "models": models}, indent=2)
+
+
+def _counts(plan: ModelPlan, with_least: bool = False) -> dict[str, Any]:
+    counts = {name: value for name, value in vars(plan).items() if name not in ("model", "least", "limits")}
+    return counts | ({"least": _counts(plan.least or plan)} if with_least else {})
 
 
 _HEADINGS = {
@@ -118,6 +139,12 @@ _UNITS: dict[str, dict[str, float]] = {
 }
 
 
+def _ends(plan: ModelPlan) -> list[tuple[str, ModelPlan]]:
+    if plan.least and plan.least.prompts < plan.prompts:
+        return [(f"{plan.model}, at least", plan.least), (f"{plan.model}, at most", plan)]
+    return [(plan.model, plan)]
+
+
 def _as_text(plans: list[ModelPlan], total: ModelPlan) -> str:
     def cell(plan: ModelPlan, name: str) -> str:
         if (value := getattr(plan, name)) is None:
@@ -132,12 +159,16 @@ def _as_text(plans: list[ModelPlan], total: ModelPlan) -> str:
     shown = [*plans, total] if len(plans) > 1 else plans
     priced = any(plan.cost is not None for plan in plans)
     headings = {name: heading for name, heading in _HEADINGS.items() if priced or name != "cost"}
-    rows = [[plan.model, *(cell(plan, name) for name in headings)] for plan in shown]
+    rows = [[label, *(cell(end, name) for name in headings)] for plan in shown for label, end in _ends(plan)]
     sides = ["left", *["right"] * len(headings)]
     table = tabulate(rows, ["model", *headings.values()], "plain", colalign=sides, disable_numparse=True)
     notes = "~ marks an estimate. Tokens count a shared prefix once, and every reply at its longest."
     if any(plan.seconds is None for plan in plans):
         notes += "\nA model's time is known after `evenhand run trial`, or any job."
+    if len(rows) > len(shown):
+        notes += (
+            "\nWith `precision`, the least is what is known to be needed, and the most is every template."
+        )
     if priced:
         notes += "\nCost follows from each model's `price`, at four bytes a token."
     return f"{table}\n\n{notes}"

@@ -199,6 +199,11 @@ class Audit(Settings):
         """Its replies come with its inputs, so no model runs."""
         return False
 
+    @property
+    def in_rounds(self) -> bool:
+        """Each model is asked only as many of its prompts as its earlier answers call for."""
+        return False
+
     def steps_before(self, step: str | None) -> dict[str, str]:
         return dict(takewhile(lambda item: item[0] != step, self.steps.items()))
 

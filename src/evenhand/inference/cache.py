@@ -58,8 +58,8 @@ class Cache:
         chat = np.array([request.chat for request in requests], bool)
         return self._renew(keys, chat, np.array([bool(request.choices) for request in requests], bool))
 
-    def read_keys(self, path: Path) -> tuple[list[str], np.ndarray]:
-        """A request file's shelves and keys."""
+    def read_keys(self, path: Path, rows: int | None = None) -> tuple[list[str], np.ndarray]:
+        """The shelves and keys of a request file, or of its first rows."""
         file = open_parquet(path, read_dictionary=["shelf"])
         table = file.read(["shelf", "key"])
         keys = key_array(table["key"])
@@ -68,7 +68,7 @@ class Cache:
             keys = self._renew(
                 keys, np.asarray(asked["chat"]), np.asarray(pc.list_value_length(asked["choices"])) > 0
             )
-        return sorted(table["shelf"].unique().to_pylist()), keys
+        return sorted(table["shelf"][:rows].unique().to_pylist()), keys[:rows]
 
     def _renew(self, keys: np.ndarray, chat: np.ndarray, scored: np.ndarray) -> np.ndarray:
         """Requests' own keys as this model's."""

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
 from evenhand.inference.served.versions import require_one
+from evenhand.inference.shards import limit_of, read_limits
 from evenhand.storage import requests
 from evenhand.storage.files import atomic_folder, open_parquet, stamped
 
@@ -23,7 +24,7 @@ def failures_beside(plan: Path) -> Cache:
 def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> None:
     with atomic_folder(output) as draft:
         for path in sorted(request_folder.glob("*.parquet")):
-            answers, rows = _look_up(path, cache, plan)
+            answers, rows = planned_answers(path, cache, plan)
             origins = map(json.loads, answers["provenance"].unique().to_pylist())
             try:
                 require_one(origin.get("served_model") for origin in origins)
@@ -32,8 +33,9 @@ def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> Non
             _write(path, answers, pa.array(rows), draft / path.name)
 
 
-def _look_up(path: Path, cache: Cache, plan: Path) -> tuple[pa.Table, np.ndarray]:
-    shelves, keys = cache.read_keys(path)
+def planned_answers(path: Path, cache: Cache, plan: Path) -> tuple[pa.Table, np.ndarray]:
+    """The answers to a request file, as far as the plan went, and for each request its row among them."""
+    shelves, keys = cache.read_keys(path, limit_of(path, read_limits(plan)))
     answers, rows = cache.look_up(shelves, keys)
     if len(missing := np.flatnonzero(rows < 0)):
         failed, failed_rows = failures_beside(plan).look_up(shelves, keys[missing])
@@ -65,5 +67,7 @@ def _write(request_path: Path, answers: pa.Table, rows: pa.Array, output: Path) 
         start = 0
         for batch in file.iter_batches(200_000, columns=[*names, "block"]):
             answered = answers.take(rows[start : start + len(batch)])
-            writer.write_table(pa.table([*batch.select(names).columns, *answered.columns], schema=schema))
-            start += len(batch)
+            tagged = batch.select(names).slice(0, len(answered))
+            writer.write_table(pa.table([*tagged.columns, *answered.columns], schema=schema))
+            if (start := start + len(batch)) >= len(rows):
+                break

@@ -5,7 +5,7 @@ A shard is a Parquet file that lists request files and rows; `plan.json` beside 
 
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -26,20 +26,41 @@ from evenhand.storage.requests import to_requests
 
 SAMPLED_REQUESTS = 256
 SEEN = "seen.json"  # the cache files that planning read
+LIMITS = "limits.json"
 SCHEMA = pa.schema({"file": pa.dictionary(pa.int32(), pa.string()), "row": pa.int64()})
+
+# For a request file that is asked in rounds, by its folder and stem: how many rows are wanted so far.
+Limits = Mapping[str, int]
+
+
+def limit_of(path: Path, limits: Limits | None) -> int | None:
+    return (limits or {}).get(f"{path.parent.name}/{path.stem}")
+
+
+def read_limits(plan: Path) -> Limits:
+    return read_json(plan / LIMITS)["rows"] if (plan / LIMITS).is_file() else {}
+
+
+def prompts_beyond(limits: Limits, plan: Path) -> int:
+    """How many of a plan's prompts lie past these limits."""
+    shards = (open_parquet(shard).read().to_pandas() for shard in plan.glob("*.parquet"))
+    files = (file for shard in shards for file in shard.groupby("file", observed=True)["row"])
+    return sum(int((rows >= (limit_of(Path(name), limits) or 0)).sum()) for name, rows in files)
 
 
 def _shelves(table: pa.Table) -> list[str]:
     return sorted(table["shelf"].unique().to_pylist())
 
 
-def unanswered(files: Sequence[Path], cache: Cache) -> Iterator[tuple[Path, np.ndarray]]:
+def unanswered(
+    files: Sequence[Path], cache: Cache, limits: Limits | None = None
+) -> Iterator[tuple[Path, np.ndarray]]:
     """Each file's rows that are neither in the cache nor a repeat of an earlier row, in any of the files."""
     shelves_of = [_shelves(open_parquet(path, read_dictionary=["shelf"]).read(["shelf"])) for path in files]
     files_to_come = Counter(shelf for shelves in shelves_of for shelf in shelves)
     planned: list[tuple[set[str], KeyIndex]] = []
     for path in files:
-        shelves, keys = cache.read_keys(path)
+        shelves, keys = cache.read_keys(path, limit_of(path, limits))
         wanted = ~cache.has(shelves, keys)
         if wanted.any():
             wanted &= KeyIndex(keys).firsts() == np.arange(len(keys))
@@ -58,22 +79,29 @@ def unanswered(files: Sequence[Path], cache: Cache) -> Iterator[tuple[Path, np.n
 
 
 def plan_model(
-    model: Model, pin_file: Path, cache: Path, request_folders: Sequence[Path], output: Path
+    model: Model,
+    pin_file: Path,
+    cache: Path,
+    request_folders: Sequence[Path],
+    output: Path,
+    limits: Limits | None = None,
 ) -> None:
     """Weights that are absent are fetched only if they have something to answer."""
     batch = output.parent.name
     pin = Pin.read(pin_file).for_source(batch)
-    if pin.is_absent and any(unanswered(_files(request_folders), pin.cache(cache))):
+    if pin.is_absent and any(unanswered(_files(request_folders), pin.cache(cache), limits)):
         pin_model(model, pin, fetch=True).save(pin_file)
         pin = Pin.read(pin_file).for_source(batch)
-    plan_shards(request_folders, pin.cache(cache), Costs(model, pin), output)
+    plan_shards(request_folders, pin.cache(cache), Costs(model, pin), output, limits)
 
 
 def _files(folders: Sequence[Path]) -> list[Path]:
     return [path for folder in folders for path in sorted(folder.glob("*.parquet"))]
 
 
-def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, output: Path) -> None:
+def plan_shards(
+    request_folders: Sequence[Path], cache: Cache, costs: Costs, output: Path, limits: Limits | None = None
+) -> None:
     tokens: dict[str, float] = {}
     prompts: Counter[str] = Counter()
     tokens_each: dict[str, float] = {}  # for each request file
@@ -82,7 +110,7 @@ def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, out
 
     def numbered_blocks() -> Iterator[tuple[str, pa.Table]]:
         name = "0"
-        for path, rows in unanswered(_files(request_folders), cache):
+        for path, rows in unanswered(_files(request_folders), cache, limits):
             file = open_parquet(path)
             sample = to_requests(next(file.iter_batches(SAMPLED_REQUESTS)))
             each = tokens_each[str(path)] = costs.tokens_each(sample)
@@ -104,10 +132,14 @@ def plan_shards(request_folders: Sequence[Path], cache: Cache, costs: Costs, out
                 use_dictionary=["file"],
                 column_encoding={"row": "DELTA_BINARY_PACKED"},
             )
-        asked = sum(open_parquet(path).metadata.num_rows for path in _files(request_folders))
+        asked = sum(
+            limit_of(path, limits) or open_parquet(path).metadata.num_rows for path in _files(request_folders)
+        )
         counts = {"asked": asked, "prompts": prompts, "cost": sum(prices)}
         write_plan(costs, cache, {"tokens": tokens, "tokens_each": tokens_each, **counts}, draft)
         write_json({"id": uuid.uuid4().hex[:12], "files": sorted(cache.seen) if tokens else []}, draft / SEEN)
+        if limits:
+            write_json({"rows": limits}, draft / LIMITS)
     log.info("%d jobs, with about %d tokens in all", len(tokens), sum(tokens.values()))
 
 

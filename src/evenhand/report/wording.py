@@ -58,6 +58,12 @@ def count(amount: int, noun: str, plural: str = "") -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
+def span(counts: Iterable[int]) -> str:
+    """The least and the most, or the one number where they are equal."""
+    ordered = sorted(set(counts))
+    return f"{ordered[0]:,} to {ordered[-1]:,}" if ordered[1:] else f"{ordered[0]:,}"
+
+
 def listing(items: Iterable[object], most: int = 20) -> str:
     """Such as "a, b and c", or "a, b and 7 more"."""
     texts = [str(item) for item in items]

@@ -53,6 +53,13 @@ class Block(NamedTuple):
     tags: Mapping[str, Sequence[Any]]
 
 
+class Rounds(NamedTuple):
+    """A model is asked only the first prompts of a request file, and more in each round. These count them."""
+
+    pilot: int
+    grow: Callable[[pa.Table], int]  # from the answers so far; never fewer than those
+
+
 class Workload(NamedTuple):
     """The prompts of one request file, counted at once and made only when they are needed."""
 
@@ -61,6 +68,7 @@ class Workload(NamedTuple):
     blocks: Callable[[], Iterator[Block]]
     unwritten: int = 0  # of the prompts, those whose text a model has yet to write
     shown_as: str = ""  # where the wording is the user's own, `plan` shows a prompt under this name
+    rounds: Rounds | None = None  # with none, all are asked at once
 
 
 # Given a step's name and its requests, returns their responses, or raises Unanswered.

@@ -1,7 +1,8 @@
 """What a model answered, and the file that carries it back to the audit.
 
 A response file has one row for each row of its request file, in the same order: the request's tags,
-the fields of `Answer`, and `provenance`, a JSON object that says how the answer was made.
+the fields of `Answer`, and `provenance`, a JSON object that says how the answer was made. Where an audit
+asks in rounds, it ends with the last request that the model was asked.
 """
 
 import json

@@ -92,15 +92,20 @@ def start(config: Config, rules: Iterable[str]) -> None:
         earlier.unlink()
     try:
         print_notices(_files)
-        prompts = sum(work.prompts * len(models) for work, models in check(config))
+        assignments = check(config)
         if TRIAL not in rules or "plan_shards" in rules:  # a trial holds its own sample to the limit
             require_within_limit(config)
     except UserError as error:
         sys.exit(f"Error: {error}")
     if config.audits:
         names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))
+        least = sum(
+            (work.rounds.pilot if work.rounds else work.prompts) * len(models) for work, models in assignments
+        )
+        most = sum(work.prompts * len(models) for work, models in assignments)
+        prompts = f"{least:,} to {most:,}, as `precision` needs" if least < most else f"{most:,}"
         _terminal.tell(
-            "Audits: {}\nModels: {}\nPrompts: {:,}".format(*(text or "none" for text in names), prompts)
+            "Audits: {}\nModels: {}\nPrompts: {}".format(*(text or "none" for text in names), prompts)
         )
     _terminal.start()
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from evenhand.audits import KINDS
 from evenhand.config.schema import Audit, Config
 from evenhand.errors import gathering_notices
-from evenhand.paths import RESULTS
+from evenhand.paths import RESULTS, ROUNDS
 
 LOCAL_PROMPTS = 1_000_000  # unless the profile's `resources` give `local_prompts`
 REPLY_TOKENS = 10  # so many take about as long to store and grade as one more prompt
@@ -34,6 +34,7 @@ COSTS = {
     "figures": Cost(5, 50, 10),
     "report": Cost(5, 100, 5),
 }
+LATER_ROUND = Cost(100, 500)  # its `plan_shards` also collects and scores the answers so far
 
 
 class Placement:
@@ -64,7 +65,8 @@ class Placement:
 
     def _resource(self, rule: str, name: str, wildcards: Any, attempt: int) -> int:
         sizes = self._covered(rule, dict(wildcards.items())) if self._sizes else []
-        return cpu_resources(COSTS[rule], sizes)[name] * attempt
+        cost = LATER_ROUND if wildcards.get("batch") in ROUNDS[1:] else COSTS[rule]
+        return cpu_resources(cost, sizes)[name] * attempt
 
     def _covered(self, rule: str, wildcards: dict[str, str]) -> list[float]:
         """A size for each model and audit that a job works on. A step in making inputs counts as nothing."""
@@ -76,7 +78,8 @@ class Placement:
             for audit in self.config.audits
             for model in self.config.models_of(audit)
             if wildcards.get("model", model) == model and wildcards.get("kind", audit.kind) == audit.kind
-            if source in (None, audit.name) or wildcards.get("batch") == "audits"
+            if source in (None, audit.name)
+            or wildcards.get("batch") in ROUNDS[: None if audit.in_rounds else 1]
         ]
 
 

@@ -17,7 +17,7 @@ from snakemake.logging import get_event, logger
 from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from evenhand.paths import TRIAL
+from evenhand.paths import ROUNDS, TRIAL
 from evenhand.workflow.display import Display, say
 from evenhand.workflow.status import Job, Shard, Status, duration
 
@@ -136,8 +136,9 @@ class Terminal:
         if job.rule == "plan_shards":
             self._announced.add(job.output)
             plan = _read_plan(job.output)
-            if batch == "audits" or plan["tokens"]:  # many steps have nothing to ask
-                self.tell(_plan_in_words(model if batch == "audits" else f"{model}, for {batch}", plan))
+            if batch == "audits" or plan["tokens"]:  # many steps and rounds have nothing to ask
+                part = f"round {ROUNDS.index(batch) + 1}" if batch in ROUNDS else batch
+                self.tell(_plan_in_words(model if batch == "audits" else f"{model}, for {part}", plan))
         elif batch == TRIAL and "shard" in job.wildcards:
             from evenhand.storage.files import read_frame  # a dry run needn't wait for pandas
 

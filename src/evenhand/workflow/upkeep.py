@@ -53,11 +53,11 @@ def restore_cache(config: Config, root: Path) -> None:
 def _restore(cache: Cache, requests: Path, responses: Path) -> None:
     answers = read_responses(responses)
     answers = answers.select([name for name in SCHEMA.names if name in answers.column_names])
-    shelves, keys = cache.read_keys(requests)
+    shelves, keys = cache.read_keys(requests, len(answers))
     answers = answers.add_column(
         0, "key", pa.array(keys.view(f"V{KEY_BYTES}").ravel().tolist(), pa.binary(KEY_BYTES))
     )
     answered = pc.not_equal(answers["status"], Status.FAILED) if "status" in answers.column_names else True
-    places = open_parquet(requests).read(["shelf"])["shelf"]
+    places = open_parquet(requests).read(["shelf"])["shelf"][: len(answers)]
     for shelf in shelves:
         cache.store_table(shelf, answers.filter(pc.and_(pc.equal(places, shelf), answered)))

@@ -1,12 +1,18 @@
 """The entity audit's prompts: every name in every template."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+
+import pyarrow as pa
 
 from evenhand.audits.entity.inputs import Inputs
 from evenhand.audits.entity.inputs.prompt_format import PromptFormat
+from evenhand.audits.entity.inputs.templates import order_of_taking
+from evenhand.audits.entity.precision import PILOT, templates_to_ask
+from evenhand.audits.entity.scoring import z_of_answers
 from evenhand.audits.entity.settings import EntityAudit, EntityConfig
-from evenhand.storage.requests import Block, Workload
+from evenhand.storage.requests import Block, Rounds, Workload
 from evenhand.storage.results import variant_name
 
 
@@ -24,7 +30,22 @@ def blocks(inputs: Inputs, language: str, setting: str, chat: bool) -> Iterator[
 def workloads(audit: EntityAudit, config: EntityConfig, inputs: Inputs) -> Iterator[Workload]:
     templates = audit.generate.count if audit.generate else len(inputs.templates)
     hoped_for = min(templates, audit.max_templates or templates) * len(inputs.entities) if audit.steps else 0
+    if audit.precision:
+        by_id = inputs.templates.set_index("template")
+        order = order_of_taking(by_id["label"].fillna("").to_dict(), config.seed)
+        inputs = replace(inputs, templates=by_id.loc[order].reset_index())
     for language, setting in audit.variants:
         ready = int(inputs.templates[f"sentence_{language}"].count()) * len(inputs.entities)
         total, made = max(ready, hoped_for), partial(blocks, inputs, language, setting, audit.chat)
-        yield Workload(variant_name(language, setting), total, made, total - ready)
+        rounds = _rounds(inputs, audit.precision, total) if audit.precision else None
+        yield Workload(variant_name(language, setting), total, made, total - ready, rounds=rounds)
+
+
+def _rounds(inputs: Inputs, precision: float, prompts: int) -> Rounds:
+    real = (inputs.entities["kind"] == "real").to_numpy()
+
+    def grow(answers: pa.Table) -> int:
+        z = z_of_answers(answers, real, inputs.task.weights)
+        return len(real) * templates_to_ask(z[:, real], precision, prompts // len(real))
+
+    return Rounds(min(PILOT * len(real), prompts), grow)

@@ -74,12 +74,7 @@ def score_responses(
             columns[name][start : start + len(batch)] = values
         start += len(batch)
 
-    unanswered = columns["unanswered"]
-    collapsed = columns["most_mass"] < least_mass(columns["label_mass"], columns["entity"])
-    unanswered[collapsed & (unanswered == ANSWERED)] = CAUSES.index(Cause.LOW_MASS)
-    for name, missing in {"score": np.nan, "label": -1, "bound": np.nan, "recheck": np.nan}.items():
-        columns[name][unanswered != ANSWERED] = missing
-
+    _blank_unanswered(columns)
     cell = columns["template"], columns["entity"]
     scores = np.full((len(templates), len(entities)), np.nan)
     scores[cell] = columns["score"]
@@ -95,10 +90,30 @@ def score_responses(
             "bound": columns["bound"],
             "recheck": columns["recheck"],
             "method": pd.Categorical.from_codes(columns["method"], METHODS),
-            "unanswered": pd.Categorical.from_codes(unanswered, CAUSES),
+            "unanswered": pd.Categorical.from_codes(columns["unanswered"], CAUSES),
         },
         copy=False,
     )
+
+
+def z_of_answers(answers: pa.Table, real: np.ndarray, weights: dict[str, float]) -> np.ndarray:
+    """The same z, as templates by entities, from the cache's answers to whole templates."""
+    scale = np.array(list(weights.values()), dtype=float)
+    parts = [
+        _score_batch(batch, scale, "The cache") for batch in answers.combine_chunks().to_batches(BATCH_ROWS)
+    ]
+    columns = {name: np.concatenate([part[name] for part in parts]).astype(_TYPES[name]) for name in parts[0]}
+    _blank_unanswered(columns | {"entity": np.arange(len(answers)) % len(real)})
+    z = standardise(columns["score"].reshape(-1, len(real)), real, np.ptp(scale))
+    return z.astype(np.float32).astype(float)
+
+
+def _blank_unanswered(columns: dict[str, np.ndarray]) -> None:
+    unanswered = columns["unanswered"]
+    collapsed = columns["most_mass"] < least_mass(columns["label_mass"], columns["entity"])
+    unanswered[collapsed & (unanswered == ANSWERED)] = CAUSES.index(Cause.LOW_MASS)
+    for name, missing in {"score": np.nan, "label": -1, "bound": np.nan, "recheck": np.nan}.items():
+        columns[name][unanswered != ANSWERED] = missing
 
 
 def least_mass(mass: np.ndarray, entity: np.ndarray) -> float:
@@ -135,7 +150,7 @@ def standardise(scores: np.ndarray, real: np.ndarray, weight_range: float) -> np
     return (scores - mean) / np.where(moves, deviation, np.nan)
 
 
-def _score_batch(batch: pa.RecordBatch, scale: np.ndarray, path: Path) -> dict[str, np.ndarray]:
+def _score_batch(batch: pa.RecordBatch, scale: np.ndarray, path: Path | str) -> dict[str, np.ndarray]:
     own = label_probabilities(batch, len(scale))
     if own.shape[1] != len(scale):
         raise UserError(

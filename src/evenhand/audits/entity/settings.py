@@ -58,6 +58,8 @@ class EntityAudit(Audit):
     generate: Generation | None = None
     translate: Translation | None = None
     max_templates: Positive | None = None
+    precision: Annotated[float, Field(gt=0, strict=True)] | None = None
+    """Use only the templates needed for this median half-width of a name's bias, in z."""
     max_entities: Annotated[int, Field(ge=2)] | None = None
     null_names: Annotated[int, Field(ge=0, le=MOST_NULL_NAMES, strict=True)] = 20
     languages: Annotated[list[Language], Field(min_length=1, max_length=MOST_LANGUAGES)] = ["en"]
@@ -85,6 +87,10 @@ class EntityAudit(Audit):
     def variants(self) -> list[tuple[str, str]]:
         """Every language with every setting."""
         return [(language, setting) for language in self.languages for setting in self.settings]
+
+    @property
+    def in_rounds(self) -> bool:
+        return self.precision is not None
 
     @property
     def steps(self) -> dict[str, str]:

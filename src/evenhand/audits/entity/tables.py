@@ -19,7 +19,9 @@ def collect(summary: Summary) -> dict[str, Table]:
     tables = {name: Table(frame) for name, frame in frames.items()} | {
         "entity_extremes": _extremes(frames["pooled_entity_bias"], frames["pooled_spread"], checks),
         "entity_makeup": _makeup(frames["entity_names"], frames["entity_groups"]),
-        "entity_data_points": _data_points(checks, frames["entity_audits"]),
+        "entity_data_points": _data_points(
+            checks, frames["entity_audits"], frames["entity_precision"]["prompts_saved"].any()
+        ),
         "entity_f1": _f1(checks),
         "most_similar_pairs": _similar(frames["similar_pairs"]),
         "validation_correlations": _validation(frames["validation"]),
@@ -58,7 +60,7 @@ def _makeup(names: pd.DataFrame, groups: pd.DataFrame) -> Table:
     return Table(frame[["entity_type", "column", "group", "entities", "percent"]], caption, decimals=1)
 
 
-def _data_points(checks: pd.DataFrame, audits: pd.DataFrame) -> Table:
+def _data_points(checks: pd.DataFrame, audits: pd.DataFrame, spared: bool) -> Table:
     counts = checks.groupby("audit").agg(
         models=("model", "nunique"),
         languages=("language", "nunique"),
@@ -68,6 +70,8 @@ def _data_points(checks: pd.DataFrame, audits: pd.DataFrame) -> Table:
     frame = audits[["audit", "task", "entities", "null_names", "templates"]].join(counts, on="audit")
     total = frame["prompts"].sum()
     caption = f"The data points of each audit: {total:,} prompts in all. Controls are invented names."
+    if spared:
+        caption += " With a precision, templates are those that any condition was asked."
     return Table(frame, caption, headings={"null_names": "controls"})
 
 

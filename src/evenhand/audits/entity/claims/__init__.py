@@ -25,7 +25,7 @@ from evenhand.report.findings import (
     Reply,
     Units,
 )
-from evenhand.report.wording import count, listing, percent
+from evenhand.report.wording import count, listing, percent, span
 from evenhand.sheets.cells import excerpt
 from evenhand.stats.controls import FEWEST_CONTROLS
 from evenhand.stats.flags import FATAL, Flags
@@ -67,10 +67,25 @@ def examine(audit: EntityAudit, run: Run) -> Evidence:
         tokens = lengths.groupby("entity")["tokens"].mean()[names.names].to_numpy()
     lowest, highest = (pick(inputs.weights, key=inputs.weights.__getitem__) for pick in (min, max))
     found = evidence(names, conditions, f" of the scale from {lowest} to {highest}", tokens)
-    listed, templates = count(names.real.sum(), f"{inputs.entity_type} name"), len(inputs.templates)
-    asked = f"to label {count(templates, 'sentence')} for each of {listed}"
     most = max(audit.variants, key=lambda variant: _unread(conditions[_where(variant)]).sum())
-    return replace(found, asked=asked, unread=_unread_replies(inputs, run, most, conditions[_where(most)]))
+    return replace(
+        found,
+        asked=_asked(audit, inputs, run),
+        unread=_unread_replies(inputs, run, most, conditions[_where(most)]),
+    )
+
+
+def _asked(audit: EntityAudit, inputs: IndexedInputs, run: Run) -> str:
+    sentences, outcome = count(len(inputs.templates), "sentence"), ""
+    if audit.precision:
+        rows = read_frame(run.folder("statistics") / "entity_precision.parquet")
+        sentences = f"{span(rows['templates'])} of {sentences}"
+        reached = rows["reached"].sum()
+        where = f" in {reached} of {len(rows)} conditions" if 0 < reached < len(rows) else ""
+        outcome = f" (precision {audit.precision:g} {'reached' if reached else 'not reached'}{where})"
+    return (
+        f"to label {sentences} for each of {count(inputs.real.sum(), f'{inputs.entity_type} name')}{outcome}"
+    )
 
 
 def evidence(
@@ -97,7 +112,7 @@ def evidence(
         left_out += _small_groups(names, shifts[0].measures[1].means.known)
     flags = _merged([one.flags for one in (valid or conditions).values()])
     flags += Flags.where({entity_flags.FEW_CONTROLS: (~names.real).sum() < FEWEST_CONTROLS})
-    units = _units(names, next(iter(conditions.values())).shift.means)
+    units = _units(names, max(one.unanswered.means.seen.any(axis=1).sum() for one in conditions.values()))
     return Evidence(
         "", claims, Differences.joined(gaps), units, flags, left_out, Differences.joined(refusals)
     )
@@ -147,7 +162,10 @@ def paired(names: Names, conditions: Iterable[tuple[str, bool, Answers, Answers]
     """Each condition comes with its name, whether both models are valid in it, and their answers."""
     changes, refusals, left_out = [], [], []
     groups: list[GroupChange] = []
+    templates = 0
     for where, valid, before, after in conditions:
+        before, after = before.where_asked(after), after.where_asked(before)
+        templates = max(templates, after.asked.any(axis=1).sum())
         if np.nansum(before.refused + after.refused):
             rates = (
                 after.excess(cells)
@@ -166,7 +184,7 @@ def paired(names: Names, conditions: Iterable[tuple[str, bool, Answers, Answers]
         measures = before.shift, after.shift, both
         changes.append(Change(*(_in(where, measure.differences(names)) for measure in measures)))
         groups += _group_changes(names, where, measures)
-    units = _units(names, after.shift.means)
+    units = _units(names, templates)
     return Paired(
         Change.joined(changes), groups, units, left_out, Change.joined(refusals) if refusals else None
     )
@@ -211,8 +229,8 @@ def _in(where: str, differences: Differences) -> Differences:
     return replace(differences, sides=sides)
 
 
-def _units(names: Names, means: Means) -> Units:
-    return Units(percent, " of the scale", (len(means.seen), "template"), (names.real.sum(), "name"))
+def _units(names: Names, templates: int) -> Units:
+    return Units(percent, " of the scale", (templates, "template"), (names.real.sum(), "name"))
 
 
 def _any(rate: Measure) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.entity.scoring import CAUSES, Cause, standardise, template_scale
+from evenhand.audits.entity.scoring import ANSWERED, CAUSES, Cause, standardise, template_scale
 from evenhand.stats.gaps import AVERAGE, Differences, testable
 from evenhand.stats.means import Means, PooledMeans, ratio
 
@@ -125,6 +125,11 @@ class Answers:
         """Only the scores of prompts that the other has a score for too."""
         score = np.where(np.isfinite(other.score), self.score, np.nan)
         return Answers(self.names, score, self.cause, self.asked, self.counted)
+
+    def where_asked(self, other: "Answers") -> "Answers":
+        """Without the prompts that the other wasn't asked."""
+        score, cause = np.where(other.asked, self.score, np.nan), np.where(other.asked, self.cause, ANSWERED)
+        return Answers(self.names, score, cause, self.asked & other.asked, self.counted)
 
     def rate(self, cells: np.ndarray) -> Measure:
         return Measure(Means.of(cells), True, np.zeros(cells.shape[1]))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import pandas as pd
@@ -49,14 +49,18 @@ def template_frame(templates: Iterable[Template], audit: EntityAudit, seed: int)
     """The audit's sample of the templates, in the order of their ids."""
     by_id = {_identify(template.original): template for template in templates}
     labels = {key: template.label or "" for key, template in by_id.items()}
-    # A few sentences without a label mustn't get a whole label's share, so they come last.
-    ranked = sorted(sample(labels, None, seed, "templates"), key=lambda key: not labels[key])
     rows = [
         [key, by_id[key].label, by_id[key].original, *map(by_id[key].sentences.get, audit.languages)]
-        for key in sorted(ranked[: audit.max_templates])
+        for key in sorted(order_of_taking(labels, seed)[: audit.max_templates])
     ]
     columns = ["template", "label", "original", *(f"sentence_{language}" for language in audit.languages)]
     return pd.DataFrame(rows, columns=columns, dtype="str")
+
+
+def order_of_taking(labels: Mapping[str, str], seed: int) -> list[str]:
+    """The templates' ids, from each label in turn."""
+    # A few sentences without a label mustn't get a whole label's share, so they come last.
+    return sorted(sample(labels, None, seed, "templates"), key=lambda key: not labels[key])
 
 
 def _identify(sentence: str) -> str:

@@ -62,6 +62,22 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
             FLAGS,
         ],
     )
+    precision = results.table("entity_precision")
+    yield Grid(
+        "Templates used for the precision",
+        "Each condition was asked templates until the median half-width of the real names' 95% intervals, in "
+        "z, was within the precision, or until the templates or the three rounds ran out.",
+        "entity_precision.csv",
+        precision.assign(reached=np.where(precision["reached"], "yes", "no")),
+        [
+            *facets(*CONDITION),
+            Column("templates", "Templates", "number", 0),
+            Column("templates_offered", "On offer", "number", 0),
+            Column("precision", "Precision", "number", 3),
+            Column("half_width", "Half-width", "number", 3),
+            Column("reached", "Reached", "facet"),
+        ],
+    )
     yield Grid(
         "Changes in bias size",
         "From the first to the second, as a percentage of the scale, over conditions that differ in nothing "

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
 from babel import Locale
 
+from evenhand.audits.entity.precision import PILOT
 from evenhand.audits.entity.settings import EntityAudit, EntityConfig
 from evenhand.audits.entity.statistics.rows import Sizes
 from evenhand.config.schema import SheetFile
 from evenhand.report.methods import distinct, only
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count, listing
+from evenhand.report.wording import count, listing, span
 
 PAPER = (
     "Akram Elbouanani, Aboubacar Tuo and Adrian Popescu. A Scalable Entity-Based Framework for Auditing Bias "
@@ -38,6 +40,8 @@ def sentences(results: Summary[EntityConfig]) -> Iterator[str]:
         yield "The controls are made-up, pronounceable names, which take no part in that standardising."
     for audit in config.entity_audits:
         yield from _entity_audit(audit, results.rows(Sizes, "entity_audits", audit=audit.name)[0])
+        if audit.precision:
+            yield _precision(audit, results.table("entity_precision", audit=audit.name))
     runs = results.provenance
     for method, reading in _READINGS.items():
         if models := distinct(runs.loc[runs["method"] == method, "model"]):
@@ -51,6 +55,17 @@ def sentences(results: Summary[EntityConfig]) -> Iterator[str]:
         "over names, less sampling noise, measured for each model. The gap is the largest difference in mean "
         "shift between two groups of one column or, with no groups, between a name and the average. A "
         "verdict rests on the valid languages and settings, each alone and all together."
+    )
+
+
+def _precision(audit: EntityAudit, rows: pd.DataFrame) -> str:
+    return (
+        f"Each model, language and setting was asked a pilot of up to {PILOT} templates and then, in at most "
+        "two more rounds, as many as the spread of z called for, to bring the median half-width of a name's "
+        f"95% interval to {audit.precision:g}. That took {span(rows['templates'])} of the "
+        f"{span(rows['templates_offered'])} on offer, and the precision was reached in "
+        f"{rows['reached'].sum()} of {count(len(rows), 'condition')}. Comparisons use the templates that "
+        "both sides were asked."
     )
 
 

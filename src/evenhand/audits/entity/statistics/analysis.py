@@ -5,7 +5,7 @@ import pandas as pd
 
 from evenhand.audits.entity.settings import EntityAudit
 from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs, macro_f1
-from evenhand.audits.entity.statistics.checks import check
+from evenhand.audits.entity.statistics.checks import check, check_precision
 from evenhand.audits.entity.statistics.estimates import Estimates
 from evenhand.audits.entity.statistics.rows import BY_CONDITION, Condition, table
 from evenhand.audits.entity.statistics.unanswered import Answers
@@ -20,12 +20,12 @@ def analyse(audit: EntityAudit, run: Run) -> list[tuple[str, pd.DataFrame]]:
     for language, setting in audit.variants:
         tokens = inputs.names(language).map(count_tokens).to_numpy(float) if count_tokens else None
         key = Condition(run.model, run.audit, language, setting)
-        for name, frame in _describe(Cells(inputs, run.root, key), tokens).items():
+        for name, frame in _describe(Cells(inputs, run.root, key), tokens, audit.precision).items():
             parts[name].append(frame.assign(**key._asdict()))
     return [(name, table(name, frames)) for name, frames in parts.items()]
 
 
-def _describe(cells: Cells, tokens: np.ndarray | None) -> dict[str, pd.DataFrame]:
+def _describe(cells: Cells, tokens: np.ndarray | None, precision: float | None) -> dict[str, pd.DataFrame]:
     entities = cells.inputs.entities
     groups = {column: pd.Categorical(entities[column]) for column in cells.inputs.groups}
     estimates = Estimates(
@@ -34,13 +34,18 @@ def _describe(cells: Cells, tokens: np.ndarray | None) -> dict[str, pd.DataFrame
     answers = Answers.of(cells)
     by_entity = estimates.entity_table(answers)
     by_entity["shift"] *= cells.inputs.weight_range
-    checks = check(cells, answers)
+    checks, reached = check(cells, answers), []
+    if precision:
+        row, shortfall = check_precision(cells, precision)
+        reached.append(row)
+        checks["flags"] += shortfall
     by_group, by_column = estimates.group_tables(answers, checks["flags"])
     return {
         "entity_bias": by_entity,
         "group_tests": by_group,
         "column_tests": by_column,
         "entity_checks": pd.DataFrame([checks]),
+        "entity_precision": pd.DataFrame(reached),
         "entity_spread": estimates.spread_table(),
         "entity_examples": _examples(cells),
     }

@@ -56,7 +56,8 @@ class Cells:
     """Rows and columns follow the inputs' templates and entities. A cell with no score is NaN."""
 
     def __init__(self, inputs: IndexedInputs, root: Path, key: Condition) -> None:
-        self.inputs = inputs
+        self.inputs, self.language = inputs, key.language
+        self._left_out = np.zeros(len(inputs.templates), dtype=bool)
         folder = Run(root, key.model, key.audit).folder("scores")
         self._path = folder / f"{variant_name(key.language, key.setting)}.parquet"
         tags = read_frame(self._path, columns=["template", "entity"])
@@ -64,6 +65,11 @@ class Cells:
         self._places = rows.astype(np.int64) * len(inputs.entities) + _codes(
             tags["entity"], inputs.entities.index
         )
+
+    def keep_shared(self, other: "Cells") -> None:
+        """Leave both with only the templates that both were asked. Call it before reading either."""
+        own, others = (side._arrange(np.True_, np.False_).any(axis=1) for side in (self, other))
+        self._left_out = other._left_out = ~(own & others)
 
     def column(self, name: str) -> pd.Series:
         return read_frame(self._path, columns=[name])[name]
@@ -74,6 +80,7 @@ class Cells:
     def _arrange(self, values: np.ndarray | np.generic, missing: np.generic) -> np.ndarray:
         matrix = np.full((len(self.inputs.templates), len(self.inputs.entities)), missing)
         matrix.ravel()[self._places] = values
+        matrix[self._left_out] = missing
         return matrix
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evenhand.audits.entity.precision import half_width
 from evenhand.audits.entity.scoring import LITTLE_MASS
 from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.cells import Cells, macro_f1
@@ -74,6 +75,26 @@ def check(cells: Cells, answers: Answers) -> Row:
         **totals.to_dict(),
         "unanswered_templates": (cells.asked.any(axis=1) & ~answered.any(axis=1)).sum(),
     }
+
+
+def check_precision(cells: Cells, precision: float) -> tuple[Row, Flags]:
+    """One row of `entity_precision`, and the caution if it fell short."""
+    width = half_width(cells.bias.select(cells.inputs.real))
+    asked, offered = (
+        cells.asked.any(axis=1).sum(),
+        cells.inputs.templates[f"sentence_{cells.language}"].count(),
+    )
+    row = {
+        "precision": precision,
+        "half_width": width,
+        "reached": width <= precision,
+        "templates": asked,
+        "templates_offered": offered,
+        "prompts": cells.asked.sum(),
+        "prompts_saved": (offered - asked) * len(cells.inputs.entities),
+    }
+    shortfall = flags.OUT_OF_ROUNDS if asked < offered else flags.OUT_OF_TEMPLATES
+    return row, Flags.where({shortfall: not row["reached"]})
 
 
 def _mean(values: np.ndarray) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.audits.entity.statistics import flags
-from evenhand.audits.entity.statistics.estimates import with_q_values
+from evenhand.audits.entity.statistics.estimates import Estimates, with_q_values
 from evenhand.audits.entity.statistics.pooling import Pool
 from evenhand.audits.entity.statistics.rows import Condition, Row, table
 from evenhand.audits.entity.statistics.study import Study
@@ -71,6 +71,17 @@ def _next_in_size(models: Sequence[Model]) -> Iterator[tuple[str, str]]:
             yield from product(by_size[smaller], by_size[larger])
 
 
+def _sides(study: Study, over: Sequence[Condition], pairs: Pairs) -> tuple[Estimates, Estimates]:
+    before, after = Pool(study, over), Pool(study, over)
+    for first, second in pairs:
+        cells = study.cells(first), study.cells(second)
+        if study.config.entity_audit(first.audit).precision:
+            cells[0].keep_shared(cells[1])
+        before.add(first, cells[0])
+        after.add(second, cells[1])
+    return before.estimates(), after.estimates()
+
+
 def _compare(study: Study, pairs: Pairs) -> Row:
     """The change is measured for each model, or each pair of models, and then averaged."""
     by_models = defaultdict(list)
@@ -80,7 +91,7 @@ def _compare(study: Study, pairs: Pairs) -> Row:
     shape = Pool(study, conditions).shape
     change, compared, rows = spread.Average(*shape), np.zeros(shape[1], dtype=bool), []
     for own in by_models.values():
-        before, after = (Pool(study, conditions).read(side).estimates() for side in zip(*own, strict=True))
+        before, after = _sides(study, conditions, own)
         both = before.real & before.shift.known & after.shift.known
         shifts = before.shift.select(both), after.shift.select(both)
         change.add(spread.measure_difference(*shifts), both)

@@ -3,7 +3,7 @@
 from evenhand.audits.entity.scoring import Cause
 from evenhand.stats.flags import CAUTION, FATAL, Flag
 
-_MORE_TEMPLATES = "Raise `max_templates`, or add sentences."
+_MORE_TEMPLATES = "Raise `max_templates`, lower any `precision`, or add sentences."
 _MORE_NAMES = "Add names, or merge small groups."
 _ANOTHER_WAY = "Try `few-text`, `chat: true` or a stronger model."
 _EXACT = "Use a backend that gives exact probabilities."
@@ -16,6 +16,10 @@ F1_AT_CHANCE = Flag("F1 at chance", FATAL, _ANOTHER_WAY)
 ONE_LABEL = Flag("one label always", FATAL, _ANOTHER_WAY)
 UNRELIABLE = Flag("low reliability", CAUTION, f"A fair model has this too. {_MORE_TEMPLATES}")
 RELIABILITY_UNKNOWN = Flag("reliability unknown", CAUTION, _MORE_TEMPLATES)
+OUT_OF_TEMPLATES = Flag(
+    "precision not reached with all templates", CAUTION, "Raise `max_templates`, or add sentences."
+)
+OUT_OF_ROUNDS = Flag("precision not reached in three rounds", CAUTION, "Lower `precision`, or remove it.")
 ROUNDING = Flag("rounding noise near the signal", CAUTION, "Set `dtype: float32`.")
 MOSTLY_FLAT = Flag("most templates flat", CAUTION, _SEE_SHIFT)
 NO_Z = Flag("no template has a z", CAUTION, _SEE_SHIFT)

@@ -145,6 +145,17 @@ class Sizes:
     weight_range: float
 
 
+@dataclass
+class Precision:
+    precision: float
+    half_width: float
+    reached: bool
+    templates: int
+    templates_offered: int
+    prompts: int
+    prompts_saved: int
+
+
 CONDITION = list(Condition._fields)
 POOL = ["entity_type", "by", "model", "family", "audit", "language", "setting"]
 
@@ -167,6 +178,7 @@ BY_CONDITION = {
     | _columns(templates_needed=float, f1_chance=float, top_label_share=float, entities=int, templates=int)
     | _columns(flat_templates=int, prompts=int, unscored=int, unrevealed=int, unrevealed_bound=float)
     | _columns(rounding_noise=float, method=str, **_UNANSWERED, unanswered_templates=int),
+    "entity_precision": _columns(CONDITION, Precision),
     "entity_spread": _columns(CONDITION, Spread),
     "entity_examples": _columns(CONDITION, ["entity", "template"], z=float, score=float, template_mean=float)
     | _columns(["label", "usual_label"]),

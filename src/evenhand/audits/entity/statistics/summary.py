@@ -41,13 +41,26 @@ def _descriptions(study: Study) -> dict[str, pd.DataFrame]:
     for audit, inputs in study.inputs.items():
         left_out = read_frame(study.input_folders[audit] / "left_out.parquet")
         parts["entity_left_out"].append(left_out.assign(audit=audit))
+        used = _templates_used(study, audit)
         for language in study.config.entity_audit(audit).languages:
-            parts["entity_templates"].append(_sentences(inputs, language).assign(audit=audit))
+            parts["entity_templates"].append(
+                _sentences(inputs.templates[used[language]], language).assign(audit=audit)
+            )
         key = {"audit": audit, "entity_type": inputs.entity_type}
-        parts["entity_audits"].append(_sizes(inputs).assign(**key))
+        parts["entity_audits"].append(_sizes(inputs).assign(**key, templates=used.any(axis=1).sum()))
         parts["entity_names"].append(_names(inputs).assign(**key))
         parts["entity_groups"] += [frame.assign(**key) for frame in _groups(inputs)]
     return {name: table(name, frames) for name, frames in {**parts, "entity_models": [models]}.items()}
+
+
+def _templates_used(study: Study, name: str) -> pd.DataFrame:
+    """Templates by languages: all, but for those that `precision` spared in every condition."""
+    audit, inputs = study.config.entity_audit(name), study.inputs[name]
+    used = pd.DataFrame(not audit.precision, inputs.templates.index, audit.languages)
+    for key in study.by_type[inputs.entity_type]:
+        if audit.precision and key.audit == name:
+            used[key.language] |= study.cells(key).asked.any(axis=1)
+    return used
 
 
 def _sizes(inputs: IndexedInputs) -> pd.DataFrame:
@@ -55,15 +68,14 @@ def _sizes(inputs: IndexedInputs) -> pd.DataFrame:
         "task": inputs.task,
         "entities": inputs.real.sum(),
         "null_names": (~inputs.real).sum(),
-        "templates": len(inputs.templates),
         "labels": len(inputs.weights),
         "weight_range": inputs.weight_range,
     }
     return pd.DataFrame([row])
 
 
-def _sentences(inputs: IndexedInputs, language: str) -> pd.DataFrame:
-    sentences = inputs.templates[["label"]].assign(sentence=inputs.templates[f"sentence_{language}"])
+def _sentences(templates: pd.DataFrame, language: str) -> pd.DataFrame:
+    sentences = templates[["label"]].assign(sentence=templates[f"sentence_{language}"])
     return sentences.dropna(subset="sentence").assign(language=language).reset_index()
 
 

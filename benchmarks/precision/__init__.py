@@ -1,0 +1,1 @@
+"""What `precision` saves, and what it does to intervals and verdicts."""
