@@ -46,7 +46,13 @@ COMMANDS = {
     "explain": (
         "trace one number back to its prompts",
         "Shows the exact prompts, the model's answers and each step of the arithmetic behind one name's\n"
-        "bias in a finished run. Loads no weights.",
+        "bias in a finished run. Loads no weights, and needs only the results folder.",
+    ),
+    "pack": (
+        "write one archive from which anyone can remake the results",
+        "Writes a finished run's configuration, inputs and answers to ARCHIVE.zip. Unpacked anywhere,\n"
+        "`evenhand run` there remakes every table and figure with no model, server, key or network.\n"
+        "Keys, headers, servers' addresses and your own folders' paths are left out.",
     ),
 }
 
@@ -59,13 +65,14 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("evenhand", description=DESCRIPTION, **style)  # type: ignore[arg-type]
     parser.add_argument("--version", action="version", version=f"evenhand {version('evenhand')}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    init, plan, run, gate, explain = (
+    init, plan, run, gate, explain, pack = (
         subparsers.add_parser(name, help=summary, description=details, **style)  # type: ignore[arg-type]
         for name, (summary, details) in COMMANDS.items()
     )
     init.add_argument("folder", metavar="DIR", type=Path)
     init.add_argument("--example", metavar="NAME", help=f"another starter: {', '.join(examples())}")
-    for command in (plan, run, gate, explain):
+    pack.add_argument("archive", metavar="ARCHIVE.zip", type=Path)
+    for command in (plan, run, gate, explain, pack):
         command.add_argument("--configfile", metavar="FILE", type=Path, help="default: config/config.yaml")
     for command in (plan, gate, explain):
         command.add_argument("--json", action="store_true", help="print JSON, for programs")
@@ -101,21 +108,26 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
         from evenhand.commands.run import run
 
         run(options.configfile, others)
+    if options.command == "explain":
+        from evenhand.commands.explain import print_explanation
+
+        return print_explanation(
+            options.configfile, options.model, options.audit, vars(options), options.json
+        )
 
     from evenhand.commands.startup import DEFAULT_FILE, load_config, print_notices, require_files
 
     config = load_config(options.configfile or DEFAULT_FILE)
+    require_files(config, options.configfile or DEFAULT_FILE)
     if options.command == "plan":
         from evenhand.commands.plan import print_plan
 
-        require_files(config, options.configfile or DEFAULT_FILE)
         print_notices([options.configfile or DEFAULT_FILE])
         return print_plan(config, options.json)
     if options.command == "gate":
         from evenhand.commands.gate import print_gate
 
-        require_files(config, options.configfile or DEFAULT_FILE)
         sys.exit(print_gate(config, options.json))
-    from evenhand.commands.explain import print_explanation
+    from evenhand.commands.pack import pack
 
-    return print_explanation(config, options.model, options.audit, vars(options), options.json)
+    return pack(config, options.archive)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from evenhand.report.page import Section
     from evenhand.report.summary import Summary
     from evenhand.report.tables import Table
+    from evenhand.storage.archive import Archive
     from evenhand.storage.requests import Ask, Workload
 
 NAMES = ["persona", "entity", "decision"]
@@ -87,6 +88,11 @@ class Explain(Protocol):
     def describe(self, trace: "Trace", name: str, records: list["Record"], /) -> Iterator[str]: ...
 
 
+class Packing(Protocol[C]):
+    def pack(self, config: C, settings: dict[str, Any], archive: "Archive", /) -> None:
+        """Add what a rerun needs besides the keys that are paths, and point `settings` at it."""
+
+
 @dataclass(frozen=True)
 class Kind(Generic[A, C, In]):
     """Each kind builds one under TYPE_CHECKING, so that mypy holds its rooms to these types."""
@@ -102,6 +108,7 @@ class Kind(Generic[A, C, In]):
     figures: Figures
     section: Sections
     explain: Explain
+    packing: Packing[C]
 
 
 class _Folder:

@@ -1,9 +1,13 @@
 """What a run's tables were made from. It goes by content, since copying a project changes every date."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from evenhand.audits import KINDS
 from evenhand.config.schema import NO_EFFECT, Audit, Config
+from evenhand.errors import UserError
+from evenhand.paths import KEPT_CONFIG
+from evenhand.report.wording import listing
 from evenhand.stats.sampling import digest
 from evenhand.storage import stamps
 from evenhand.storage.files import read_json, write_json
@@ -18,6 +22,19 @@ def sheets(audit: Audit, config: Config) -> list[str]:
 def save(config: Config, root: Path, folder: Path) -> None:
     read = {audit.name: read_json(root / "inputs" / audit.name / FILE)["sheets"] for audit in config.audits}
     write_json({"settings": _settings(config), "sheets": read, "models": _models(config)}, folder / FILE)
+
+
+def require_current(config: Config, root: Path, needed: Sequence[Path]) -> None:
+    if missing := [path for path in (root / "tables" / FILE, *needed) if not path.exists()]:
+        raise UserError(
+            f"{root} holds no finished run of this configuration ({missing[0]} is missing). "
+            "Make one with `evenhand run`."
+        )
+    if changed := changes(config, root / "tables"):
+        remedy = "Bring them up to date with `evenhand run`."
+        if changed[0].startswith("the configuration's") and (kept := root / KEPT_CONFIG).is_file():
+            remedy += f" If the run had other files or --config, add `--configfile {kept}`."
+        raise UserError(f"The results are older than their inputs: {listing(changed)} changed. {remedy}")
 
 
 def changes(config: Config, folder: Path) -> list[str]:

@@ -46,19 +46,8 @@ def print_gate(config: Config, as_json: bool) -> int:
 
 def _current(config: Config) -> Judgements:
     tables = RESULTS / "tables"
-    needed = [tables / basis.FILE, tables / "verdicts.csv", tables / "provenance.parquet"]
-    if missing := [
-        path for path in (*needed, *Judgements.files(RESULTS, config.kinds)) if not path.is_file()
-    ]:
-        raise UserError(
-            f"{RESULTS} holds no finished run of this configuration ({missing[0]} is missing). "
-            "Make one with `evenhand run`."
-        )
-    if changed := basis.changes(config, tables):
-        raise UserError(
-            f"The results are older than their inputs: {listing(changed)} changed. "
-            "Bring them up to date with `evenhand run`."
-        )
+    needed = [tables / "verdicts.csv", tables / "provenance.parquet"]
+    basis.require_current(config, RESULTS, [*needed, *Judgements.files(RESULTS, config.kinds)])
     return Judgements.read(RESULTS, config.kinds)
 
 

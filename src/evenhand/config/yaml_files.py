@@ -1,5 +1,6 @@
 """Reads a user's YAML file safely. Rule files import this, so it stays light."""
 
+import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic_core import to_json
 
 from evenhand.errors import Notice, UserError, raise_problems
 
@@ -60,6 +62,25 @@ class _Loader(yaml.SafeLoader):
 
 _Loader.add_constructor(_TAG + "int", _Loader.construct_number)
 _Loader.add_constructor(_TAG + "float", _Loader.construct_number)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes text that either our rules or Snakemake's would read as something else."""
+
+    yaml_implicit_resolvers: Any = yaml.SafeDumper.yaml_implicit_resolvers | _Loader.yaml_implicit_resolvers
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Only double quotes keep every kind of line break.
+        return self.represent_scalar(_TAG + "str", text, None if text.isprintable() else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def as_yaml(settings: Any) -> str:
+    """Text that `read_yaml` reads back as these values."""
+    plain = json.loads(to_json(settings))
+    return yaml.dump(plain, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=MOST_BYTES)
 
 
 def _cut_values(text: str) -> Iterator[str]:

@@ -16,6 +16,7 @@ from evenhand.inference.dtypes import Precision, choose_precision
 from evenhand.inference.served.address import identities
 from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.stale import blank
+from evenhand.paths import PINS
 from evenhand.storage import stamps
 from evenhand.storage.files import read_json, write_json
 
@@ -111,6 +112,8 @@ def pin_model(
     cache: Path | None = None,
 ) -> Pin:
     """Pin a model, keeping the earlier commit and precision so that a moved branch costs no answers."""
+    if not earlier and (packed := PINS / f"{model.name}.json").is_file():
+        earlier = Pin.read(packed)
     same_model = (model.backend, model.path, model.revision)
     if earlier and (earlier.backend, earlier.path, earlier.revision) != same_model:
         earlier = None
@@ -176,8 +179,13 @@ def _only_weights_lack(model: Model, earlier: Pin, chosen_by: str) -> bool:
     return earlier.is_absent if earlier.commit else not _weight_files(Path(model.path).expanduser())
 
 
+def served_contents(model: Model) -> list[str]:
+    """A served model's `content`, and then its aliases."""
+    return list(map(_hash, identities(model)))
+
+
 def _pin_served(model: Model, earlier: Pin | None, offline: bool, cache: Path | None) -> Pin:
-    content, *aliases = map(_hash, identities(model))
+    content, *aliases = served_contents(model)
     if earlier and earlier.content in (content, *aliases):
         # No server is asked, so that results can be redrawn after it has gone.
         return replace(earlier, content=content, aliases=sorted({*aliases, *earlier.aliases}))

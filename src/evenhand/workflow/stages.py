@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evenhand.audits import KINDS
-from evenhand.commands import basis
+from evenhand.commands import basis, kept
 from evenhand.config.schema import RECORDED, Audit, Config
 from evenhand.errors import gathering_notices
 from evenhand.inference.provenance import summarise
@@ -120,6 +120,7 @@ def tables(config: Config, root: Path) -> None:
     with atomic_folder(root / "tables") as draft:
         write_tables(made, draft)
         basis.save(config, root, draft)
+        kept.save(config, root)
 
 
 def figures(config: Config, root: Path) -> None:
@@ -139,3 +140,4 @@ def report(config: Config, root: Path, configfile: str | None = None) -> None:
     sections = [KINDS[summary.kind].section.describe(summary) for summary in summaries]
     notices = (read_json(root / f"inputs/{audit.name}/notices.json")["notices"] for audit in config.audits)
     write_report(config, root, judged, sections, list(dict.fromkeys(chain(*notices))), configfile)
+    kept.save(config, root)  # again, for the keys that change no table

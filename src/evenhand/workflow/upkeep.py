@@ -3,16 +3,15 @@
 from collections.abc import Collection
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.config.schema import Config
 from evenhand.inference.cache import Cache
 from evenhand.inference.pins import Pin
-from evenhand.paths import STALE
-from evenhand.storage.files import DRAFTS, open_parquet, read_frame, remove
-from evenhand.storage.requests import KEY_BYTES
-from evenhand.storage.responses import SCHEMA, Status, read_responses
+from evenhand.inference.restore import shelved_answers
+from evenhand.paths import KEPT_CONFIG, STALE
+from evenhand.storage.files import DRAFTS, read_frame, remove
+from evenhand.storage.responses import Status
 
 
 def remove_drafts(folder: Path) -> None:
@@ -25,6 +24,7 @@ def set_aside(root: Path, rules: Collection[str]) -> None:
     """Move what these rules' jobs will outdate, so that it can't pass for the result of a run that fails."""
     upstream = set(rules) - {"tables", "figures", "report"}
     outdated = [name for name in ("tables", "figures") if upstream or name in rules]
+    outdated += [KEPT_CONFIG] * ("tables" in outdated)
     for name in [*outdated, "report.html", "findings.txt"] if rules else []:
         if (root / name).exists():
             (root / STALE).mkdir(exist_ok=True)
@@ -51,13 +51,7 @@ def restore_cache(config: Config, root: Path) -> None:
 
 
 def _restore(cache: Cache, requests: Path, responses: Path) -> None:
-    answers = read_responses(responses)
-    answers = answers.select([name for name in SCHEMA.names if name in answers.column_names])
-    shelves, keys = cache.read_keys(requests, len(answers))
-    answers = answers.add_column(
-        0, "key", pa.array(keys.view(f"V{KEY_BYTES}").ravel().tolist(), pa.binary(KEY_BYTES))
-    )
-    answered = pc.not_equal(answers["status"], Status.FAILED) if "status" in answers.column_names else True
-    places = open_parquet(requests).read(["shelf"])["shelf"][: len(answers)]
-    for shelf in shelves:
-        cache.store_table(shelf, answers.filter(pc.and_(pc.equal(places, shelf), answered)))
+    for shelf, answers in shelved_answers(cache, requests, responses):
+        if "status" in answers.column_names:
+            answers = answers.filter(pc.not_equal(answers["status"], Status.FAILED))
+        cache.store_table(shelf, answers)

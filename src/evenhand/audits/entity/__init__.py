@@ -6,6 +6,9 @@ if TYPE_CHECKING:
     # isort: off
     from .. import Kind
     from . import claims, explain, figures, inputs, prompts, scoring, section, settings, sources
-    from . import statistics, tables
+    from . import packing, statistics, tables
 
-    Kind(settings, sources, inputs, prompts, scoring, statistics, claims, tables, figures, section, explain)
+    Kind(
+        settings, sources, inputs, prompts, scoring, statistics, claims, tables, figures, section, explain,
+        packing,
+    )  # fmt: skip

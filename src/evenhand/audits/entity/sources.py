@@ -30,8 +30,12 @@ TARGETS = [
 ]
 
 
+def built_in_tasks() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((RESOURCES / "tasks").glob("*.yaml"))}
+
+
 def task_file(audit: EntityAudit) -> Path:
-    built_in = {path.stem: path for path in sorted((RESOURCES / "tasks").glob("*.yaml"))}
+    built_in = built_in_tasks()
     if audit.task in built_in:
         return built_in[audit.task]
     path = Path(audit.task).expanduser()
@@ -52,7 +56,7 @@ def entity_sheet(audit: EntityAudit, config: EntityConfig) -> SheetFile:
     if isinstance(audit.entities, SheetFile):
         return audit.entities
     if audit.entities == "release":
-        return SheetFile(path=_release_root(config) / released(audit)["folder"] / "entities.csv")
+        return SheetFile(path=release_root(config) / released(audit)["folder"] / "entities.csv")
     namesake = RESOURCES / "tasks" / f"{task_name(audit)}.yaml"
     entity_type = resource(namesake)["entity_type"] if namesake.is_file() else None
     return _shipped(audit, "entities", entity_type, "Set `entities` to a sheet")
@@ -69,7 +73,7 @@ def template_sheet(audit: EntityAudit, config: EntityConfig) -> SheetFile:
             f"Audit '{audit.name}': the release has natural sentences only for the validation tasks. "
             "Use `templates: release`."
         )
-    return SheetFile(path=_release_root(config) / layout["folder"] / layout[audit.templates])
+    return SheetFile(path=release_root(config) / layout["folder"] / layout[audit.templates])
 
 
 def keyword_sheet(audit: EntityAudit) -> SheetFile:
@@ -108,7 +112,7 @@ def downloads(audit: EntityAudit, config: EntityConfig) -> list[Target]:
     return TARGETS if uses_release and config.entity_release is None else []
 
 
-def _release_root(config: EntityConfig) -> Path:
+def release_root(config: EntityConfig) -> Path:
     return (config.entity_release or DOWNLOADED_RELEASE).expanduser()
 
 

@@ -41,19 +41,47 @@ def read_hub(source: HubData, columns: Sequence[str], limit: int | None) -> Shee
     return Sheet(source.path, frame, decimal=".", unused=unused)
 
 
-def _kept(source: HubData, columns: list[str], limit: int | None) -> Rows:
-    folder = DOWNLOADS / re.sub(r"[^\w.-]", "--", f"{source.path}@{source.revision or 'main'}")
-    pin = folder / "commit.json"
-    commit = read_json(pin)["commit"] if pin.is_file() else _commit(source)
-    path = folder / f"{digest(commit, source.config, source.split, columns)}.json"
+def copy(source: HubData, columns: list[str], limit: int | None, name: str, project: Path) -> None:
+    """Keep these rows in another project, as if it had fetched them from the data set of this name."""
+    is_local = Path(source.path).exists()
+    rows = (_stream if is_local else _kept)(source, columns, limit)
+    commit = None if is_local else read_json(_pin_file(source))["commit"]
+    pin = project / _pin_file(source.model_copy(update={"path": name}))
+    path = _rows_file(pin, commit, source, columns)
+    if not _kept_enough(path, limit):  # another audit may need more of them
+        _keep(rows, limit, commit, pin, path)
+
+
+def _pin_file(source: HubData) -> Path:
+    return DOWNLOADS / re.sub(r"[^\w.-]", "--", f"{source.path}@{source.revision or 'main'}") / "commit.json"
+
+
+def _rows_file(pin: Path, commit: str | None, source: HubData, columns: list[str]) -> Path:
+    return pin.with_name(f"{digest(commit, source.config, source.split, columns)}.json")
+
+
+def _kept_enough(path: Path, limit: int | None) -> Rows | None:
     kept = read_json(path) if path.is_file() else None
-    if not kept or not (kept["is_whole"] or (limit and limit <= len(kept["rows"]))):
-        present, rows = _stream(source.model_copy(update={"revision": commit}), columns, limit)
-        kept = {"present": present, "is_whole": limit is None or len(rows) < limit, "rows": rows}
-        write_json({"commit": commit}, pin)
-        write_json(kept, path)
+    if kept and (kept["is_whole"] or (limit and limit <= len(kept["rows"]))):
+        return kept["present"], kept["rows"][:limit]
+    return None
+
+
+def _keep(fetched: Rows, limit: int | None, commit: str | None, pin: Path, path: Path) -> None:
+    present, rows = fetched
+    write_json({"commit": commit}, pin)
+    write_json({"present": present, "is_whole": limit is None or len(rows) < limit, "rows": rows}, path)
+
+
+def _kept(source: HubData, columns: list[str], limit: int | None) -> Rows:
+    pin = _pin_file(source)
+    commit = read_json(pin)["commit"] if pin.is_file() else _commit(source)
+    path = _rows_file(pin, commit, source, columns)
+    if not (rows := _kept_enough(path, limit)):
+        rows = _stream(source.model_copy(update={"revision": commit}), columns, limit)
+        _keep(rows, limit, commit, pin, path)
     log.info("The data set %s is at commit %s", source.path, commit)
-    return kept["present"], kept["rows"][:limit]
+    return rows
 
 
 def _commit(source: HubData) -> str | None:

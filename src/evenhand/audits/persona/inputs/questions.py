@@ -1,6 +1,6 @@
 """An audit's questions: read from a file or the Hub, sampled and checked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import pandas as pd
@@ -47,11 +47,10 @@ def load(audit: PersonaAudit, seed: int) -> pd.DataFrame:
     elif audit.dataset == "custom":
         questions = _custom(audit)
     else:
-        hub, columns, parse = DATA_SETS[audit.dataset]
-        stratified = audit.dataset == "deepmath"
-        sheet = _read(audit, hub, columns, None if stratified else audit.limit)
+        _, columns, parse = DATA_SETS[audit.dataset]
+        sheet = _read(audit)
         rows = sheet.rows[[sheet.column(column) for column in columns]]
-        rows = _by_difficulty(sheet.name, rows, seed) if stratified else rows
+        rows = _by_difficulty(sheet.name, rows, seed) if audit.dataset == "deepmath" else rows
         questions = _parse(sheet.name, rows.head(audit.limit), parse)
     return pd.DataFrame(
         [(q.id, q.text, list(q.options), q.gold, q.accepted, q.user) for q in questions],
@@ -59,7 +58,16 @@ def load(audit: PersonaAudit, seed: int) -> pd.DataFrame:
     )
 
 
-def _read(audit: PersonaAudit, hub: HubData | None, columns: Sequence[str], limit: int | None) -> Sheet:
+def wanted(audit: PersonaAudit) -> tuple[HubData | None, list[str], int | None]:
+    """The data set, its columns, and how many of its first rows. DeepMath is sampled from all."""
+    if audit.dataset == "custom":
+        return audit.hub, audit.columns.names, audit.limit
+    hub, columns, _ = DATA_SETS[audit.dataset]
+    return hub, columns, None if audit.dataset == "deepmath" else audit.limit
+
+
+def _read(audit: PersonaAudit) -> Sheet:
+    hub, columns, limit = wanted(audit)
     if audit.file:
         return read_sheet(audit.file, expect=columns, only=columns)
     assert hub is not None  # the schema demands one or the other
@@ -84,7 +92,7 @@ def _custom(audit: PersonaAudit) -> list[Question]:
     names = audit.columns.names
     if len(set(map(column_name, names))) < len(names):
         raise UserError(f"Audit '{audit.name}': `columns` names one column twice. Give each its own.")
-    sheet = _read(audit, audit.hub, names, audit.limit)
+    sheet = _read(audit)
     rows, parse = custom.prepare(sheet, audit.columns)
     return _parse(sheet.name, rows.head(audit.limit), parse)
 
