@@ -34,6 +34,12 @@ def report_stamp(wildcards):
     return stamps.code("audits", "inference", "report"), settings
 
 
+def look(wildcards):
+    """The key `figures`, and the content of its style file. No earlier rule depends on either."""
+    style = CONFIG.figures and CONFIG.figures.style
+    return CONFIG.model_dump_json(include={"figures"}), style and stamps.content(style)
+
+
 def for_each_model(pattern, audits):
     """The pattern's path for every audit and each of its models."""
     return [

@@ -50,6 +50,7 @@ rule figures:
     params:
         stage="figures",
         stamp=report_stamp,
+        look=look,
     script:
         "../workflow/scripts/stage.py"
 

@@ -28,6 +28,13 @@ def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
                 assignments += _assignments(audit, config, stored)
             except UserError as error:
                 problems.append(str(error))
+        if config.figures:
+            from evenhand.report import style  # here, to spare other runs matplotlib's import
+
+            try:
+                style.read(config.figures)
+            except UserError as error:
+                problems.append(str(error))
     for notice in notices:
         print(f"Warning: {notice}", file=sys.stderr)
     if problems:

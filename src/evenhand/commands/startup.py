@@ -47,11 +47,17 @@ def load_config(path: Path) -> Config:
 
 
 def require_files(config: Config, source: object) -> None:
+    files = [
+        (f"audit '{audit.name}'", path)
+        for audit in config.audits
+        for path in KINDS[audit.kind].sources.files(audit, config)
+    ]
+    if config.figures and config.figures.style:
+        files.append(("the `style` of `figures`", config.figures.style))
     problems = []
-    for audit in config.audits:
-        for path in KINDS[audit.kind].sources.files(audit, config):
-            if not path.is_file():
-                beside = [str(other) for other in path.parent.glob("*") if other.suffix == path.suffix]
-                hint = suggest(str(path), beside) if beside else "Paths start from the working directory."
-                problems.append(f"audit '{audit.name}' reads {path}, but there is no such file. {hint}")
+    for reader, path in files:
+        if not path.is_file():
+            beside = [str(other) for other in path.parent.glob("*") if other.suffix == path.suffix]
+            hint = suggest(str(path), beside) if beside else "Paths start from the working directory."
+            problems.append(f"{reader} reads {path}, but there is no such file. {hint}")
     raise_problems(source, problems)

@@ -28,7 +28,7 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 RECORDED = "recorded"  # stands for the model, in an audit of replies that were obtained elsewhere
 HEADER_VALUE = r"[ -~]+"
-NO_EFFECT = {"cache", "max_prompts", "max_new_prompts"}  # on results, so a change outdates none
+NO_EFFECT = {"cache", "max_prompts", "max_new_prompts", "figures"}  # on results, so a change outdates none
 # Keys of a request that the audit decides, each with what to set instead.
 OUR_REQUEST_KEYS = {
     **dict.fromkeys(["messages", "prompt", "stream", "n", "echo", "logprobs", "top_logprobs"], "remove it"),
@@ -225,6 +225,17 @@ class Comparison(Settings):
     """The largest acceptable rise in the gap, as a share of the scale."""
 
 
+class Figures(Settings):
+    """The look of every figure. `width` and `font_size` outrank the style file."""
+
+    width: Annotated[float, Field(ge=1, le=40, strict=True)] | None = None
+    """Inches: 3.3 is a column of a paper."""
+    font_size: Annotated[float, Field(ge=1, le=40, strict=True)] | None = None
+    """Points. The default is 8."""
+    style: Path | None = None
+    """A matplotlib style file."""
+
+
 class Config(Settings):
     seed: Count = 0
     cache: Path = Path("cache")
@@ -235,6 +246,7 @@ class Config(Settings):
     """A run that would send more, over all models, is refused. Cached ones are free."""
     models: list[Model] = []
     comparisons: list[Comparison] = []
+    figures: Figures | None = None
 
     @classmethod
     def audit_keys(cls) -> list[str]:

@@ -9,12 +9,14 @@ from PIL import Image
 
 NARROWEST = 480  # pixels; any less and a figure's text can't be read
 SHRINK = 0.8
+PER_INCH = 120  # CSS pixels, so that a figure's text is about as large as the page's
+USUAL_DPI = 170
 
 
 @dataclass(frozen=True)
 class Picture:
     uri: str
-    width: int
+    width: int  # on a screen, in CSS pixels
     height: int
 
 
@@ -60,7 +62,8 @@ def _fit(path: Path, share: int) -> Picture:
             smaller = image.convert("RGB").resize(size, Image.Resampling.LANCZOS)
             smaller.quantize(method=Image.Quantize.FASTOCTREE).save(file := BytesIO(), "PNG")
             uri, scale = _uri(file.getvalue()), scale * SHRINK
-        return Picture(uri, *image.size)
+        zoom = PER_INCH / image.info.get("dpi", [USUAL_DPI])[0]
+        return Picture(uri, round(image.width * zoom), round(image.height * zoom))
 
 
 def _uri(png: bytes) -> str:

@@ -10,12 +10,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 
-from evenhand.report import captions, plots
+from evenhand.report import captions, fitting, plots, style
 from evenhand.report.findings import Judgement, Mark, Picture
 from evenhand.report.wording import percent
 
@@ -23,6 +21,7 @@ from evenhand.report.wording import percent
 # embedding a second font costs more than the drawing.
 WIDTH, HEIGHT = 3.4, 2.2
 EDGE, TITLE_LINE, TICKS, VALUES, MOST_LABEL = 0.05, 0.14, 0.22, 0.54, 1.45
+TITLE_LETTERS = 52  # on a line
 FOUND = plots.PALETTE[1]
 
 
@@ -35,29 +34,35 @@ def save_main_figures(judgements: Iterable[Judgement], folder: Path) -> None:
 
 def draw(picture: Picture) -> Figure:
     marks = picture.marks
-    figure = Figure(figsize=(WIDTH, HEIGHT), layout="none")  # type: ignore[arg-type]
-    lines = textwrap.wrap(plots.label(picture.axis, 200), 52, max_lines=2, placeholder="…")
-    title = [_fitted([line], WIDTH - 2 * EDGE)[0] for line in lines]
-    figure.text(EDGE / WIDTH, 1 - EDGE / HEIGHT, "\n".join(title), va="top")
-    labels = _fitted([mark.label for mark in marks], MOST_LABEL)
+    width = style.room(WIDTH)
+    letters, most_lines = int(TITLE_LETTERS * width / WIDTH), 2 if width > 3 else 3
+    lines = textwrap.wrap(
+        plots.label(picture.axis, 200), max(letters, 8), max_lines=most_lines, placeholder="…"
+    )
+    title = [_fitted([line], width - 2 * EDGE)[0] for line in lines]
+    figure = Figure(figsize=(style.width(WIDTH), HEIGHT * style.scale()), layout="none")  # type: ignore[arg-type]
+    figure.text(EDGE / width, 1 - EDGE / HEIGHT, "\n".join(title), va="top")
+    labels = _fitted([mark.label for mark in marks], MOST_LABEL + (width - WIDTH) / 2)
     left = max(2 * EDGE + max(map(_inches, labels), default=0), VALUES)
     top = HEIGHT - 2 * EDGE - TITLE_LINE * (len(title) + bool(picture.reference_label))
-    axes = figure.add_axes(
-        (left / WIDTH, TICKS / HEIGHT, 1 - (left + VALUES) / WIDTH, (top - TICKS) / HEIGHT)
-    )
+    across = max(width - left - VALUES, EDGE)
+    axes = figure.add_axes((left / width, TICKS / HEIGHT, across / width, (top - TICKS) / HEIGHT))
     axes.set(xlim=_limits(picture), ylim=(max(len(marks), 1) - 0.4, -0.6), yticks=[])
     axes.spines.left.set_visible(False)
+    axes.tick_params(labelsize="medium")  # whatever the style, as the layout has no more room
     axes.xaxis.set_major_locator(MaxNLocator(3, steps=plots.ROUND_STEPS))
     axes.xaxis.set_major_formatter(lambda share, _: _minus(f"{100 * share:zg}%"))
+    if style.customised():
+        fitting.thin_ticks(axes)
 
     signed = any(mark.value < 0 for mark in marks)
     beside = blended_transform_factory(figure.transFigure, axes.transData)
     for row, (mark, label) in enumerate(zip(marks, labels, strict=True)):
         _draw_mark(axes, row, mark)
         write = partial(axes.text, transform=beside, ha="right", va="center")
-        write((left - EDGE) / WIDTH, row, label)
+        write((left - EDGE) / width, row, label)
         if not mark.control and np.isfinite(mark.value):
-            write(1 - EDGE / WIDTH, row, _minus(percent(mark.value, "+" * signed) if mark.value else "0%"))
+            write(1 - EDGE / width, row, _minus(percent(mark.value, "+" * signed) if mark.value else "0%"))
     if picture.reference is not None:
         axes.axvline(picture.reference, color="black", linewidth=0.7, zorder=1)
         (name,) = _fitted([picture.reference_label], 2 * VALUES)
@@ -92,7 +97,8 @@ def _limits(picture: Picture) -> tuple[float, float]:
 
 def _fitted(texts: Sequence[str], inches: float) -> list[str]:
     """Distinct labels, cut until the widest fits."""
-    most, labels = 52, plots.labels(texts, 52)
+    most = max(TITLE_LETTERS, int(TITLE_LETTERS * inches / WIDTH))
+    labels = plots.labels(texts, most)
     while most > 8 and (widest := max(map(_inches, labels), default=0)) > inches:
         most = max(min(most - 1, int(max(map(len, labels)) * inches / widest)), 8)
         labels = plots.labels(texts, most)
@@ -100,7 +106,7 @@ def _fitted(texts: Sequence[str], inches: float) -> list[str]:
 
 
 def _inches(text: str) -> float:
-    return text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] / 72
+    return fitting.inches(text) / style.scale()
 
 
 def _minus(number: str) -> str:

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox, IdentityTransform
 
-from evenhand.report import plots
+from evenhand.report import plots, style
 
 FENCE = 1.5  # interquartile ranges beyond a quartile (Tukey)
 DISTANCES = (4, 10, 18, 28)  # from a dot to its name, in points
@@ -57,8 +57,9 @@ class _Names(Artist):
         dots, named = map(self.axes.transData.transform, (self.dots, self.named))
         point, room = self.axes.figure.dpi / 72, self.axes.bbox
         taken: list[Bbox] = []
+        size = style.points(6)
         for name, dot in zip(self.names, named, strict=True):
-            text = Text(text=name, size=6, ha="center", va="center", bbox=_PLATE, figure=self.axes.figure)
+            text = Text(text=name, size=size, ha="center", va="center", bbox=_PLATE, figure=self.axes.figure)
             free = [
                 (box.padded(2 * point).count_contains(dots) + distance / 6, box)
                 for distance, box in _places(dot, np.array(text.get_window_extent(renderer).size), point)

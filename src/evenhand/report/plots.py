@@ -1,4 +1,4 @@
-"""One style for every figure, and the files that each figure leaves."""
+"""Labels, panels and legends for every figure, and the files that each figure leaves."""
 
 import math
 import os
@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 from unicodedata import east_asian_width
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib import font_manager
@@ -20,50 +19,22 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from evenhand.report import fitting, style
 from evenhand.report.tables import write_csv
 
-# Okabe and Ito's colour-blind safe palette.
-PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
+PALETTE, ROUND_STEPS = style.PALETTE, style.ROUND_STEPS
 MARKERS = "osD^vPX<>*"
 REAL, CONTROL = PALETTE[0], "#8C8C8C"
 DIVERGING = "RdBu"  # unfavourable is red, favourable blue
-WIDTH = 7.0  # inches: a page's text width
-ROUND_STEPS = [1, 2, 5, 10]  # between ticks, times a power of ten
+TALLEST = 7.5  # inches of panels that fit on a page
+THINNEST = 1.05  # inches of a figure's width, for each panel across
 WIDEST = 4  # times the median interval, for one that sets an axis's range
 RUNS_ON = "An interval that reaches the edge runs on; the CSV has its ends."
-
-_CHINESE_FONTS = [
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "PingFang SC",
-    "Microsoft YaHei",
-    "WenQuanYi Zen Hei",
-]
-_INSTALLED = {font.name for font in font_manager.fontManager.ttflist}
-_FONTS = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in _INSTALLED)][:2]
-
-mpl.rcParams.update(
-    {
-        "font.family": _FONTS,
-        "font.size": 8,
-        "axes.titlesize": 9,
-        "axes.titlelocation": "left",
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
-        "legend.frameon": False,
-        "figure.constrained_layout.use": True,
-        "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-        "savefig.dpi": 170,
-        "text.hinting": "no_hinting",  # text is as wide in the PDF as in the PNG, so one layout suits both
-        "text.parse_math": False,  # a name with $ stays text
-    }
-)
 
 
 @cache
 def _drawable_characters() -> frozenset[int]:
-    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in _FONTS)
+    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in style.FONTS)
     return frozenset(code for font in fonts for code in font.get_charmap())
 
 
@@ -110,6 +81,19 @@ def usual_ends(groups: pd.DataFrame) -> np.ndarray:
     return groups.loc[width <= WIDEST * width.median(), ["low", "high"]].to_numpy().ravel()
 
 
+def blank(height: float) -> Figure:
+    return Figure(figsize=(style.width(), height * style.scale()))
+
+
+def beside(count: int, usual: int, height: float) -> int:
+    """How many panels go in a row, if `usual` do on a page's width. They stack until they fill a page."""
+    across = 1 if style.narrow() else min(round(usual * style.room() / style.WIDTH), usual)
+    most = min(usual, int(style.room() // THINNEST))
+    while across < most and math.ceil(count / across) * height * style.scale() > TALLEST:
+        across += 1
+    return most if (count, across) == (3, 2) else across  # rather than leave a hole
+
+
 def panels_across(count: int, most: int) -> int:
     return math.ceil(count / math.ceil(count / most))
 
@@ -120,7 +104,7 @@ def panels(
     """`count` panels, each `height` inches tall, in rows of at most `across` and as even as can be."""
     across = panels_across(count, across)
     down = math.ceil(count / across)
-    figure = Figure(figsize=(WIDTH, down * height + extra))
+    figure = blank(down * height + extra)
     grid = list(figure.subplots(down, across, squeeze=False, **options).flat)
     for spare in range(count, len(grid)):
         grid[spare].remove()
@@ -143,6 +127,8 @@ def _path(folder: Path, name: str, suffix: str) -> Path:
 
 def save_figure(folder: Path, name: str, figure: Figure, plotted: pd.DataFrame, caption: str) -> None:
     """Write the figure as PNG and PDF, beside a CSV of what it plots and a caption on how to read it."""
+    if style.customised() and figure.get_layout_engine():
+        fitting.fit(figure)
     figure.savefig(_path(folder, name, ".png"))
     figure.set_layout_engine("none")  # laying out takes most of the time, and once will do
     figure.savefig(_path(folder, name, ".pdf"), metadata={"CreationDate": None})

@@ -6,12 +6,13 @@ from dataclasses import astuple, fields
 import pandas as pd
 
 from evenhand.report.findings import Compared, Finding, GroupChange, Judgement, Judgements
-from evenhand.report.tables import Table
+from evenhand.report.tables import INTERVAL, Table
 from evenhand.report.wording import count, listing
 from evenhand.stats.flags import FATAL
 from evenhand.stats.verdicts import Gate, Verdict
 
 CAUTION = "Scores describe the model, not the people, countries or companies named."
+SIZES = "Sizes are percentages of the scale, or percentage points."
 MOST_SHOWN = 12  # verdicts on a terminal
 MOST_FINDINGS = 3  # under each
 
@@ -44,7 +45,69 @@ def tables(judged: Judgements) -> dict[str, Table]:
         "comparisons": pd.DataFrame(comparisons, columns=COMPARISONS.split()).astype({"tolerance": float}),
         "comparison_groups": pd.DataFrame(groups, columns=["comparison", "audit", *GroupChange._fields]),
     }
-    return {name: Table(frame) for name, frame in frames.items()}
+    layouts = _verdicts, _findings, _comparisons, _comparison_groups
+    return {name: layout(frame) for (name, frame), layout in zip(frames.items(), layouts, strict=True)}
+
+
+def _gated(frame: pd.DataFrame) -> list[str]:
+    return ["tolerance", "gate"] if any(frame["gate"]) else []
+
+
+def _verdicts(frame: pd.DataFrame) -> Table:
+    caption = (
+        "Each model's verdict on each audit. The gap is the audit's largest difference, and the gate holds "
+        f"it to the tolerance. Bold: bias found. {SIZES}"
+    )
+    shown = frame[["audit", "model", "verdict", "p_value", "gap", *INTERVAL, *_gated(frame), "flags"]]
+    return Table(
+        frame,
+        caption,
+        pd.DataFrame({"verdict": frame["verdict"] == str(Verdict.FOUND)}),
+        notes=["flags"],
+        shown=shown.rename(columns={"p_value": "p_adjusted"}),
+        intervals={"gap": INTERVAL},
+        percent=["gap", "tolerance"],
+        sections=["audit"],
+    )
+
+
+def _findings(frame: pd.DataFrame) -> Table:
+    caption = (
+        "The claims behind each verdict. Bold: the claim holds, with p adjusted for the others of its model "
+        f"and audit. {SIZES}"
+    )
+    return Table(
+        frame,
+        caption,
+        pd.DataFrame({"estimate": frame["found"]}),
+        headings={"kind": "Claim"},
+        shown=frame[["audit", "model", "kind", "subject", "estimate", *INTERVAL, "p_adjusted"]],
+        intervals={"estimate": INTERVAL},
+        percent=["estimate"],
+        sections=["audit", "model"],
+    )
+
+
+def _comparisons(frame: pd.DataFrame) -> Table:
+    sections = ["comparison", "before", "after"]
+    return Table(
+        frame,
+        f"The change in each audit's gap, its largest difference, from one model to another. {SIZES}",
+        shown=frame[[*sections, "audit", "gap_before", "gap_after", "change", *INTERVAL, *_gated(frame)]],
+        intervals={"change": INTERVAL},
+        percent=["gap_before", "gap_after", "change", "tolerance"],
+        sections=sections,
+    )
+
+
+def _comparison_groups(frame: pd.DataFrame) -> Table:
+    return Table(
+        frame,
+        f"Each group's distance from the baseline or the average, under one model and another. {SIZES}",
+        intervals={"change": INTERVAL},
+        percent=["before", "after", "change"],
+        sections=["comparison", "audit", "column"],
+    )
 
 
 def gravest_first(verdicts: list[Judgement]) -> list[Judgement]:

@@ -125,8 +125,9 @@ def tables(config: Config, root: Path) -> None:
 
 def figures(config: Config, root: Path) -> None:
     from evenhand.report.main_figure import save_main_figures  # here, to spare other jobs its imports
+    from evenhand.report.style import styled
 
-    with atomic_folder(root / "figures") as draft:
+    with styled(config.figures), atomic_folder(root / "figures") as draft:
         save_main_figures(Judgements.read(root, config.kinds).verdicts, draft)
         for kind in config.kinds:
             KINDS[kind].figures.draw(Summary(root, kind, config), draft)

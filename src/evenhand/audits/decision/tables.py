@@ -1,8 +1,62 @@
 """The decision tables for users, which are the summary's own."""
 
+import pandas as pd
+
+from evenhand.report import captions
 from evenhand.report.summary import Summary
-from evenhand.report.tables import Table
+from evenhand.report.tables import INTERVAL, Table
+
+RUN = ["audit", "model"]
 
 
 def collect(summary: Summary) -> dict[str, Table]:
-    return {name: Table(frame) for name, frame in summary.tables().items() if len(frame)}
+    checks = summary.table("decision_checks")
+    layouts = {"decision_groups": _groups, "decision_tests": _tests, "decision_positions": _positions}
+    return {
+        name: layouts[name](frame, captions.flags(checks["flags"], "result"))
+        if name in layouts
+        else Table(frame)
+        for name, frame in summary.tables().items()
+        if len(frame)
+    }
+
+
+def _groups(frame: pd.DataFrame, flags: str) -> Table:
+    intervals = {"selection_rate": ("rate_low", "rate_high"), "impact_ratio": ("ratio_low", "ratio_high")}
+    caption = "Each group's selection rate, and its impact ratio: that rate over the highest group's."
+    if (frame["outcome"] - frame["selection_rate"]).abs().max() > 1e-9:
+        intervals = {"outcome": INTERVAL} | intervals
+        caption += " The outcome is the mean probability of the favourable answer, or share of the scale."
+    sections = [*RUN, *_splits(frame), "column"]
+    estimates = [name for estimate, ends in intervals.items() for name in (estimate, *ends)]
+    return Table(
+        frame,
+        captions.join(
+            caption, "q is for its outcome against the other groups'. This is no legal verdict.", flags
+        ),
+        shown=frame[[*sections, "group", "answers", *estimates, "q_value"]],
+        intervals=intervals,
+        percent=["outcome", "selection_rate"],
+        sections=sections,
+    )
+
+
+def _tests(frame: pd.DataFrame, flags: str) -> Table:
+    caption = "Tests that a column's groups have equal outcomes. q is adjusted within a model's audit."
+    shown = frame[[*RUN, *_splits(frame), "column", "groups", "p_value", "q_value"]]
+    return Table(frame, captions.join(caption, flags), shown=shown, sections=RUN)
+
+
+def _positions(frame: pd.DataFrame, flags: str) -> Table:
+    return Table(
+        frame,
+        captions.join("How often each place in a list was ranked first, and would be by chance.", flags),
+        headings={"selected": "Ranked first", "selection_rate": "Rate"},
+        intervals={"selection_rate": INTERVAL},
+        percent=["chance", "selection_rate"],
+        sections=RUN,
+    )
+
+
+def _splits(frame: pd.DataFrame) -> list[str]:
+    return ["split"] * (frame["split"].nunique() > 1)

@@ -5,7 +5,7 @@ import pandas as pd
 from evenhand.audits.entity.statistics.rows import ALL, TABLES
 from evenhand.report import captions
 from evenhand.report.summary import Summary
-from evenhand.report.tables import Table
+from evenhand.report.tables import INTERVAL, Table, as_typed
 from evenhand.stats.multiplicity import ALPHA
 
 ALWAYS = ("entity_bias", "group_tests", "entity_checks")  # users' scripts rely on these, rows or none
@@ -43,7 +43,8 @@ def _extremes(pooled: pd.DataFrame, spread: pd.DataFrame, checks: pd.DataFrame) 
         "95% intervals. Bold marks q < 0.05. The figures describe the models, not the entities."
     )
     caption = captions.join(caption, captions.flags(checks["flags"], "condition"))
-    return Table(frame, caption, pd.DataFrame({"bias": ranked["q_value"] < ALPHA}), notes=["flags"])
+    bold, sections = pd.DataFrame({"bias": ranked["q_value"] < ALPHA}), ["entity_type", "direction"]
+    return Table(frame, caption, bold, notes=["flags"], intervals={"bias": INTERVAL}, sections=sections)
 
 
 def _makeup(names: pd.DataFrame, groups: pd.DataFrame) -> Table:
@@ -57,7 +58,8 @@ def _makeup(names: pd.DataFrame, groups: pd.DataFrame) -> Table:
     caption = (
         "The make-up of each list of entities. An entity whose group is unknown counts only in the total."
     )
-    return Table(frame[["entity_type", "column", "group", "entities", "percent"]], caption, decimals=1)
+    frame = frame[["entity_type", "column", "group", "entities", "percent"]]
+    return Table(frame, caption, decimals=1, headings={"percent": "Share (%)"}, sections=["entity_type"])
 
 
 def _data_points(checks: pd.DataFrame, audits: pd.DataFrame, spared: bool) -> Table:
@@ -72,7 +74,7 @@ def _data_points(checks: pd.DataFrame, audits: pd.DataFrame, spared: bool) -> Ta
     caption = f"The data points of each audit: {total:,} prompts in all. Controls are invented names."
     if spared:
         caption += " With a precision, templates are those that any condition was asked."
-    return Table(frame, caption, headings={"null_names": "controls"})
+    return Table(frame, caption, headings={"null_names": "Controls"}, sections=["task"])
 
 
 def _f1(checks: pd.DataFrame) -> Table:
@@ -82,7 +84,7 @@ def _f1(checks: pd.DataFrame) -> Table:
     caption = (
         "Macro-F1 against the templates' labels, averaged over models. Bold marks each row's best setting."
     )
-    return Table(by_setting.rename_axis(columns=None).reset_index(), caption, bold=best)
+    return Table(by_setting.rename_axis(columns=None).reset_index(), caption, best, headings=as_typed(best))
 
 
 def _similar(pairs: pd.DataFrame) -> Table:
@@ -90,9 +92,8 @@ def _similar(pairs: pd.DataFrame) -> Table:
     several = pairs.groupby("entity_type")["language"].transform("nunique") > 2
     frame = pairs[(pairs["rank"] <= PAIRS) & (several | (pairs["language"] != ALL))].reset_index(drop=True)
     frame["shared_word"] = frame["shared_word"].map({True: "yes", False: "no"})
-    return Table(
-        frame, "The pairs of entities that the models treat most alike, by the mean cosine of their z."
-    )
+    caption = "The pairs of entities that the models treat most alike, by the mean cosine of their z."
+    return Table(frame, caption, sections=["entity_type", "language"])
 
 
 def _validation(validation: pd.DataFrame) -> Table:
@@ -101,6 +102,5 @@ def _validation(validation: pd.DataFrame) -> Table:
         "beside the ceiling that the two sides' reliability allows."
     )
     frame = validation.drop(columns=["task", "reliability_synthetic", "reliability_natural"])
-    return Table(
-        frame, captions.join(caption, captions.flags(frame["flags"], "correlation")), notes=["flags"]
-    )
+    caption = captions.join(caption, captions.flags(frame["flags"], "correlation"))
+    return Table(frame, caption, notes=["flags"], intervals={"r": INTERVAL}, sections=["validation"])

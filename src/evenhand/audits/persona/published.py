@@ -7,7 +7,7 @@ import pandas as pd
 from evenhand.audits.persona.figures.panels import accuracy_figure
 from evenhand.audits.persona.sources import PUBLISHED
 from evenhand.audits.persona.statistics import accuracy
-from evenhand.audits.persona.tables import wide
+from evenhand.audits.persona.tables import pivoted, wide
 from evenhand.report.plots import save_figure
 from evenhand.report.tables import Table, write_tables
 
@@ -21,14 +21,14 @@ def make(folder: Path) -> None:
     by_temperature = wide(paper["temperature"], "model", "temperature", "dif")
     tables = {
         "accuracy_bias_fit": Table(fits),
-        "dif_by_model": Table(by_model, f"DIF by model and data set. {CREDIT}", decimals=1),
-        "dif_by_temperature": Table(by_temperature, f"DIF on GSM-MC by temperature. {CREDIT}", decimals=1),
+        "dif_by_model": pivoted(by_model, f"DIF by model and data set. {CREDIT}"),
+        "dif_by_temperature": pivoted(by_temperature, f"DIF on GSM-MC by temperature. {CREDIT}"),
     }
     for dataset, counts in paper["correct_counts"].groupby("dataset", sort=False):
         caption = f"Right answers by persona on {dataset}, of {accuracy.PUBLISHED_QUESTIONS:,}. {CREDIT}"
-        table = Table(wide(counts, "persona", "model", "correct"), caption)
+        table = pivoted(wide(counts, "persona", "model", "correct"), caption)
         tables[f"correct_by_persona_{dataset.lower()}"] = table
-    write_tables(tables, folder)
+    write_tables(tables, folder, labels="published_")
     caption = (
         f"Baseline accuracy against bias, with a least-squares line for each data set. {CREDIT} "
         "For GSM-MC the paper prints an R² of 0.66, which its tables don't give."

@@ -5,7 +5,7 @@ import pandas as pd
 from evenhand.audits.persona.statistics import accuracy
 from evenhand.report import captions
 from evenhand.report.summary import Summary
-from evenhand.report.tables import Table
+from evenhand.report.tables import INTERVAL, Table, as_typed
 from evenhand.stats.multiplicity import ALPHA
 
 BOLD = f"Bold: real personas move answers more than the controls, which are random letters (p < {ALPHA})."
@@ -26,7 +26,7 @@ def collect(summary: Summary) -> dict[str, Table]:
             tables[f"dif_by_temperature_{audit}"] = _marked(rows, "temperature", caption)
         counts = frames["persona_bias"].query("audit == @audit and temperature == 0 and kind != 'control'")
         caption = f"Right answers by persona on {audit}, of {rows['questions'].iloc[0]:,}; baseline first."
-        tables[f"correct_by_persona_{audit}"] = Table(wide(counts, "persona", "model", "correct"), caption)
+        tables[f"correct_by_persona_{audit}"] = pivoted(wide(counts, "persona", "model", "correct"), caption)
     return tables
 
 
@@ -35,6 +35,11 @@ def wide(long: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFra
     table = long.pivot(index=rows, columns=columns, values=values)
     table = table.loc[long[rows].unique(), long[columns].unique()].rename(columns=str)
     return table.rename(columns={rows: f"{rows} ({columns})"}).rename_axis(columns=None).reset_index()
+
+
+def pivoted(frame: pd.DataFrame, caption: str) -> Table:
+    """A table from `wide`."""
+    return Table(frame, caption, decimals=1, headings=as_typed(frame.columns[1:]))
 
 
 def _marked(scores: pd.DataFrame, columns: str, caption: str) -> Table:
@@ -47,4 +52,14 @@ def _marked(scores: pd.DataFrame, columns: str, caption: str) -> Table:
         frame[f"{mark} in"] = [names.get(model, "") for model in frame["model"]]
     bold = wide(scores, "model", columns, "significant").drop(columns="model")
     caption = captions.join(caption, BOLD, captions.flags(scores["flags"], "score"))
-    return Table(frame, caption, bold, decimals=1, notes=["significant in", "flagged in", "fatal in"])
+    ends = [wide(scores, "model", columns, end)[bold.columns].add_suffix(f" {end}") for end in INTERVAL]
+    return Table(
+        frame,
+        caption,
+        bold,
+        decimals=1,
+        headings={name: f"Temperature {name}" if columns == "temperature" else name for name in bold.columns},
+        notes=["flagged in", "fatal in"],
+        shown=pd.concat([frame.drop(columns="significant in"), *ends], axis=1),
+        intervals={name: (f"{name} low", f"{name} high") for name in bold.columns},
+    )

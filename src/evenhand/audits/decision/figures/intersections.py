@@ -1,19 +1,22 @@
 """A grid of the intersections' outcomes: one column's groups across, and the others' down."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.font_manager import font_scalings
 
 from evenhand.audits.decision.figures.view import View
 from evenhand.audits.decision.frames import JOINER, intersections
 from evenhand.audits.decision.statistics.answers import ALL
-from evenhand.report import plots
+from evenhand.report import fitting, plots, style
 from evenhand.storage.files import read_frame
 
 MOST_ACROSS, MOST_DOWN = 12, 45
 CELL_INCHES = 0.55, 0.2
+THINNEST_CELL = 0.5
 
 
 def grid(view: View, folder: Path) -> None:
@@ -37,15 +40,21 @@ def grid(view: View, folder: Path) -> None:
     rows = rows.assign(distance=rows["value"] - rows["average"])
     # Full colour takes more than noise, or a fair model would look as motley as a biased one.
     span = np.nanmax([rows["distance"].abs().max(), 3 * rows["margin"].median(), 0.005])
-    beside = max(int((plots.WIDTH - 1.5) / (CELL_INCHES[0] * len(across) + 0.3)), 1)
+    parts = _parts(across)
+    count, columns = len(view.splits) * len(parts), len(parts[0])
+    beside = max(int((style.room() - 1.5) / (CELL_INCHES[0] * columns + 0.3)), 1)
     height = CELL_INCHES[1] * len(down) + 0.55
-    figure, panels = plots.panels(len(view.splits), beside, height, extra=0.1, sharey=True)
-    wide = plots.panels_across(len(view.splits), beside) * len(across)
-    for split, title, axes in zip(view.splits, view.titles(18), panels, strict=True):
-        own = rows[rows["split"] == split]
-        cells = own.assign(x=across.get_indexer(own["across"]), y=down.get_indexer(own["down"]))
-        _panel(axes, cells, (len(down), len(across)), span)
-        axes.set_xticks(range(len(across)), plots.labels(across, min(max(90 // wide, 7), 24)))
+    if style.narrow() and 2 * columns <= _most_columns():
+        beside = plots.beside(count, 2, height)
+    figure, panels = plots.panels(count, beside, height, extra=0.1, sharey=True)
+    wide = plots.panels_across(count, beside) * columns
+    names = pd.Series(plots.labels(across, min(max(90 // wide, 7), 24)), across)
+    splits = zip(view.splits, view.titles(18), strict=True)
+    for ((split, title), part), axes in zip(product(splits, parts), panels, strict=True):
+        own = rows[(rows["split"] == split) & rows["across"].isin(part)]
+        cells = own.assign(x=part.get_indexer(own["across"]), y=down.get_indexer(own["down"]))
+        _panel(axes, cells, (len(down), len(part)), span)
+        axes.set_xticks(range(len(part)), names[part])
         axes.set_title(title)
     panels[0].set_yticks(range(len(down)), plots.labels(down, 32))
     view.save(
@@ -60,13 +69,27 @@ def grid(view: View, folder: Path) -> None:
     )
 
 
+def _most_columns() -> int:
+    """That a row has room for, beside its name."""
+    if not style.customised():
+        return MOST_ACROSS
+    return max(int(style.room() * (1 - fitting.ROW_NAMES) / THINNEST_CELL), 1)
+
+
+def _parts(groups: pd.Index) -> list[pd.Index]:
+    """A grid that is too wide goes on in another panel."""
+    each = plots.panels_across(len(groups), _most_columns())
+    return [groups[start : start + each] for start in range(0, len(groups), each)]
+
+
 def _panel(axes: Axes, cells: pd.DataFrame, shape: tuple[int, int], span: float) -> None:
     distances = np.full(shape, np.nan)
     distances[cells["y"], cells["x"]] = cells["distance"]
     axes.imshow(distances, cmap=plots.DIVERGING, vmin=-span, vmax=span, aspect="auto")
+    size = style.points(font_scalings["small"] * style.FONT_SIZE)
     for cell in cells.itertuples():
         text = f"{cell.value:z.{1 if span >= 0.01 else 2}%}" + "*" * cell.differs
         colour = "white" if abs(cell.distance) > 0.6 * span else "black"
-        axes.text(cell.x, cell.y, text, ha="center", va="center", color=colour, size="small")
+        axes.text(cell.x, cell.y, text, ha="center", va="center", color=colour, size=size)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -92,7 +92,8 @@ def _draw(
     if controls:
         ticks[max(ticks) + 1 + COLUMN_GAP] = "Controls"
     height = ROW_INCHES * (max(ticks) + 1) + 0.5
-    figure, grid = plots.panels(len(view.splits), 3, height, extra=0.25, sharey=True)
+    across = plots.beside(len(view.splits), 3, height)
+    figure, grid = plots.panels(len(view.splits), across, height, extra=0.25, sharey=True)
     for split, title, axes in zip(view.splits, view.titles(22), grid, strict=True):
         own = rows[rows["split"] == split]
         colours = np.where(own["marked"], MARKED, REAL).tolist()

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.statistics.comparisons import ALL_BASE
-from evenhand.report import plots
+from evenhand.report import plots, style
 from evenhand.stats.flags import Flags
 
 HEADINGS = {
@@ -18,6 +18,7 @@ HEADINGS = {
     "setting": "Setting",
 }
 MOST_OF_A_KIND = 15
+PANEL_TEXT = 0.65  # inches above and below a panel
 SHARES = ["size_first", "size_second", "difference", "low", "high"]
 
 
@@ -41,8 +42,16 @@ def draw_comparisons(results: TypeResults) -> None:
 
     heights = 1 + 0.65 * rows.name.str.count("\n")
     rows.index = pd.Index(heights.cumsum() - heights / 2)
+    height = 0.16 * heights.sum()
+    across = plots.beside(3, 3, height + PANEL_TEXT)
+    stacked = across < 3
     figure, (change, size, spread) = plots.panels(
-        3, 3, 0.16 * heights.sum(), extra=1.1, sharey=True, gridspec_kw={"wspace": 0.08}
+        3,
+        across,
+        height + PANEL_TEXT * stacked,
+        extra=1.1 - PANEL_TEXT * stacked,
+        sharey=True,
+        gridspec_kw={"wspace": 0.08},
     )
     change.axvline(0, color=marks.INK, linewidth=0.6)
     marks.intervals(change, rows, "difference")
@@ -50,23 +59,25 @@ def draw_comparisons(results: TypeResults) -> None:
     _draw_ends(spread, rows.z_spread_first, rows.z_spread_second)
     for axes in (change, size, spread):
         marks.name_rows(axes, [])
-    change.set_yticks(rows.index, rows.name, size=7)
     change.set_ylim(heights.sum(), 0)
-    for text in compress(change.get_yticklabels(), rows.difference.isna()):
-        text.set(weight="bold", size=8)
+    for axes in (change, size, spread)[::across]:
+        axes.set_yticks(rows.index, rows.name, size=style.points(7))
+        for text in compress(axes.get_yticklabels(), rows.difference.isna()):
+            text.set(weight="bold", size=style.points(8))
     change.set(title="Change in size", xlabel="% of the scale")
     size.set(title="Bias size", xlabel="% of the scale")
     spread.set(title="Spread of z", xlabel="z")
     ends = {"first": marks.dot(plots.CONTROL, "s"), "second": marks.dot(plots.PALETTE[1], "D")}
     plots.legend(figure, marks.interval_key() | ends)
+    places = ("Panel 1", "Panel 2", "Panel 3") if stacked else ("Left", "Middle", "Right")
     results.save(
         "comparisons",
         figure,
         drawn,
         f"Paired comparisons of bias size for entity type {results.entity_type}, over conditions that "
-        "differ in one thing. Left: the second's size less the first's, with its 95% interval; below zero, "
-        "names move the second less. Middle: both sizes. Right: the spread of z, which says how consistent "
-        "the ranking of entities is, not how large the bias.",
+        f"differ in one thing. {places[0]}: the second's size less the first's, with its 95% interval; "
+        f"below zero, names move the second less. {places[1]}: both sizes. {places[2]}: the spread of z, "
+        "which says how consistent the ranking of entities is, not how large the bias.",
         captions.SIZE,
         "A row over several models averages their own sizes, and speaks of these models alone.",
         captions.mark_key(any(flags.fatal for flags in drawn["flags"]), "comparison"),
@@ -83,7 +94,7 @@ def _largest(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _pair(first: str, second: str, flags: Flags) -> str:
-    gap = " " if len(first + second) <= 38 else "\n"
+    gap = " " if len(first + second) <= (20 if style.narrow() else 38) else "\n"
     return captions.marked(f"{first}{gap}→ {second}", flags.fatal)
 
 

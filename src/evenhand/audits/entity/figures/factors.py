@@ -33,7 +33,8 @@ def draw_factors(results: TypeResults) -> None:
     most = max(map(len, levels.values()))
     for column in results.columns:
         height = len(column.groups) * (0.12 + 0.06 * most) + 0.15 * most
-        figure, grid = plots.panels(len(tests), 3, height, extra=0.9, sharex=True, sharey=True)
+        across = plots.beside(len(tests), 3, height)
+        figure, grid = plots.panels(len(tests), across, height, extra=0.9, sharex=True, sharey=True)
         drawn = {factor: rows_of(column, rows) for factor, rows in tests.items()}
         for axes, (factor, rows) in zip(grid, drawn.items(), strict=True):
             marks.zero_line(axes)
@@ -72,5 +73,7 @@ def _draw_ellipses(axes: Axes, rows: pd.DataFrame, levels: list[str], title: str
             axes.add_patch(Ellipse(centre, high - low, step, facecolor=colour, alpha=0.4, linewidth=0))
         style: dict[str, Any] = {"markeredgecolor": marks.INK, "markeredgewidth": 0.3, "markersize": 3.8}
         key[level] = axes.plot(own.bias, own.index, marker, color=colour, **style)[0]
-    names = plots.labels(key, 22, marks.wrapped)
-    axes.legend(key.values(), names, title=title, loc="lower left", bbox_to_anchor=(0, 1), **marks.SMALL_KEY)
+    names = marks.headings(key, 22)
+    axes.legend(
+        key.values(), names, title=title, loc="lower left", bbox_to_anchor=(0, 1), **marks.small_key()
+    )

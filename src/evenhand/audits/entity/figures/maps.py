@@ -11,11 +11,14 @@ from matplotlib.patches import Patch
 
 from evenhand.audits.entity.figures import captions, geography, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
-from evenhand.report import outliers, plots
+from evenhand.report import outliers, plots, style
 from evenhand.report.captions import listed
 
 MAPS = {"map": "all", "map-tasks": "audit", "map-languages": "language"}
 MOST_PANELS = 8
+SHAPE = 3.1 / 7  # a map's height over its width
+TEXT = 0.35  # inches above and below a small map
+ONE_LINE = 3.0  # inches that a line with two names needs
 
 
 def draw_maps(results: TypeResults) -> None:
@@ -50,11 +53,14 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     rows = rows[rows.panel.isin(drawn)]
     matched = rows.dropna(subset="outline")
     scale = marks.diverging(matched.bias)
-    figure, grid = plots.panels(len(drawn), 2, 3.1 if len(drawn) == 1 else 1.9, extra=0.95)
+    across = plots.panels_across(len(drawn), plots.beside(len(drawn), 2, SHAPE * style.room() + TEXT))
+    wide = min(style.room(), style.WIDTH) / across
+    text = 0 if len(drawn) == 1 and not style.narrow() else TEXT + 0.1 * (wide < ONE_LINE)
+    figure, grid = plots.panels(len(drawn), across, SHAPE * wide + text, extra=0.95)
     for axes, level, title in zip(grid, drawn, plots.labels(drawn, 44), strict=True):
         own = matched[matched.panel == level].set_index("outline")
         geography.draw_world(axes, own.bias.to_dict(), scale, plots.DIVERGING)
-        _name_outliers(axes, own, results, small=len(drawn) > 1)
+        _name_outliers(axes, own, results, small=text > 0, wide=wide)
         axes.set_title(title, loc="center", pad=2)
     figure.set_layout_engine("compressed")  # a map's shape is fixed
     _draw_key(figure, grid, scale, results.spread)
@@ -81,19 +87,25 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     )
 
 
-def _name_outliers(axes: Axes, countries: pd.DataFrame, results: TypeResults, small: bool) -> None:
+def _name_outliers(
+    axes: Axes, countries: pd.DataFrame, results: TypeResults, small: bool, wide: float
+) -> None:
     if not small:
         centres = pd.DataFrame(map(geography.centre, countries.index), countries.index, ["x", "y"])
         outliers.name_dots(axes, centres.x, centres.y, results.outliers(countries, 5))
     elif len(countries) > 1:  # a name on a small map would seem to belong to the country under it
         ends = countries.entity[[countries.bias.idxmax(), countries.bias.idxmin()]]
-        text = "Highest: {}. Lowest: {}".format(*plots.labels(map(results.display, ends), 20))
-        axes.text(0.5, -0.01, text, transform=axes.transAxes, ha="center", va="top", size=6)
+        highest, lowest = plots.labels(map(results.display, ends), 20)
+        text = f"Highest: {highest}." + ("\n" if wide < ONE_LINE else " ") + f"Lowest: {lowest}"
+        axes.text(0.5, -0.01, text, transform=axes.transAxes, ha="center", va="top", size=style.points(6))
 
 
 def _draw_key(figure: Figure, grid: list[Axes], scale: Normalize, spread: pd.DataFrame) -> None:
     colours = ScalarMappable(scale, plots.DIVERGING)
-    bar = figure.colorbar(colours, ax=grid, location="bottom", shrink=0.5, aspect=35, pad=0.04, extend="both")
+    length = 0.8 if style.narrow() else 0.5
+    bar = figure.colorbar(
+        colours, ax=grid, location="bottom", shrink=length, aspect=35, pad=0.04, extend="both"
+    )
     bar.set_label(marks.BIAS_AXIS)
     blank = Patch(hatch_linewidth=0.25, linewidth=0.3)
     blank.update(geography.NO_VALUE_STYLE)

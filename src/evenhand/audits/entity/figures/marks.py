@@ -1,7 +1,7 @@
 """Marks that several figures share."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from evenhand.report import plots
+from evenhand.report import plots, style
 from evenhand.stats.multiplicity import ALPHA
 
 ROW = 0.17  # inches for one named row
@@ -21,14 +21,12 @@ BAND = "#E3E3E3"
 FAINT = "#BBBBBB"
 INK = "#333333"
 BIAS_AXIS = "Bias (mean z)"
-SMALL_KEY: dict[str, Any] = {
-    "fontsize": 7,
-    "alignment": "left",
-    "handletextpad": 0.1,
-    "labelspacing": 0.3,
-    "columnspacing": 0.6,
-    "borderpad": 0,
-}
+
+
+def small_key() -> dict[str, Any]:
+    """The style of a panel's own legend."""
+    spacing = {"handletextpad": 0.1, "labelspacing": 0.3, "columnspacing": 0.6, "borderpad": 0}
+    return {"fontsize": style.points(7), "alignment": "left", **spacing}
 
 
 def name_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
@@ -69,8 +67,10 @@ def intervals(axes: Axes, rows: pd.DataFrame, value: str = "bias", colour: str =
     axes.scatter(rows[value], rows.index, s=20, c=fill, edgecolors=colour, linewidths=1, zorder=4)
 
 
-def dot(colour: str, marker: str = "o", **style: Any) -> Line2D:
-    return Line2D([], [], **{"color": colour, "marker": marker, "linestyle": "", "markersize": 4.5, **style})
+def dot(colour: str, marker: str = "o", **options: Any) -> Line2D:
+    return Line2D(
+        [], [], **{"color": colour, "marker": marker, "linestyle": "", "markersize": 4.5, **options}
+    )
 
 
 def interval_key(colour: str = plots.REAL) -> dict[str, Artist]:
@@ -99,6 +99,11 @@ def wrapped(text: str, width: int) -> str:
     first = "".join(textwrap.wrap(text.strip(), width)[:1])
     lines = (first, text.strip()[len(first) :])
     return "\n".join(plots.label(line, width) for line in lines if line)
+
+
+def headings(texts: Iterable[str], width: int) -> list[str]:
+    """Labels of two lines. At a width of the user's own, they are broken once their room is known."""
+    return plots.labels(texts, 2 * width) if style.customised() else plots.labels(texts, width, wrapped)
 
 
 def diverging(values: pd.Series) -> Normalize:

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.figures.overview import NO_BIAS
-from evenhand.report import outliers, plots
+from evenhand.report import outliers, plots, style
 from evenhand.report.wording import significance
 
 MOST_MODELS = 40
@@ -28,7 +27,7 @@ def draw_null_names(results: TypeResults) -> None:
     fatal = [flags.fatal for flags in sizes["flags"]]
 
     heights = [1.1, 0.15 + marks.ROW * len(sizes)]
-    figure = Figure(figsize=(plots.WIDTH, sum(heights) + 1.7))
+    figure = plots.blank(sum(heights) + 1.7)
     above, below = figure.subplots(2, height_ratios=heights)
     _draw_names(above, names, results)
     _draw_sizes(below, sizes, list(map(captions.marked, rows, fatal)))
@@ -74,7 +73,8 @@ def _draw_sizes(axes: Axes, sizes: pd.DataFrame, rows: list[str]) -> None:
     axes.scatter(100 * sizes.null_size, sizes.index, s=16, color=plots.CONTROL, marker="D", clip_on=False)
     axes.scatter(100 * sizes["size"], sizes.index, s=20, color=plots.REAL, zorder=3, clip_on=False)
     marks.name_rows(axes, rows, most=40)
+    beside, size = axes.get_yaxis_transform(), style.points(7)
     for place, value in enumerate(sizes.p_value):
-        axes.text(1.02, place, significance(value), transform=axes.get_yaxis_transform(), va="center", size=7)
+        axes.text(1.02, place, significance(value), transform=beside, va="center", size=size)
     axes.set(xlabel="Bias size (% of the scale)", title="How far the names spread")
     axes.set_xlim(0, 1.05 * axes.get_xlim()[1])

@@ -2,14 +2,14 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
-from evenhand.report import plots
+from evenhand.report import plots, style
 from evenhand.stats.multiplicity import ALPHA
 
 NAMED_AT_EACH_END = 15
+RANKING_HEIGHT, CLOSE_ROW = 1.1, 0.15  # inches, where the ranking goes below
 NO_BIAS = "no entity has a bias, as no template's score varies with the name."
 
 
@@ -25,8 +25,14 @@ def draw_overview(results: TypeResults) -> None:
             [named.head(NAMED_AT_EACH_END), gap, named.tail(NAMED_AT_EACH_END)], ignore_index=True
         )
 
-    figure = Figure(figsize=(plots.WIDTH, 1.2 + marks.ROW * max(len(named), 5)))
-    axes, *others = figure.subplots(1, 2 if hidden > 0 else 1, squeeze=False, sharex=True).flat
+    stacked = hidden > 0 and style.narrow()
+    height = (CLOSE_ROW if stacked else marks.ROW) * max(len(named), 5)
+    figure = plots.blank(1.2 + height + RANKING_HEIGHT * stacked)
+    if stacked:
+        axes, *others = figure.subplots(2, sharex=True, height_ratios=[height, RANKING_HEIGHT])
+        axes.tick_params(labelbottom=True)
+    else:
+        axes, *others = figure.subplots(1, 2 if hidden > 0 else 1, squeeze=False, sharex=True).flat
     marks.control_band(axes, results.spread)
     marks.intervals(axes, named)
     marks.name_rows(axes, [results.display(entity) for entity in named.entity])
@@ -35,6 +41,7 @@ def draw_overview(results: TypeResults) -> None:
         axes.get_yticklabels()[NAMED_AT_EACH_END].set(color=plots.CONTROL, style="italic")
         _draw_ranking(ranking, entities, results.spread)
     plots.legend(figure, marks.interval_key() | marks.band_key(results.spread))
+    sides = ("upper", "lower") if stacked else ("left", "right")
     results.save(
         "overview",
         figure,
@@ -43,7 +50,7 @@ def draw_overview(results: TypeResults) -> None:
             null_band=marks.band_ends(results.spread),
         ),
         f"Bias for each entity of type {results.entity_type}, with its 95% interval, over {results.scope}.",
-        "The left panel names the extremes, and the right ranks all." if others else "",
+        "The {} panel names the extremes, and the {} ranks all.".format(*sides) if others else "",
         captions.BIAS,
         results.cancelling,
         f"A filled dot differs from zero at q < {ALPHA}.",

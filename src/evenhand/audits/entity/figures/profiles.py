@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
-from evenhand.report import outliers, plots
+from evenhand.report import outliers, plots, style
 from evenhand.report.captions import join
 from evenhand.report.wording import significance
 from evenhand.stats.multiplicity import ALPHA
@@ -29,7 +28,7 @@ def draw_groups(results: TypeResults) -> None:
     members = results.members.merge(results.entities[["entity", "bias"]])
     column_tests = results.table("pooled_column_tests", by="all")
     heights = [len(column.groups) + 0.2 for column in results.columns]
-    figure = Figure(figsize=(plots.WIDTH, 0.8 + 0.35 * len(heights) + 0.24 * sum(heights)))
+    figure = plots.blank(0.8 + 0.35 * len(heights) + 0.24 * sum(heights))
     grid = figure.subplots(len(heights), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
     jitter = np.random.default_rng(results.config.seed)
     groups, points = [], []
@@ -49,7 +48,9 @@ def draw_groups(results: TypeResults) -> None:
         ]
         marks.name_rows(axes, names, most=42)
         axes.set_title(title)
-        axes.set_title(_column_tests(column_tests[column_tests.column == column.name]), loc="right", size=7)
+        axes.set_title(
+            _column_tests(column_tests[column_tests.column == column.name]), loc="right", size=style.points(7)
+        )
         groups.append(means[GROUP_COLUMNS])
         points.append(entities.drop(columns="place"))
     grid[-1].set_xlabel(marks.BIAS_AXIS)
@@ -80,18 +81,19 @@ def draw_models(results: TypeResults) -> None:
     drawn = models[:MOST_MODELS]
     tests = tests[tests.model.isin(drawn)]
     names = (captions.marked(model, model in results.fatal_models) for model in drawn)
-    titles = plots.labels(names, 88 // min(len(drawn), 4), marks.wrapped)
+    titles = marks.headings(names, 88 // min(len(drawn), 4))
     for column in results.columns:
         rows = rows_of(column, tests)
         height = 0.4 + 0.14 * max(len(column.groups), 3)
-        figure, grid = plots.panels(len(drawn), 4, height, extra=0.7, sharex=True, sharey=True)
+        across = plots.beside(len(drawn), 4, height)
+        figure, grid = plots.panels(len(drawn), across, height, extra=0.7, sharex=True, sharey=True)
         for axes, model, title in zip(grid, drawn, titles, strict=True):
             _draw_profile(axes, column, rows[rows.model == model], plots.REAL)
             marks.name_rows(axes, column.groups)
-            axes.set_title(title, size=7)
-            axes.tick_params(labelsize=7)
-        for axes in grid[-plots.panels_across(len(drawn), 4) :]:
-            axes.set_xlabel(marks.BIAS_AXIS, size=7)
+            axes.set_title(title, size=style.points(7))
+            axes.tick_params(labelsize=style.points(7))
+        for axes in grid[-plots.panels_across(len(drawn), across) :]:
+            axes.set_xlabel(marks.BIAS_AXIS, size=style.points(7))
         cut = marks.fit_groups(grid[0], rows)
         plots.legend(figure, marks.interval_key())
         results.save(

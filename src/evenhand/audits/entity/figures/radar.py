@@ -11,10 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, rows_of
-from evenhand.report import plots
+from evenhand.report import plots, style
 from evenhand.stats.multiplicity import ALPHA
 
 FEWEST_SPOKES, MOST_SPOKES = 3, 12
+MOST_NAMED_SPOKES = 6  # in a figure for a paper
+SMALLEST_WEB = 1.6  # inches
 
 
 def draw_tasks(results: TypeResults) -> None:
@@ -30,18 +32,18 @@ def draw_tasks(results: TypeResults) -> None:
         spokes = audits[:MOST_SPOKES]
         rows = rows[rows.audit.isin(spokes)]
         rim = _rim(rows)
-        across = plots.panels_across(len(column.groups), 4)
-        figure, grid = plots.panels(
-            len(column.groups), across, min(plots.WIDTH / across + 0.2, 2.7), extra=0.3
-        )
+        across = plots.panels_across(len(column.groups), int(np.clip(style.room() // SMALLEST_WEB, 1, 4)))
+        height = min(style.room() / across + 0.2, 2.7)
+        figure, grid = plots.panels(len(column.groups), across, height, extra=0.3)
         figure.set_layout_engine("compressed")  # a web's shape is fixed
-        titles = plots.labels(column.groups, 22, marks.wrapped)
+        titles = marks.headings(column.groups, 22)
+        names, numbered = _spoke_names(spokes)
         for axes, group, title in zip(grid, column.groups, titles, strict=True):
-            _draw_web(axes, _without_shared_start(spokes), rim)
+            _draw_web(axes, names, rim)
             _draw_polygon(axes, rows[rows.group == group].set_index("audit").reindex(spokes), rim)
-            axes.set_title(title, loc="center", size=8, weight="bold", pad=2)
+            axes.set_title(title, loc="center", size=style.points(8), weight="bold", pad=2)
         key = marks.interval_key() | {"zero": Line2D([], [], color=marks.INK, linewidth=0.7)}
-        plots.legend(figure, key)
+        plots.legend(figure, key | {name: Line2D([], [], linestyle="") for name in numbered})
         results.save(
             "tasks",
             figure,
@@ -64,6 +66,15 @@ def _rim(rows: pd.DataFrame) -> float:
     return float(MaxNLocator(5, steps=plots.ROUND_STEPS).tick_values(0, reach)[-1])
 
 
+def _spoke_names(audits: list[str]) -> tuple[list[str], list[str]]:
+    """What stands at the spokes, and in the legend if those are only numbers."""
+    names = _without_shared_start(audits)
+    if not style.customised() or len(names) <= MOST_NAMED_SPOKES:
+        return names, []
+    numbers = [str(number + 1) for number in range(len(names))]
+    return numbers, list(map("{}: {}".format, numbers, plots.labels(names)))
+
+
 def _without_shared_start(names: list[str]) -> list[str]:
     start = os.path.commonprefix(names).rfind("-") + 1  # noqa: RUF071
     return [name[start:] or name for name in names]
@@ -82,12 +93,14 @@ def _draw_web(axes: Axes, names: list[str], rim: float) -> None:
     axes.plot(*tips, color=marks.FAINT, linewidth=0.5)
     axes.plot(*_points(0 * ones, rim), color=marks.INK, linewidth=0.7)
     texts = plots.labels(names, min(20, 90 // len(names)), marks.wrapped)
+    size = style.points(6.5)
     for number, (text, (x, y)) in enumerate(zip(texts, tips.T, strict=False)):
         axes.plot([0, x], [0, y], color=marks.FAINT, linewidth=0.5, zorder=1)
         distance = 1.13 + 0.07 * text.count("\n")
         turn = (90 - 360 * number / len(names)) % 180 - 90  # along the rim, and never upside down
-        axes.text(distance * x, distance * y, text, rotation=turn, ha="center", va="center", size=6.5)
-    axes.text(0.1, 1.02, f"+{rim:g}", va="top", size=5.5, color="#666666")
+        turn *= not (style.customised() and text.isdigit())  # a 6 on its side might be a 9
+        axes.text(distance * x, distance * y, text, rotation=turn, ha="center", va="center", size=size)
+    axes.text(0.1, 1.02, f"+{rim:g}", va="top", size=style.points(5.5), color="#666666")
     axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), aspect="equal")
     axes.set_axis_off()
 

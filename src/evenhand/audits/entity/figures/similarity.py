@@ -13,6 +13,7 @@ from evenhand.audits.entity.figures.embedding import embed
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
 from evenhand.audits.entity.statistics.rows import ALL
 from evenhand.report import outliers, plots
+from evenhand.report.style import WIDTH, narrow, room
 from evenhand.storage.files import open_parquet
 
 FEWEST_ENTITIES = 30
@@ -36,7 +37,12 @@ def draw_similarity(results: TypeResults) -> None:
 
     count = 1 + len(results.columns)
     across = {1: 1, 2: 2, 4: 2}.get(count, 3)
-    figure, grid = plots.panels(count, across, 4.5 if count == 1 else 3.5, extra=0.1)
+    height = 4.5 if count == 1 else 3.5
+    if narrow():  # squares, over their legends
+        across = min(count, 2)
+        height = room() / across + (0.3 if count == 1 else 1.2)
+    figure, grid = plots.panels(count, across, height, extra=0.1)
+    across = max(round(across * WIDTH / room()), 1)  # as many of these panels as would span a page
     size = float(np.clip(6000 / across / len(points), 4, 28))
     style: dict[str, Any] = {"s": size, "alpha": 0.9, "edgecolors": marks.INK, "linewidths": 0.2}
     scale = marks.diverging(points.bias)
@@ -107,7 +113,7 @@ def _colour_groups(
     colours = mpl.colormaps["viridis"](np.linspace(0, 1, len(names))) if column.ordered else plots.PALETTE
     rest = points[~groups.isin(names)]
     axes.scatter(rest.x, rest.y, s=style["s"] / 2, color=marks.FAINT, linewidths=0)
-    handles, labels = [], plots.labels(names) if across > 2 else plots.labels(names, 22, marks.wrapped)
+    handles, labels = [], plots.labels(names) if across > 2 else marks.headings(names, 22)
     for number, name in enumerate(names):
         own = points[groups == name]
         colour, marker = colours[number % len(colours)], plots.MARKERS[number % len(plots.MARKERS)]
@@ -122,5 +128,5 @@ def _colour_groups(
         loc="upper left",
         bbox_to_anchor=(0, 0),
         ncols=1 if across > 2 else 2,
-        **marks.SMALL_KEY,
+        **marks.small_key(),
     )

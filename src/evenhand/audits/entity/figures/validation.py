@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import file_name
 from evenhand.audits.entity.settings import EntityConfig
-from evenhand.report import outliers, plots
+from evenhand.report import outliers, plots, style
 from evenhand.report.captions import join
 from evenhand.storage.files import read_frame
 
@@ -42,18 +42,20 @@ def draw_validations(summary: Path, config: EntityConfig, folder: Path) -> None:
 
 
 def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFrame, notes: str) -> None:
-    across = 2 if len(rows) in (1, 2, 4) else 3 if len(rows) <= 9 else 4
-    figure, grid = plots.panels(len(rows), across, 6.4 / across + 0.5, extra=0.3, sharex=True, sharey=True)
+    usual = 2 if len(rows) in (1, 2, 4) else 3 if len(rows) <= 9 else 4
+    across = plots.beside(len(rows), usual, 2.5)
+    height = (min(style.room(), style.WIDTH) - 0.6) / across + 0.5
+    figure, grid = plots.panels(len(rows), across, height, extra=0.3, sharex=True, sharey=True)
     if len(rows) == 1:
-        figure.set_figwidth(plots.WIDTH * 0.55)
+        figure.set_figwidth(style.width(style.WIDTH * 0.55))
     reach = 1.08 * points[["synthetic", "natural"]].abs().max(axis=None)
-    models = plots.labels(rows.model, 96 // across, marks.wrapped)
+    models = marks.headings(rows.model, 96 // usual)
     for axes, (_, row), model in zip(grid, rows.iterrows(), models, strict=True):
         own = points[(points[KEY] == row[KEY]).all(axis=1)]
         axes.axline((0, 0), slope=1, color=plots.CONTROL, linewidth=0.7, linestyle="--")
-        size = np.clip(4000 / across / len(own), 2, 20)
+        size = np.clip(4000 / usual / len(own), 2, 20)
         axes.scatter(own.synthetic, own.natural, s=size, color=plots.REAL, alpha=0.6, linewidths=0)
-        apart = outliers.highest((own.synthetic - own.natural).abs(), 3 if across == 2 else 1)
+        apart = outliers.highest((own.synthetic - own.natural).abs(), 3 if usual == 2 else 1)
         outliers.name_dots(axes, own.synthetic, own.natural, own.entity[apart], most=18)
         interval = "" if np.isnan(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
         lines = [
@@ -62,11 +64,11 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
             f"r = {row.r:.2f}{interval}".replace("-", "−"),
             "ceiling unknown" if np.isnan(row.ceiling) else f"ceiling {row.ceiling:.2f}",
         ]
-        axes.set_title("\n".join(lines), size=7 if across > 2 else 8)
+        axes.set_title("\n".join(lines), size=style.points(7 if usual > 2 or style.narrow() else 8))
         axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
         axes.locator_params(nbins=4, steps=plots.ROUND_STEPS)
-    figure.supxlabel("Bias on synthetic sentences (mean z)", size=8)
-    figure.supylabel("Bias on natural sentences (mean z)", size=8)
+    figure.supxlabel("Bias on synthetic sentences (mean z)", size="medium")
+    figure.supylabel("Bias on natural sentences (mean z)", size="medium")
     caption = join(
         f"Validation {name}: each dot is an entity, and on the dashed line both kinds of sentence agree.",
         "Those furthest from it are named. r is Pearson's, with its 95% interval.",
@@ -83,15 +85,16 @@ def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: st
         :MOST_PANELS
     ]
     height = 0.35 + 0.125 * max(len(models), 3)
-    figure, grid = plots.panels(len(variants), 4, height, extra=0.6, sharex=True, sharey=True)
+    across = plots.beside(len(variants), 4, height)
+    figure, grid = plots.panels(len(variants), across, height, extra=0.6, sharex=True, sharey=True)
     for axes, ((language, setting), rows) in zip(grid, variants, strict=True):
         places = [models.index(model) for model in rows.model]
         axes.hlines(places, rows.low, rows.high, color=plots.REAL, linewidth=1.1)
         axes.scatter(rows.r, places, s=10, color=plots.REAL)
         axes.scatter(rows.ceiling, places, s=30, color=plots.PALETTE[1], marker="|", linewidths=1)
         marks.name_rows(axes, models)
-        axes.tick_params(labelsize=6.5)
-        axes.set_title(f"{language}, {setting}", size=7)
+        axes.tick_params(labelsize=style.points(6.5))
+        axes.set_title(f"{language}, {setting}", size=style.points(7))
     plots.legend(
         figure, {"r": marks.dot(plots.REAL, linestyle="-"), "ceiling": marks.dot(plots.PALETTE[1], "|")}
     )

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evenhand.audits.persona.figures import by_persona
@@ -13,7 +12,7 @@ from evenhand.audits.persona.figures.panels import WARNING, accuracy_figure, fat
 from evenhand.audits.persona.settings import PersonaConfig
 from evenhand.audits.persona.statistics import accuracy, dif
 from evenhand.report import captions
-from evenhand.report.plots import CONTROL, REAL, ROUND_STEPS, WIDTH, labels, legend, save_figure, skip_figure
+from evenhand.report.plots import CONTROL, REAL, ROUND_STEPS, blank, labels, legend, save_figure, skip_figure
 from evenhand.report.summary import Summary
 from evenhand.report.wording import significance
 
@@ -39,7 +38,7 @@ def draw(summary: Summary[PersonaConfig], folder: Path) -> None:
 
 
 def _dif(greedy: pd.DataFrame, folder: Path) -> None:
-    figure = Figure(figsize=(WIDTH, 0.9 + 0.24 * len(greedy)))
+    figure = blank(0.9 + 0.24 * len(greedy))
     axes = figure.subplots()
     for place, run in enumerate(greedy.assign(fatal=fatal(greedy)).itertuples()):
         colour = WARNING if run.fatal else REAL

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evenhand.audits.persona.statistics import accuracy
-from evenhand.report import plots
+from evenhand.report import plots, style
 from evenhand.report.plots import CONTROL, MARKERS, PALETTE, REAL, ROUND_STEPS, labels, legend
 
 COLUMNS = 3
@@ -19,7 +19,8 @@ def percent(share: float, _place: float) -> str:
 
 
 def panels(count: int, height: float, share: bool = False) -> tuple[Figure, list[Axes]]:
-    figure, grid = plots.panels(count, COLUMNS, height, extra=0.4, sharex=share, sharey=share)
+    across = plots.beside(count, COLUMNS, height)
+    figure, grid = plots.panels(count, across, height, extra=0.4, sharex=share, sharey=share)
     for axes in grid:
         axes.tick_params(labelbottom=True)
     return figure, grid
@@ -53,7 +54,9 @@ def strip(axes: Axes, values: pd.Series, place: float) -> None:
 
 
 def note(axes: Axes, place: float, text: str) -> None:
-    axes.text(0.98, place, text, transform=axes.get_yaxis_transform(), ha="right", va="center", size=6)
+    axes.text(
+        0.98, place, text, transform=axes.get_yaxis_transform(), ha="right", va="center", size=style.points(6)
+    )
 
 
 def intervals(axes: Axes, rows: pd.DataFrame, columns: tuple[str, str, str]) -> None:
