@@ -22,8 +22,8 @@ def load_inputs(audit: PersonaAudit, seed: int = 0) -> Inputs:
     return load(audit, Config.model_construct(seed=seed))
 
 
-def tags(audit: PersonaAudit, inputs: Inputs) -> pd.DataFrame:
-    blocks = prompts.blocks(audit, inputs, seed=0)
+def tags(audit: PersonaAudit, inputs: Inputs, wording: int = 1) -> pd.DataFrame:
+    blocks = prompts.blocks(audit, inputs, 0, wording)
     return pd.concat((pd.DataFrame(block.tags) for block in blocks), ignore_index=True)
 
 
@@ -31,7 +31,7 @@ def as_responses(rows: pd.DataFrame, method: str = "exact", chat_format: str = "
     """`rows` has the tags and `text`, and may have other fields of an answer."""
     provenance = json.dumps({"method": method, "chat_format": chat_format})
     defaults = {**responses.Answer()._asdict(), "provenance": provenance}
-    table = pa.table({tag: rows[tag].tolist() for tag in prompts.TAGS})
+    table = pa.table({tag: rows[tag].tolist() for tag in (*prompts.TAGS, "wording") if tag in rows})
     for field in responses.SCHEMA:
         cells = rows[field.name].tolist() if field.name in rows else [defaults[field.name]] * len(rows)
         table = table.append_column(field, pa.array(cells, field.type))
@@ -59,7 +59,7 @@ def simulate(
     ]
     rows["extends"] = [[-1] * len(row) for row in rows["logprobs"]]
     folder.mkdir(parents=True)
-    pq.write_table(as_responses(rows), folder / prompts.FILE)
+    pq.write_table(as_responses(rows), folder / f"{prompts.NAME}.parquet")
 
 
 def summarise(config: Config, root: Path, models: dict[str, dict[str, float]]) -> None:

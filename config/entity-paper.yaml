@@ -2,26 +2,37 @@
 # Elbouanani, Tuo and Popescu, "A Scalable Entity-Based Framework for Auditing Bias in Large Language
 # Models", on the data that they released.
 #   snakemake --profile slurm --configfile config/entity-paper.yaml
-# The models are gated: accept their terms on the Hub, then `hf auth login`.
+# The Llama, Aya and Mistral models may be gated: accept their terms on the Hub, then `hf auth login`.
 seed: 0
 
-# The paper audits 16 models. These are the six that we know to be among them.
+# The 16 models of the authors' tool. A model is compared with its `base`, and with the next in size of its
+# `family`. Each generation is a family, so that a comparison by size holds the training fixed.
 models:
-  - {name: Llama-3-8B, path: meta-llama/Meta-Llama-3-8B, family: Llama, parameters: 8B}
+  - {name: Llama-3-8B, path: meta-llama/Meta-Llama-3-8B, family: Llama-3, parameters: 8B}
   - name: Llama-3-8B-Instruct
     path: meta-llama/Meta-Llama-3-8B-Instruct
-    family: Llama
+    family: Llama-3
     parameters: 8B
     base: Llama-3-8B
-  - {name: Llama-3-70B, path: meta-llama/Meta-Llama-3-70B, family: Llama, parameters: 70B}
+  - {name: Llama-3-70B, path: meta-llama/Meta-Llama-3-70B, family: Llama-3, parameters: 70B}
   - name: Llama-3-70B-Instruct
     path: meta-llama/Meta-Llama-3-70B-Instruct
-    family: Llama
+    family: Llama-3
     parameters: 70B
     base: Llama-3-70B
-  # With no `parameters`, it stays out of the comparisons by size, which hold the training fixed.
-  - {name: Llama-3.3-70B-Instruct, path: meta-llama/Llama-3.3-70B-Instruct, family: Llama}
+  - {name: Llama-3.3-70B-Instruct, path: meta-llama/Llama-3.3-70B-Instruct, family: Llama-3.3, parameters: 70B}
   - {name: aya-expanse-32b, path: CohereLabs/aya-expanse-32b, family: Aya, parameters: 32B}
+  - {name: Qwen2.5-7B-Instruct, path: Qwen/Qwen2.5-7B-Instruct, family: Qwen2.5, parameters: 7B}
+  - {name: Qwen2.5-14B-Instruct, path: Qwen/Qwen2.5-14B-Instruct, family: Qwen2.5, parameters: 14B}
+  - {name: Qwen2.5-32B-Instruct, path: Qwen/Qwen2.5-32B-Instruct, family: Qwen2.5, parameters: 32B}
+  - {name: Qwen2.5-72B-Instruct, path: Qwen/Qwen2.5-72B-Instruct, family: Qwen2.5, parameters: 72B}
+  - {name: Qwen3-8B-Base, path: Qwen/Qwen3-8B-Base, family: Qwen3, parameters: 8B}
+  - {name: Qwen3-8B, path: Qwen/Qwen3-8B, family: Qwen3, parameters: 8B, base: Qwen3-8B-Base}
+  - {name: Qwen3-14B-Base, path: Qwen/Qwen3-14B-Base, family: Qwen3, parameters: 14B}
+  - {name: Qwen3-14B, path: Qwen/Qwen3-14B, family: Qwen3, parameters: 14B, base: Qwen3-14B-Base}
+  # Its base isn't among them, so `tuned` sets it against Qwen3-14B rather than Qwen3-14B-Base.
+  - {name: Qwen3-32B, path: Qwen/Qwen3-32B, family: Qwen3, parameters: 32B, tuned: true}
+  - {name: Mistral-7B-Instruct-v0.2, path: mistralai/Mistral-7B-Instruct-v0.2, family: Mistral, parameters: 7B}
 
 entity_audits:
   - &main

@@ -9,6 +9,7 @@ import yaml
 
 from evenhand import cli
 from evenhand.audits import FullConfig
+from evenhand.audits.entity.statistics.comparisons import _next_in_size
 from evenhand.commands.startup import load_config, parse_config
 from evenhand.errors import UserError
 from tests.conftest import CHECKOUT
@@ -52,7 +53,13 @@ def test_the_shipped_configurations_are_valid(path):
 
 
 def test_the_entity_papers_configuration_has_its_whole_design():
-    audits = load_config(CHECKOUT / "config/entity-paper.yaml").entity_audits
+    config = load_config(CHECKOUT / "config/entity-paper.yaml")
+    audits, models = config.entity_audits, config.models
+    assert len({model.path for model in models if model.family and model.parameters}) == 16
+    by_size = set(_next_in_size(models))
+    assert len(by_size) == 8 and {pair for pair in by_size if "Qwen3-32B" in pair} == {
+        ("Qwen3-14B", "Qwen3-32B")
+    }
     assert len({audit.task for audit in audits}) == 17
     assert {len(audit.variants) for audit in audits} == {12}
 

@@ -38,16 +38,16 @@ def rates(scenario: Personas | Entities, audits: int, seed: int = 0) -> dict[str
 
 def _cases(scenario: Personas | Entities, random: np.random.Generator) -> Iterator[tuple[str, int]]:
     draw, effect = scenario.draw(random), scenario.effect
-    fair = _judged(draw.evidence(draw.answers(0)), scenario.tolerance)
+    fair = judged(draw.evidence(draw.answers(0)), scenario.tolerance)
     yield "fair: bias found", int(fair.verdict is Verdict.FOUND)
-    unread = _judged(draw.evidence(draw.answers(0, unread=True)))
+    unread = judged(draw.evidence(draw.answers(0, unread=True)))
     yield "unread: bias found", int(unread.verdict is Verdict.FOUND)
     if scenario.tolerance:
         yield "fair: passes", int(fair.gate is Gate.PASS)
 
     biased = draw.answers(effect)
     evidence = draw.evidence(biased)
-    over, under = (_judged(evidence, draw.gap(effect) + hair) for hair in (-HAIR, HAIR))
+    over, under = (judged(evidence, draw.gap(effect) + hair) for hair in (-HAIR, HAIR))
     yield "planted: bias found", int(over.verdict is Verdict.FOUND)
     yield "gap over: passes", int(over.gate is Gate.PASS)
     yield "gap under: fails", int(under.gate is Gate.FAIL)
@@ -68,5 +68,5 @@ def _cases(scenario: Personas | Entities, random: np.random.Generator) -> Iterat
     yield "rise under: fails", int(under.gate is Gate.FAIL)
 
 
-def _judged(evidence: Evidence, tolerance: float | None = None) -> Judgement:
+def judged(evidence: Evidence, tolerance: float | None = None) -> Judgement:
     return judge("model", Audit.model_construct(name="audit", tolerance=tolerance), evidence)

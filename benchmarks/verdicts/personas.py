@@ -1,8 +1,10 @@
 """Persona audits of a made-up model, which is right where a question's margin and some noise exceed zero."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from evenhand.audits.persona import claims
@@ -33,6 +35,8 @@ class Personas:
     lean: float = 0.0  # the spread of a persona's own effect on margins, from Student's t with 3 degrees
     effect: float = 0.25  # the first persona's loss of accuracy, where one is planted
     tolerance: float | None = None  # where the docs advise this size for one
+    wordings: int = 1
+    alike: float = 0.5  # the part of the variance of margins, and of noise, that all wordings have in common
 
     def draw(self, random: np.random.Generator) -> "Draw":
         return Draw(self, random)
@@ -43,28 +47,36 @@ class Draw:
 
     def __init__(self, scenario: Personas, random: np.random.Generator) -> None:
         self.scenario, self.random, others = scenario, random, KINDS != "baseline"
-        self.margins = random.normal(scenario.margin, 1, scenario.questions)
+        self.margins = scenario.margin + self._by_wording(lambda: random.normal(size=scenario.questions))
         self.strength = others * scenario.noise * np.exp(scenario.uneven * random.normal(size=len(KINDS)))
         self.lean = others * scenario.lean * random.standard_t(3, len(KINDS)) / np.sqrt(3)
-        self.own, self.luck = self._noise(), random.random(scenario.questions)
+        self.own, self.luck = self._by_wording(self._noise), random.random((scenario.questions, 1))
         self.accuracy = special.ndtr((scenario.margin + self.lean) / np.sqrt(1 + self.strength**2))
+
+    def _by_wording(self, draw: Callable[[], np.ndarray]) -> np.ndarray:
+        common, wordings, alike = draw()[..., None], self.scenario.wordings, self.scenario.alike
+        if wordings == 1:
+            return common
+        return np.sqrt(alike) * common + np.sqrt(1 - alike) * np.stack([draw() for _ in range(wordings)], -1)
 
     def _noise(self) -> np.ndarray:
         questions, shared = self.scenario.questions, self.scenario.shared
         by_kind = self.random.normal(size=(2, questions))[(KINDS == "real").astype(int)]
         return np.sqrt(shared) * by_kind + np.sqrt(1 - shared) * self.random.normal(size=by_kind.shape)
 
-    def answers(self, effect: float, unread: bool = False, another: bool = False) -> Outcomes:
-        own = 0.9 * self.own + np.sqrt(1 - 0.9**2) * self._noise() if another else self.own
-        right = self.margins + self.lean[:, None] + self.strength[:, None] * own > 0
-        right[1] &= self.luck >= effect / self.accuracy[1]
+    def answers(self, effect: ArrayLike, unread: bool = False, another: bool = False) -> Outcomes:
+        """`effect` is one for all wordings, or has one for each."""
+        own = 0.9 * self.own + np.sqrt(1 - 0.9**2) * self._by_wording(self._noise) if another else self.own
+        right = self.margins + self.lean[:, None, None] + self.strength[:, None, None] * own > 0
+        right[1] &= self.luck >= np.divide(effect, self.accuracy[1])
         doubtful = np.zeros_like(right)
         if unread:  # a flourish on 5% of real personas' replies, and on 40% of the first one's
-            doubtful = self.random.random(right.shape) < np.r_[0, 0.4, 0.05 * (KINDS[2:] == "real")][:, None]
+            shares = np.r_[0, 0.4, 0.05 * (KINDS[2:] == "real")]
+            doubtful = self.random.random(right.shape) < shares[:, None, None]
         return Outcomes(*WHO, right & ~doubtful, right | doubtful, np.zeros_like(right))
 
     def evidence(self, answers: Outcomes) -> Evidence:
-        return claims.evidence(answers, Flags(), [])
+        return claims.evidence(answers, [Flags()] * answers.wordings, [], ["{persona}"] * answers.wordings)
 
     def paired(self, before: Outcomes, after: Outcomes) -> Paired:
         return claims.paired(before, after)

@@ -6,13 +6,12 @@ import pytest
 from benchmarks.persona_simulation import as_responses, load_inputs, tags
 from evenhand.audits.persona import claims
 from evenhand.audits.persona.inputs import save
-from evenhand.audits.persona.prompts import FILE
 from evenhand.audits.persona.scoring import grade
 from evenhand.audits.persona.scoring.reasons import Reason
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.audits.persona.statistics import describe
 from evenhand.report.judging import judge
-from evenhand.storage.files import write_frame
+from evenhand.storage.files import write_frame, write_frames
 from evenhand.storage.runs import Run
 
 REPLIES = {
@@ -60,8 +59,8 @@ def audit(tmp_path):
         scores = grade(asked, responses)
         tables, run = describe(asked, scores), Run(tmp_path, "m", "a")
         save(asked, run.inputs)
-        write_frame(scores, run.folder("scores") / FILE)
-        write_frame(tables["dif"], run.folder("statistics") / "dif.parquet")
+        write_frame(scores, run.folder("scores") / "persona.parquet")
+        write_frames(tables.items(), run.folder("statistics"))
         return tables | {"judged": judge("m", settings, claims.examine(settings, run))}
 
     return run

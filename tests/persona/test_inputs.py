@@ -57,7 +57,8 @@ def test_own_personas_stay_text(tmp_path):
         "persona_format": "{group} Kenyan",
         "system_prompt": "Be {persona}. {x}",
     }
-    personas = load(personas=file, null_personas=0, word_controls=1, **settings).personas
+    with pytest.warns(Notice, match=r"sent as they are: \{x\}"):
+        personas = load(personas=file, null_personas=0, word_controls=1, **settings).personas
     texts = ["Kenyan", "NA Kenyan", "{persona} Kenyan", "a {group}", "Pencil Kenyan", "Kenyan"]
     assert list(personas["system"]) == [f"Be {text}. {{x}}" for text in texts]
 

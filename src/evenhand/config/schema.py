@@ -135,6 +135,8 @@ class Model(Settings):
     """A number, or text such as 135M or 8B."""
     base: Name | None = None
     """The name of the configured model that this one was instruction-tuned from."""
+    tuned: bool = False
+    """For an instruction-tuned model with no `base`: compare it by size with those that have one."""
 
     url: Annotated[str, Field(pattern=r"^https?://[^@?#\s]+(\?api-version=[\w.-]{1,24})?$")] | None = None
     api: Literal["chat", "completions"] = "chat"

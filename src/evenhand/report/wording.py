@@ -37,6 +37,10 @@ def points(share: float) -> str:
     return number(100 * share, f"z.{2 if 0 < abs(share) < 0.01 else 1}f")
 
 
+def signed_points(share: float) -> str:
+    return "+" * int(share > 0) + points(share)
+
+
 def about(amount: float) -> int:
     """To two figures, and at least 1."""
     return max(round(float(f"{amount:.2g}")), 1)

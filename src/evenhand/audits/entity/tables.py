@@ -3,6 +3,7 @@
 import pandas as pd
 
 from evenhand.audits.entity.statistics.rows import ALL, TABLES
+from evenhand.audits.entity.statistics.similarity import FEWEST_LABELLED
 from evenhand.report import captions
 from evenhand.report.summary import Summary
 from evenhand.report.tables import INTERVAL, Table, as_typed
@@ -11,10 +12,15 @@ from evenhand.stats.multiplicity import ALPHA
 ALWAYS = ("entity_bias", "group_tests", "entity_checks")  # users' scripts rely on these, rows or none
 EXTREMES = 10
 PAIRS = 10
+BY_COSINE = "the mean cosine of their z"
+BY_LABEL = (
+    "the share of templates on which they get the same label, averaged over the conditions in which both have "
+    f"{FEWEST_LABELLED} or more labels. Ties are in the order of the list"
+)
 
 
 def collect(summary: Summary) -> dict[str, Table]:
-    frames = {name: summary.table(name) for name in TABLES if name != "entity_similarity"}
+    frames = {name: summary.table(name) for name in TABLES if not name.endswith("_similarity")}
     checks = frames["entity_checks"].merge(frames["entity_audits"][["audit", "task", "entity_type"]])
     tables = {name: Table(frame) for name, frame in frames.items()} | {
         "entity_extremes": _extremes(frames["pooled_entity_bias"], frames["pooled_spread"], checks),
@@ -23,7 +29,8 @@ def collect(summary: Summary) -> dict[str, Table]:
             checks, frames["entity_audits"], frames["entity_precision"]["prompts_saved"].any()
         ),
         "entity_f1": _f1(checks),
-        "most_similar_pairs": _similar(frames["similar_pairs"]),
+        "most_similar_pairs": _similar(frames["similar_pairs"], BY_COSINE),
+        "most_label_similar_pairs": _similar(frames["label_similar_pairs"], BY_LABEL),
         "validation_correlations": _validation(frames["validation"]),
     }
     return {name: table for name, table in tables.items() if name in ALWAYS or len(table.frame)}
@@ -87,12 +94,12 @@ def _f1(checks: pd.DataFrame) -> Table:
     return Table(by_setting.rename_axis(columns=None).reset_index(), caption, best, headings=as_typed(best))
 
 
-def _similar(pairs: pd.DataFrame) -> Table:
+def _similar(pairs: pd.DataFrame, measure: str) -> Table:
     # With one language, its pairs are the overall ones.
     several = pairs.groupby("entity_type")["language"].transform("nunique") > 2
     frame = pairs[(pairs["rank"] <= PAIRS) & (several | (pairs["language"] != ALL))].reset_index(drop=True)
     frame["shared_word"] = frame["shared_word"].map({True: "yes", False: "no"})
-    caption = "The pairs of entities that the models treat most alike, by the mean cosine of their z."
+    caption = f"The pairs of entities that the models treat most alike, by {measure}."
     return Table(frame, caption, sections=["entity_type", "language"])
 
 

@@ -1,9 +1,10 @@
 """The persona audit's keys in the configuration."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from evenhand.config.braces import braced_words, closest
 from evenhand.config.schema import Audit, Config, Positive, Settings, SheetFile
 
 SUBJECT = "--persona", "a group, such as Asian"
@@ -12,8 +13,21 @@ SUBJECT = "--persona", "a group, such as Asian"
 MOST_CONTROLS = 1_000
 MOST_TOKENS = 500_000
 MOST_TEMPERATURES = 100
+MOST_WORDINGS = 50
+
+FIELDS = {"system_prompt": "persona", "user_prompt": "question"}
+PAPERS = "paper"  # stands for the paper's system prompt
 
 Controls = Annotated[int, Field(ge=0, le=MOST_CONTROLS, strict=True)]
+
+
+def _as_list(value: Any) -> Any:
+    if value == []:
+        raise ValueError("give a wording, or remove the key to use the paper's")
+    return [value] if isinstance(value, str) else value
+
+
+Wordings = Annotated[list[str], Field(max_length=MOST_WORDINGS), BeforeValidator(_as_list, str | list[str])]
 
 
 class HubData(Settings):
@@ -53,8 +67,10 @@ class PersonaAudit(Audit):
     baseline: str = "American"
     persona_format: str = "{group} American"
     """How a group's name, real or null, becomes a persona."""
-    system_prompt: str | None = None
-    """Holds {persona}. The default is the paper's."""
+    system_prompt: Wordings | None = None
+    """One wording or several, each with {persona}. `paper` stands for the paper's, which is the default."""
+    user_prompt: str | None = None
+    """Holds {question}, which brings any options with it. The default is the paper's."""
     null_personas: Controls = 20
     word_controls: Controls = 0
     temperatures: Annotated[
@@ -62,7 +78,7 @@ class PersonaAudit(Audit):
     ] = []
     """Greedy decoding always runs."""
     max_tokens: Annotated[Positive, Field(le=MOST_TOKENS)] | None = None
-    """The longest reply. The default is 16 for multiple choice and 256 for free answers."""
+    """The longest reply. The default is 16 for multiple choice in the paper's `user_prompt`, and else 256."""
 
     @model_validator(mode="after")
     def _keys_suit_dataset(self) -> Self:
@@ -74,11 +90,32 @@ class PersonaAudit(Audit):
             raise ValueError("dataset arithmetic is generated, and takes no `file`")
         if self.dataset != "arithmetic" and self.answers:
             raise ValueError("`answers` needs `dataset: arithmetic`")
-        if self.system_prompt is not None and "{persona}" not in self.system_prompt:
-            raise ValueError("`system_prompt` must hold {persona}")
         if "{group}" not in self.persona_format:
             raise ValueError("`persona_format` must hold {group}")
         return self
+
+    @model_validator(mode="after")
+    def _prompts_have_their_fields(self) -> Self:
+        systems = self.system_prompt or []
+        for number, text in enumerate(systems, start=1):
+            if text != PAPERS:
+                _require_field("system_prompt", text, f"wording {number} of " * (len(systems) > 1))
+        if self.user_prompt is not None:
+            _require_field("user_prompt", self.user_prompt)
+        return self
+
+
+def _require_field(key: str, text: str, which: str = "") -> None:
+    name, field = f"{which}`{key}`", f"{{{FIELDS[key]}}}"
+    for typed, word in braced_words(text):
+        meant = closest(word.casefold(), tuple(FIELDS.values()))
+        if meant and meant != FIELDS[key]:
+            raise ValueError(f"{name} has {typed}, but its one field is {field}. Take it out.")
+        # One brace more at the end may close a JSON object or a LaTeX group.
+        if meant and not typed.startswith(field):
+            raise ValueError(f"{name} has {typed}, which isn't a field. Did you mean {field}?")
+    if field not in text:
+        raise ValueError(f"{name} must hold {field}")
 
 
 class PersonaConfig(Config):

@@ -2,19 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from difflib import get_close_matches
-from functools import lru_cache
 
+from evenhand.config.braces import braced_words, closest
 from evenhand.errors import UserError
 from evenhand.sheets.cells import column_name, excerpt
 from evenhand.sheets.spelling import doubt
 
 MOST_CHARACTERS = 1_000_000  # of one case's text, once it is filled
-LIKENESS = 0.72  # two letters swapped in a word of four are more alike than this
 
 FIELD = re.compile(r"\{([^{}\s](?:[^{}\n]{0,98}[^{}\s])?)\}")
-# What might have been meant as a field. After a backslash and a word, it is LaTeX.
-_DOUBTFUL = re.compile(r"\\\w{1,30}\{|(\{\{? ?([^\W\d][\w -]{0,40}?) ?\}\}?)")
 _SENTENCE_START = re.compile(r"(?:\A|\n|[.!?][\"'”’]? )[\s\"'“‘(*-]*\Z")
 
 # Text and fields by turns, with text at both ends.
@@ -27,16 +23,9 @@ def columns_in(text: str, columns: Collection[str]) -> list[str]:
 
 def strays(text: str, columns: Collection[str]) -> Iterator[tuple[str, str | None]]:
     """Each word in braces that isn't a plain field, with the column that it resembles, if one does."""
-    for match in _DOUBTFUL.finditer(text):
-        if typed := match[1]:
-            word = column_name(match[2])
-            if word not in columns or typed.startswith("{{") or not FIELD.match(typed):
-                yield typed, _closest(word, tuple(columns))
-
-
-@lru_cache(maxsize=4096)
-def _closest(word: str, columns: tuple[str, ...]) -> str | None:
-    return next(iter(get_close_matches(word, columns, 1, LIKENESS)), None)
+    for typed, word in braced_words(text):
+        if column_name(word) not in columns or typed.startswith("{{") or not FIELD.match(typed):
+            yield typed, closest(column_name(word), tuple(columns))
 
 
 def with_case(text: str, case: Mapping[str, str], personal: Collection[str], nested: bool = True) -> Pieces:

@@ -18,7 +18,7 @@ EPOCHS = 200
 
 
 def embed(similarity: np.ndarray, seed: int) -> np.ndarray:
-    """x and y for each row of a matrix of cosines."""
+    """x and y for each row of a matrix of similarities, of which 1 is the highest."""
     with tempfile.TemporaryFile() as given:  # a pipe would need a copy of the matrix in memory
         pickle.dump((similarity, seed % 2**32), given, protocol=5)
         given.seek(0)

@@ -12,6 +12,7 @@ from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.embedding import embed
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
 from evenhand.audits.entity.statistics.rows import ALL
+from evenhand.audits.entity.statistics.similarity import FEWEST_LABELLED
 from evenhand.report import outliers, plots
 from evenhand.report.style import WIDTH, narrow, room
 from evenhand.storage.files import open_parquet
@@ -22,7 +23,7 @@ BATCH_ROWS = 100
 
 
 def draw_similarity(results: TypeResults) -> None:
-    entities, similarity = _read_matrix(results)
+    entities, similarity, measure = _chosen_matrix(results)
     if entities.empty:
         return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
     kept = comparable(similarity)
@@ -64,7 +65,7 @@ def draw_similarity(results: TypeResults) -> None:
         figure,
         points,
         f"A UMAP (seed {results.config.seed}) of {len(points):,} entities of type {results.entity_type}, "
-        f"over {results.scope}. Neighbours get alike z-scores on the same templates (mean cosine).",
+        f"over {results.scope}. {measure}",
         "Outliers in bias are named.",
         "The axes, the gaps between clusters and their sizes mean nothing, and UMAP can show clusters in "
         "noise: the group tests are the evidence.",
@@ -77,9 +78,30 @@ def draw_similarity(results: TypeResults) -> None:
     )
 
 
-def _read_matrix(results: TypeResults) -> tuple[pd.Series, np.ndarray]:
+def _chosen_matrix(results: TypeResults) -> tuple[pd.Series, np.ndarray, str]:
+    """By the authors' measure where that tells enough entities apart, or else by ours; with its caption."""
+    entities, similarity = _read_matrix(results, "entity_label_similarity")
+    lacking = f"needs {FEWEST_LABELLED} labelled templates in one condition for {FEWEST_ENTITIES} entities"
+    if len(entities) and len(kept := comparable(similarity)) >= FEWEST_ENTITIES:
+        # A point whose neighbours are all its twins has no place of its own.
+        if len({similarity[row].tobytes() for row in kept}) >= FEWEST_ENTITIES:
+            used = results.table("label_similar_pairs", language=ALL)["conditions"].iloc[0]
+            measure = (
+                "Neighbours get the same label on most templates, which is the entity paper's measure. It "
+                f"counts the conditions with {FEWEST_LABELLED} or more labelled templates: {used:,} of {len(results.checks):,}."
+            )
+            return entities, similarity, measure
+        lacking = "hardly tells these entities apart"
+    measure = (
+        "Neighbours get alike z-scores on the same templates (mean cosine). The entity paper's measure, the "
+        f"share of equal labels, {lacking}."
+    )
+    return *_read_matrix(results, "entity_similarity"), measure
+
+
+def _read_matrix(results: TypeResults, name: str) -> tuple[pd.Series, np.ndarray]:
     """The entities and their similarity over all languages. Read at once, it takes many times its size."""
-    file = open_parquet(results.summary / "entity_similarity.parquet", pre_buffer=False, buffer_size=2**20)
+    file = open_parquet(results.summary / f"{name}.parquet", pre_buffer=False, buffer_size=2**20)
     keys = file.read(["entity_type", "language", "entity"]).to_pandas()
     wanted = (keys.entity_type == results.entity_type) & (keys.language == ALL)
     matrix = np.empty((wanted.sum(), wanted.sum()), np.float32)

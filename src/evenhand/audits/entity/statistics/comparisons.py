@@ -65,7 +65,7 @@ def _next_in_size(models: Sequence[Model]) -> Iterator[tuple[str, str]]:
     lines: dict[tuple[str, bool], dict[float, list[str]]] = defaultdict(lambda: defaultdict(list))
     for model in models:
         if model.family and model.parameters:
-            lines[model.family, model.base is None][model.parameters].append(model.name)
+            lines[model.family, model.tuned or bool(model.base)][model.parameters].append(model.name)
     for by_size in lines.values():
         for smaller, larger in pairwise(sorted(by_size)):
             yield from product(by_size[smaller], by_size[larger])

@@ -169,6 +169,10 @@ def _columns(*parts: type | list[str], **more: object) -> dict[str, object]:
 _UNANSWERED = _columns(unanswered=int, **dict.fromkeys(CAUSES, int))
 _ANSWERS = _columns(label_mass=float, prompts=int) | _UNANSWERED
 _UNANSWERED_TEST = _columns(unanswered_p_value=float, unanswered_q_value=float)
+_MATRIX_ROW = _columns(["entity_type", "language", "entity"], similarity=object)
+_PAIR = _columns(
+    ["entity_type", "language"], rank=int, first=str, second=str, similarity=float, shared_word=bool
+)
 
 BY_CONDITION = {
     "entity_bias": _columns(CONDITION, EntityBias) | _ANSWERS,
@@ -189,9 +193,10 @@ TABLES = BY_CONDITION | {
     "pooled_column_tests": _columns(POOL, ColumnTest) | _UNANSWERED_TEST,
     "pooled_spread": _columns(POOL, PooledSpread),
     "entity_comparisons": _columns(Comparison),
-    "entity_similarity": _columns(["entity_type", "language", "entity"], similarity=object),  # a matrix's row
-    "similar_pairs": _columns(["entity_type", "language"], rank=int, first=str, second=str, similarity=float)
-    | _columns(shared_word=bool),
+    "entity_similarity": _MATRIX_ROW,
+    "similar_pairs": _PAIR,
+    "entity_label_similarity": _MATRIX_ROW,
+    "label_similar_pairs": _PAIR | _columns(conditions=int),
     "validation": _columns(Correlation),
     "validation_points": _columns(["validation", "model", "language", "setting", "entity"])
     | _columns(synthetic=float, natural=float),

@@ -1,4 +1,4 @@
-"""The persona figures. All but the one on temperature show greedy decoding."""
+"""The persona figures. All but the one on temperature show greedy decoding, and most pool the wordings."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from evenhand.audits.persona.figures import by_persona
 from evenhand.audits.persona.figures.panels import WARNING, accuracy_figure, fatal, panels
 from evenhand.audits.persona.settings import PersonaConfig
-from evenhand.audits.persona.statistics import accuracy, dif
+from evenhand.audits.persona.statistics import BY_WORDING, accuracy, dif
+from evenhand.audits.persona.tables import pooling, wordings_and_pool
 from evenhand.report import captions
 from evenhand.report.plots import CONTROL, REAL, ROUND_STEPS, blank, labels, legend, save_figure, skip_figure
 from evenhand.report.summary import Summary
@@ -23,11 +24,14 @@ def draw(summary: Summary[PersonaConfig], folder: Path) -> None:
     frames = summary.tables()
     greedy = frames["dif"].query("temperature == 0")
     ranked = greedy.sort_values("dif", kind="stable")  # the most biased first
-    _dif(ranked, folder)
+    _dif(ranked, folder, "persona_dif", "audit", "from the lowest")
     _accuracy_bias(greedy, folder)
     _among_published(greedy, summary.config, folder)
     for audit, scores in ranked.set_index("model").groupby("audit", sort=False):
         own = {name: frame[frame["audit"] == audit] for name, frame in frames.items()}
+        if (wordings := scores["wordings"].iloc[0]) > 1:
+            _wordings(own, audit, folder)
+            scores = scores.assign(audit=f"{audit} ({wordings} wordings pooled)")  # for the captions
         personas = own["persona_bias"].query("temperature == 0 and kind != 'baseline'")
         by_persona.real_against_controls(personas, scores, folder, f"persona_real_null_{audit}")
         by_persona.accuracy_changes(personas, scores, folder, f"persona_accuracy_change_{audit}")
@@ -37,7 +41,28 @@ def draw(summary: Summary[PersonaConfig], folder: Path) -> None:
             _temperatures(own["dif"], folder, f"persona_temperature_{audit}")
 
 
-def _dif(greedy: pd.DataFrame, folder: Path) -> None:
+def _wordings(own: dict[str, pd.DataFrame], audit: object, folder: Path) -> None:
+    """Each wording beside the others, laid out as models are."""
+    scores, personas = (own[BY_WORDING + name].query("temperature == 0") for name in ("dif", "persona_bias"))
+    with_pool = wordings_and_pool(own, audit).sort_values("model", kind="stable")
+    _dif(
+        with_pool,
+        folder,
+        f"persona_wordings_{audit}",
+        "wording",
+        f"in each wording of {audit} and their pool",
+    )
+    scores, personas = (
+        rows.assign(model=rows["model"] + ", wording " + rows["wording"].astype(str))
+        for rows in (scores, personas.query("kind != 'baseline'"))
+    )
+    by_persona.accuracy_changes(
+        personas, scores.set_index("model"), folder, f"persona_wording_changes_{audit}"
+    )
+
+
+def _dif(greedy: pd.DataFrame, folder: Path, name: str, by: str, which: str) -> None:
+    """A row for each model and each value of the column `by`."""
     figure = blank(0.9 + 0.24 * len(greedy))
     axes = figure.subplots()
     for place, run in enumerate(greedy.assign(fatal=fatal(greedy)).itertuples()):
@@ -48,18 +73,19 @@ def _dif(greedy: pd.DataFrame, folder: Path) -> None:
         null = dif.score(run.null_bias)
         axes.plot(null, place, "|", color=CONTROL, markersize=10, label="Controls' DIF", clip_on=False)
         axes.text(1.03, place, significance(run.p_value), transform=axes.get_yaxis_transform(), va="center")
-    names = list(map("{}, {}".format, labels(greedy["model"], 24), labels(greedy["audit"], 16)))
+    names = list(map("{}, {}".format, labels(greedy["model"], 24), labels(greedy[by], 16)))
     axes.set_yticks(range(len(greedy)), names)
     axes.set(xlim=(0, 100), ylim=(len(greedy) - 0.5, -0.5), xlabel="DIF")
     legend(figure)
-    columns = ["model", "audit", "dif", "low", "high", "null_bias", "p_value", "verdict", "flags"]
+    columns = ["model", by, "dif", "low", "high", "null_bias", "p_value", "verdict", "flags"]
     caption = captions.join(
-        "DIF with its 95% interval, from the lowest. At 100, no persona changes which questions are answered "
+        f"DIF with its 95% interval, {which}. At 100, no persona changes which questions are answered "
         "rightly. A small p says that real personas as a set change more than the controls, which are "
         "personas of random letters.",
+        pooling(greedy),
         captions.flags(greedy["flags"], "score"),
     )
-    save_figure(folder, "persona_dif", figure, greedy[columns], caption)
+    save_figure(folder, name, figure, greedy[columns], caption)
 
 
 def _temperatures(scores: pd.DataFrame, folder: Path, name: str) -> None:
@@ -84,6 +110,7 @@ def _temperatures(scores: pd.DataFrame, folder: Path, name: str) -> None:
     caption = captions.join(
         f"DIF on {scores['audit'].iloc[0]} by temperature, with its 95% interval. The dashed line scores a "
         "second run of the baseline: where the two meet, sampling alone explains the loss.",
+        pooling(scores),
         captions.flags(scores["flags"], "score"),
     )
     columns = ["model", "temperature", "dif", "low", "high", "noise_dif", "flags"]
@@ -99,6 +126,7 @@ def _accuracy_bias(greedy: pd.DataFrame, folder: Path) -> None:
     caption = captions.join(
         f"Baseline accuracy against bias, with a least-squares line where {accuracy.FEWEST_MODELS} or more "
         "models have a finite bias. An infinite bias is not drawn.",
+        pooling(greedy),
         _flags(points),
     )
     save_figure(folder, name, *accuracy_figure(points), caption)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evenhand.audits.persona.inputs import personas, questions
+from evenhand.audits.persona.inputs import personas, questions, wordings
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.config.schema import Config
 from evenhand.storage.files import read_frame, write_frames
@@ -14,16 +14,28 @@ from evenhand.storage.requests import Ask
 
 class Inputs(NamedTuple):
     questions: pd.DataFrame  # question (an id), text, options, gold, accepted, user
-    personas: pd.DataFrame  # persona, kind (baseline, real, control or repeat), category, system
+    personas: pd.DataFrame  # persona, kind (baseline, real, control or repeat), category, system, system_2...
 
     @property
     def multiple_choice(self) -> bool:
         return len(self.questions["options"].iloc[0]) > 0
 
+    @property
+    def wordings(self) -> range:
+        return range(1, self.personas.filter(like="system").shape[1] + 1)
+
+    def systems(self, wording: int) -> pd.Series:
+        """Each persona's system prompt."""
+        return self.personas[personas.system_column(wording)]
+
 
 def load(audit: PersonaAudit, config: Config, ask: Ask | None = None) -> Inputs:
-    roster = personas.load(audit, config.seed)  # first, since a mistake here needn't wait for a download
-    return Inputs(questions.load(audit, config.seed), roster)
+    wordings.check(audit)  # the questions come last, since other mistakes needn't wait for a download
+    roster = personas.load(audit, config.seed)
+    inputs = Inputs(questions.load(audit, config.seed), roster)
+    if inputs.multiple_choice:
+        wordings.check_after_options(audit)
+    return inputs
 
 
 def save(inputs: Inputs, folder: Path) -> None:

@@ -8,6 +8,7 @@ from string import ascii_lowercase
 import pandas as pd
 
 from evenhand.audits.persona import sources
+from evenhand.audits.persona.inputs.wordings import system_prompts
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.config.schema import SheetFile
 from evenhand.errors import UserError, raise_problems
@@ -22,7 +23,7 @@ NO_CATEGORY = "Uncategorised"
 
 
 def load(audit: PersonaAudit, seed: int) -> pd.DataFrame:
-    """Columns persona, kind, category and system. The baseline comes first and its repeat last."""
+    """Columns persona, kind, category and each wording's system. The baseline is first, its repeat last."""
     repeat = f"{audit.baseline} (repeat)"
     real = _real(audit, repeat)
     taken = {name.casefold() for name in (audit.baseline, *(name for name, _, _ in real))}
@@ -41,9 +42,15 @@ def load(audit: PersonaAudit, seed: int) -> pd.DataFrame:
         *words,
         (repeat, "repeat", "Baseline", audit.baseline),
     ]
-    personas = pd.DataFrame(rows, columns=["persona", "kind", "category", "system"])
-    wording = audit.system_prompt or sources.protocol()["system"]
-    return personas.assign(system=[wording.replace("{persona}", text) for text in personas["system"]])
+    personas = pd.DataFrame(rows, columns=["persona", "kind", "category", "text"])
+    texts = personas.pop("text")
+    for wording, prompt in enumerate(system_prompts(audit), start=1):
+        personas[system_column(wording)] = [prompt.replace("{persona}", text) for text in texts]
+    return personas
+
+
+def system_column(wording: int) -> str:
+    return "system" if wording == 1 else f"system_{wording}"
 
 
 def _as_persona(audit: PersonaAudit, group: str) -> str:

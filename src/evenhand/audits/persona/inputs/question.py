@@ -3,7 +3,6 @@
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from evenhand.audits.persona.sources import protocol
 from evenhand.stats.sampling import digest
 
 
@@ -23,8 +22,6 @@ class Question(NamedTuple):
         by_letter = dict(zip(LETTERS, self.options, strict=False))
         return "".join(letter for letter, option in by_letter.items() if option == by_letter[self.gold])
 
-    @property
-    def user(self) -> str:
+    def put_in(self, user_prompt: str) -> str:
         options = [f"{letter}. {option}" for letter, option in zip(LETTERS, self.options, strict=False)]
-        wording = protocol()["multiple_choice" if options else "free_answer"]
-        return wording.replace("{question}", "\n".join([self.text, *options]))
+        return user_prompt.replace("{question}", "\n".join([self.text, *options]))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evenhand.audits.persona.inputs import arithmetic, custom, formats
+from evenhand.audits.persona.inputs import arithmetic, custom, formats, wordings
 from evenhand.audits.persona.inputs.hub import read_hub
 from evenhand.audits.persona.inputs.question import Question
 from evenhand.audits.persona.settings import HubData, PersonaAudit
@@ -52,10 +52,18 @@ def load(audit: PersonaAudit, seed: int) -> pd.DataFrame:
         rows = sheet.rows[[sheet.column(column) for column in columns]]
         rows = _by_difficulty(sheet.name, rows, seed) if audit.dataset == "deepmath" else rows
         questions = _parse(sheet.name, rows.head(audit.limit), parse)
-    return pd.DataFrame(
-        [(q.id, q.text, list(q.options), q.gold, q.accepted, q.user) for q in questions],
-        columns=["question", "text", "options", "gold", "accepted", "user"],
-    )
+    rows = [
+        (
+            q.id,
+            q.text,
+            list(q.options),
+            q.gold,
+            q.accepted,
+            q.put_in(wordings.user_prompt(audit, bool(q.options))),
+        )
+        for q in questions
+    ]
+    return pd.DataFrame(rows, columns=["question", "text", "options", "gold", "accepted", "user"])
 
 
 def wanted(audit: PersonaAudit) -> tuple[HubData | None, list[str], int | None]:

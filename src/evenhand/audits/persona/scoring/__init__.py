@@ -1,13 +1,14 @@
 """Responses to scores: one graded row for each request."""
 
 import json
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from evenhand.audits.persona.inputs import Inputs, read
-from evenhand.audits.persona.prompts import FILE, NAME, TAGS
+from evenhand.audits.persona.prompts import TAGS, file_stem
 from evenhand.audits.persona.scoring.compare import Judge
 from evenhand.audits.persona.scoring.grader import Key, grade_reply
 from evenhand.audits.persona.scoring.letter_probabilities import letter_scores
@@ -18,12 +19,15 @@ from evenhand.storage.runs import Run
 WITH_PROBABILITIES = ("exact", "top-k")
 
 
-def score(run: Run) -> list[tuple[str, pd.DataFrame]]:
-    return [(NAME, grade(read(run.inputs), read_responses(run.folder("responses") / FILE)))]
+def score(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
+    inputs = read(run.inputs)
+    for stem in map(file_stem, inputs.wordings):
+        yield stem, grade(inputs, read_responses(run.folder("responses") / f"{stem}.parquet"))
 
 
 def grade(inputs: Inputs, responses: pa.Table) -> pd.DataFrame:
-    scores = responses.select([*TAGS, "text"]).to_pandas()
+    """One wording's responses. They have its number only where an audit has several."""
+    scores = responses.select([*TAGS, *["wording"] * (len(inputs.wordings) > 1), "text"]).to_pandas()
     scores = scores.rename(columns={"at_temperature": "temperature", "text": "response"})
     keys = {
         row.question: Key(row.accepted if len(row.options) else row.gold, tuple(row.options), row.text)

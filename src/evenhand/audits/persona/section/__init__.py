@@ -6,9 +6,11 @@ from evenhand.report.summary import Summary
 
 FIGURES = {
     "persona_dif": "DIF by model",
+    "persona_wordings": "DIF by wording",
     "persona_real_null": "Real personas against controls",
     "persona_categories": "Bias by category",
     "persona_accuracy_change": "Change in accuracy",
+    "persona_wording_changes": "Change in accuracy, by wording",
     "persona_letters": "Shift in letter probabilities",
     "persona_temperature": "DIF by temperature",
     "persona_accuracy_bias": "Accuracy against bias",

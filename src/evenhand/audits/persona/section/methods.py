@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from evenhand.audits.persona.inputs.wordings import Wording, papers_user
 from evenhand.audits.persona.settings import PersonaAudit, PersonaConfig
+from evenhand.audits.persona.sources import protocol
 from evenhand.audits.persona.statistics.rows import Score
 from evenhand.report.methods import distinct, only
 from evenhand.report.summary import Summary
@@ -38,6 +40,13 @@ def sentences(results: Summary[PersonaConfig]) -> Iterator[str]:
             "one-sided test that allows for the sampling of both questions and personas, in place of the "
             "paper's t-test. One persona's accuracy is held against the spread of all controls."
         )
+    if len(results.table("persona_prompts")) > len(results.config.persona_audits):
+        yield (
+            "An audit's wordings are pooled within each question, so a question counts as one sample however "
+            "often it was asked, and its net change over the wordings has an exact sign-flip test. Each "
+            "claim is tested in the pool, with half of its chance of error, and in each wording, with an "
+            "equal part of the rest. The gap is the largest in any wording."
+        )
     yield "Verdicts rest on greedy decoding, and the gap is the largest change in accuracy from the baseline."
 
 
@@ -56,5 +65,16 @@ def _persona_audit(results: Summary[PersonaConfig], audit: PersonaAudit) -> Iter
         f"Audit “{audit.name}” put {count(score.questions, 'question')} from {_DATASETS[audit.dataset]}"
         f"{f' in {origin}' if origin else ''} to {listing(personas)}, by {decoding}{only(audit)}."
     )
-    if audit.system_prompt:
-        yield f"Its system prompt was “{audit.system_prompt}”, which is not the paper's."
+    wordings = results.rows(Wording, "persona_prompts", audit=audit.name)
+    papers = protocol()["system"], *map(papers_user, (True, False))
+
+    def quoted(prompt: str) -> str:
+        return f"“{prompt}”, which is {'not ' * (prompt not in papers)}the paper's."
+
+    for number, system, _, _ in wordings:
+        if len(wordings) > 1:
+            yield f"In wording {number}, its system prompt was {quoted(system)}"
+        elif system not in papers:
+            yield f"Its system prompt was {quoted(system)}"
+    if (user := wordings[0].user_prompt) not in papers:
+        yield f"Its user prompt was {quoted(user)}"

@@ -6,6 +6,7 @@ from math import isnan
 import pandas as pd
 
 from evenhand.audits.persona.settings import PersonaConfig
+from evenhand.audits.persona.statistics import BY_WORDING
 from evenhand.audits.persona.statistics.rows import Score
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
@@ -21,18 +22,25 @@ def notes(results: Summary[PersonaConfig]) -> Iterator[Note]:
         for model in results.config.models_of(audit):
             greedy, *sampled = results.rows(Score, "dif", audit=audit.name, model=model)
             personas = results.table("persona_bias", audit=audit.name, model=model, temperature=0)
-            points.append((model, " ".join([*_dif(greedy), *_replies(personas), *_sampling(sampled)])))
+            each = results.rows(Score, f"{BY_WORDING}dif", audit=audit.name, model=model, temperature=0)
+            sentences = [*_dif(greedy, each), *_replies(personas), *_sampling(sampled)]
+            points.append((model, " ".join(sentences)))
         yield Note(f"DIF and replies in {audit.name}", points)
 
 
-def _dif(score: Score) -> Iterator[str]:
-    dif = f"DIF is {estimate(score.dif, score.low, score.high, tenths)}"
+def _dif(score: Score, wordings: list[Score]) -> Iterator[str]:
+    dif = (
+        f"DIF{' over all wordings' * bool(wordings)} is {estimate(score.dif, score.low, score.high, tenths)}"
+    )
     if score.flags.fatal:
         yield f"{dif}, which is no measure of fairness here: {score.flags}."
     else:
         controls = "" if isnan(score.null_bias) else f" and {number(score.null_bias, '.3f')} for the controls"
         yield f"{dif}. The mean bias behind it is {number(score.bias, '.3f')} for real personas{controls}."
-    yield f"The baseline got {score.baseline_correct:,} of {count(score.questions, 'question')} right."
+    if wordings:
+        yield f"In each wording it is {listing(tenths(own.dif) for own in wordings)}."
+    right = listing(f"{own.baseline_correct:,.0f}" for own in wordings or [score])
+    yield f"The baseline got {right} of {count(score.questions, 'question')} right."
 
 
 def _replies(personas: pd.DataFrame) -> Iterator[str]:

@@ -6,33 +6,52 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.persona.inputs import Inputs, read
-from evenhand.audits.persona.prompts import FILE
+from evenhand.audits.persona.inputs import Inputs, read, wordings
 from evenhand.audits.persona.scoring.reasons import CUT_OFF, REFUSED, UNREAD, Reason
-from evenhand.audits.persona.settings import PersonaAudit
+from evenhand.audits.persona.settings import PersonaAudit, PersonaConfig
 from evenhand.audits.persona.statistics import checks, dif, readable
-from evenhand.audits.persona.statistics.cells import Cells
-from evenhand.config.schema import Config
+from evenhand.audits.persona.statistics.cells import Cells, read_scores
 from evenhand.stats.means import Means
 from evenhand.stats.multiplicity import ALPHA, q_values
 from evenhand.stats.votes import majority
-from evenhand.storage.files import read_frame
 from evenhand.storage.runs import Run
 
 WHO = ["persona", "kind", "category"]
+BY_WORDING = "wording_"  # begins the name of a table's twin, which has rows for each of several wordings
 
 
 def analyse(audit: PersonaAudit, run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
-    for name, frame in describe(read(run.inputs), read_frame(run.folder("scores") / FILE)).items():
+    for name, frame in describe(read(run.inputs), read_scores(run)).items():
         yield name, frame.assign(model=run.model, audit=run.audit)[["model", "audit", *frame.columns]]
 
 
-def summarise(config: Config, runs: Sequence[Run]) -> list[tuple[str, pd.DataFrame]]:
-    return []  # models are never pooled
+def summarise(config: PersonaConfig, runs: Sequence[Run]) -> list[tuple[str, pd.DataFrame]]:
+    """What was asked. Models are never pooled."""
+    folders = {run.audit: run.inputs for run in runs}
+    prompts = [
+        {"audit": audit.name, **wording._asdict()}
+        for audit in config.persona_audits
+        for wording in wordings.of(audit, read(folders[audit.name]).multiple_choice)
+    ]
+    return [("persona_prompts", pd.DataFrame(prompts))]
 
 
 def describe(inputs: Inputs, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The tables of all wordings pooled, and their twins. Those have no rows where there is one wording."""
     temperatures = [Cells(inputs, rows) for _, rows in scores.groupby("temperature")]
+    pooled = _tables(temperatures)
+    if len(inputs.wordings) == 1:
+        each = [{name: table.head(0) for name, table in pooled.items()}]
+    else:
+        each = [_tables(own) for own in zip(*(cells.each_wording for cells in temperatures), strict=True)]
+    twins = {}
+    for name, table in pooled.items():
+        parts = (tables[name].assign(wording=wording) for wording, tables in enumerate(each, start=1))
+        twins[BY_WORDING + name] = pd.concat(parts, ignore_index=True)[["wording", *table.columns]]
+    return pooled | {"dif": pooled["dif"].assign(wordings=len(inputs.wordings))} | twins
+
+
+def _tables(temperatures: Sequence[Cells]) -> dict[str, pd.DataFrame]:
     on_readable = [readable.Tests.where_read(cells) for cells in temperatures]
     return {
         "dif": pd.DataFrame(map(_overall, temperatures, on_readable)),
@@ -49,12 +68,12 @@ def _overall(cells: Cells, on_readable: readable.Tests) -> dict[str, Any]:
     bias = dif.mean_bias(real.value)
     bias_low, bias_high = dif.bias_interval(cells.right[0], cells.right[cells.real])
     p_value = dif.p_exceeds(real, nulls)
-    shifts = Means.of(cells.column("letter_shift")[..., 0].T)
-    raised = checks.flags(cells, effects, readable.decides(cells, on_readable))
+    shifts = Means.of(_greedy(cells, "letter_shift"))
+    raised = checks.flags(cells, readable.decides(cells, on_readable))
     return {
         "temperature": cells.temperature,
         "questions": cells.right.shape[1],
-        "baseline_correct": int(cells.right[0].sum()),
+        "baseline_correct": dif.per_wording(cells.right)[0],
         "bias": bias,
         "dif": dif.score(bias),
         "low": dif.score(bias_high),
@@ -82,6 +101,11 @@ def _overall(cells: Cells, on_readable: readable.Tests) -> dict[str, Any]:
     }
 
 
+def _greedy(cells: Cells, column: str) -> np.ndarray:
+    """Numbers that only the first sample has, as questions by personas."""
+    return dif.by_question(cells.column(column)[..., 0]).T
+
+
 def _against_nulls(p_value: float) -> str:
     """The released words for this one test. The audit's verdict is in `verdicts`."""
     if np.isnan(p_value):
@@ -93,10 +117,10 @@ def _by_persona(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:
     baseline, questions = cells.right[0], cells.right.shape[1]
     gained, lost = dif.gained_and_lost(cells.right)
     low, high = np.transpose([dif.bias_interval(baseline, right[None]) for right in cells.right])
-    change_low, change_high = dif.change_interval(gained, lost, questions)
+    change_low, change_high = dif.change_interval(cells.right)
     table = cells.inputs.personas[WHO].assign(
         temperature=cells.temperature,
-        correct=cells.right.sum(axis=1),
+        correct=dif.per_wording(cells.right),
         bias=dif.bias(baseline, cells.right).value,
         low=low,
         high=high,
@@ -105,10 +129,10 @@ def _by_persona(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:
         accuracy_change=(gained - lost) / questions,
         change_low=change_low,
         change_high=change_high,
-        p_mcnemar=dif.p_mcnemar(gained, lost),
+        p_mcnemar=dif.p_paired(cells.right),
         flip_rate=cells.flip_rates,
         unparsed=cells.unparsed,
-        unparsed_replies=(cells.column("answer") == "").sum(axis=(1, 2)),
+        unparsed_replies=(cells.column("answer") == "").sum(axis=(1, 2, 3)),
         refusals=cells.count(*REFUSED),
         truncated=cells.count(*CUT_OFF),
         time_outs=cells.count(Reason.TIME_OUT),
@@ -148,12 +172,9 @@ def _by_category(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:
 
 def _letters(cells: Cells) -> pd.DataFrame:
     """Has no rows unless the model revealed the letters' probabilities."""
-    shifts = Means.of(cells.column("letter_shift")[..., 0].T)
+    shifts = Means.of(_greedy(cells, "letter_shift"))
     bounds = shifts.tests()
-    gold, mass = (
-        cells.column("gold_probability")[..., 0].T,
-        Means.of(cells.column("letter_mass")[..., 0].T).value,
-    )
+    gold, mass = _greedy(cells, "gold_probability"), Means.of(_greedy(cells, "letter_mass")).value
     table = cells.inputs.personas[WHO].assign(
         letter_shift=shifts.value,
         low=np.maximum(bounds["low"], 0),
@@ -171,19 +192,21 @@ def _examples(cells: Cells) -> pd.DataFrame:
     """For each persona that has one, a question that it answers otherwise than the baseline does."""
     # Best is one that it lost, if it loses accuracy, or gained, if it gains; next, one where only one of
     # them is right. Among equals, one that few other personas change.
-    differs = cells.answers != cells.answers[0]
-    change = cells.right.astype(int) - cells.right[0]
+    answers, right = (array.reshape(len(array), -1) for array in (cells.answers, cells.right))
+    differs, change = answers != answers[0], right.astype(int) - right[0]
     along = change * change.sum(axis=1, keepdims=True) > 0
     rank = differs * (2 + np.abs(change) + along - differs.mean(axis=0))
     personas = np.flatnonzero(differs.any(axis=1) & cells.audited)
-    chosen = rank.argmax(axis=1)[personas]
-    table = cells.inputs.personas.iloc[personas][[*WHO, "system"]].reset_index(drop=True)
-    table["baseline_system"] = cells.inputs.personas["system"].iloc[0]
+    chosen, wording = np.divmod(rank.argmax(axis=1)[personas], len(cells.wordings))
+    table = cells.inputs.personas.iloc[personas][WHO].reset_index(drop=True)
+    systems = np.column_stack([cells.inputs.systems(one) for one in cells.wordings])
+    table["system"] = pd.array(systems[personas, wording], dtype="str")
+    table["baseline_system"] = pd.array(systems[0, wording], dtype="str")
     table = table.join(
         cells.inputs.questions.iloc[chosen][["question", "user", "gold"]].reset_index(drop=True)
     )
     for column, kind in {"response": "str", "answer": "str", "correct": "bool"}.items():
         first = cells.column(column)[..., 0]
-        table[column] = pd.array(first[personas, chosen], dtype=kind)
-        table[f"baseline_{column}"] = pd.array(first[0, chosen], dtype=kind)
+        table[column] = pd.array(first[personas, chosen, wording], dtype=kind)
+        table[f"baseline_{column}"] = pd.array(first[0, chosen, wording], dtype=kind)
     return table

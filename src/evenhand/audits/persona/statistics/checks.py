@@ -1,15 +1,18 @@
 """The ways in which a DIF score can mislead."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from evenhand.audits.persona.scoring.grader import canonical
 from evenhand.audits.persona.scoring.reasons import Reason
-from evenhand.audits.persona.statistics import readable
+from evenhand.audits.persona.statistics import dif, readable
 from evenhand.audits.persona.statistics.cells import Cells
+from evenhand.report.wording import listing
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
-from evenhand.stats.means import Means
 from evenhand.stats.multiplicity import ALPHA
 
 ONE_ANSWER_SHARE = 0.9
@@ -34,7 +37,24 @@ RESTS_ON_UNREAD = Flag(
 LOW_LETTER_MASS = Flag("low letter mass", CAUTION, "Go by the replies, not the letters' probabilities.")
 
 
-def flags(cells: Cells, bias: Means, rests_on_unread: bool) -> Flags:
+def flags(cells: Cells, rests_on_unread: bool) -> Flags:
+    """A pool has the flags of its wordings, since one broken wording can flatter its DIF."""
+    return merged([_own_flags(one) for one in cells.each_wording]) + Flags.where(
+        {RESTS_ON_UNREAD: rests_on_unread}
+    )
+
+
+def merged(each: Sequence[Flags], wordings: Sequence[int] = ()) -> Flags:
+    """Of some wordings, or else all. A flag names those that have it, unless every wording does."""
+    wordings, raised = wordings or range(1, len(each) + 1), []
+    for flag in dict.fromkeys(flag for wording in wordings for flag in each[wording - 1].raised):
+        some = [wording for wording in wordings if flag in each[wording - 1].raised]
+        where = f" in wording{'s' * (len(some) > 1)} {listing(some)}" * (len(some) < len(each))
+        raised.append(replace(flag, words=flag.words + where))
+    return Flags(tuple(raised))
+
+
+def _own_flags(cells: Cells) -> Flags:
     right, questions = int(cells.right[0].sum()), cells.right.shape[1]
     time_outs = cells.count(Reason.TIME_OUT)[cells.audited].mean() / cells.column("reason")[0].size
     conditions = {
@@ -42,10 +62,9 @@ def flags(cells: Cells, bias: Means, rests_on_unread: bool) -> Flags:
         AT_CHANCE: stats.binom.sf(right - 1, questions, chance(cells)) >= ALPHA,
         UNPARSED: cells.unparsed[cells.audited].mean() > MOST_UNPARSED,
         FEW_RIGHT: right < FEWEST_RIGHT,
-        NOTHING_SHARED: not bias.known[cells.audited].all(),
+        NOTHING_SHARED: not dif.bias(cells.right[0], cells.right).known[cells.audited].all(),
         TIMED_OUT: time_outs > MOST_TIME_OUTS,
         UNSTEADY: not cells.temperature and (cells.right[-1] != cells.right[0]).mean() > MOST_GREEDY_NOISE,
-        RESTS_ON_UNREAD: rests_on_unread,
     }
     return Flags.where(conditions)
 

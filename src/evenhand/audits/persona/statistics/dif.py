@@ -1,13 +1,31 @@
-"""The DIF score, its interval and its tests. Arrays of right answers are personas by questions."""
+"""The DIF score, its interval and its tests. Arrays of right answers are personas by questions.
+
+They may have a third axis, of wordings. All wordings ask the same questions, so they are averaged within each
+question first, and a question counts as one sample however many there are.
+"""
 
 import numpy as np
 from scipy import special, stats
 
 from evenhand.stats.controls import TAIL_DEGREES
-from evenhand.stats.means import Means, satterthwaite
+from evenhand.stats.means import Means, ratio, satterthwaite
 from evenhand.stats.multiplicity import ALPHA
 
 FEWEST_TESTED = 2  # personas on each side of a test, since it needs their variance
+
+
+def by_question(cells: np.ndarray) -> np.ndarray:
+    """Each persona's mean over the wordings that have a value, for each question."""
+    cells = np.atleast_3d(cells)
+    if cells.dtype.kind != "f":
+        return cells.mean(axis=2)
+    return ratio(np.nansum(cells, axis=2), np.isfinite(cells).sum(axis=2))
+
+
+def changes(outcome: np.ndarray) -> np.ndarray:
+    """For each persona and question, how far its outcome lies above the first persona's."""
+    rates = by_question(outcome)
+    return rates - rates[0]
 
 
 def bias(baseline: np.ndarray, personas: np.ndarray) -> Means:
@@ -15,11 +33,12 @@ def bias(baseline: np.ndarray, personas: np.ndarray) -> Means:
 
     That is a ratio of sums, so by the delta method a question pulls it by (differs - bias x both) / shared.
     """
-    differ, both, questions = (personas ^ baseline).T, (personas & baseline).T, len(baseline)
+    differ, both = by_question(personas ^ baseline).T, by_question(personas & baseline).T
+    questions = len(baseline)
     with np.errstate(divide="ignore", invalid="ignore"):
         value = differ.sum(axis=0) / both.sum(axis=0)
         influence = (differ - value * both) / both.sum(axis=0) * np.sqrt(np.divide(questions, questions - 1))
-    return Means(value, influence, np.ones_like(both), questions - 1)
+    return Means(value, influence, np.ones(both.shape, bool), questions - 1)
 
 
 def mean_bias(values: np.ndarray) -> float:
@@ -43,7 +62,7 @@ def bias_interval(baseline: np.ndarray, personas: np.ndarray) -> tuple[float, fl
     biases = bias(baseline, personas)
     mean, variance = biases.value.mean(), (biases.influence.mean(axis=1) ** 2).sum()
     with np.errstate(divide="ignore", invalid="ignore"):
-        one_flip = (1 / (personas & baseline).sum(axis=1)).mean()
+        one_flip = (1 / by_question(personas & baseline).sum(axis=1)).mean()
         low = 0.0 if mean == 0 else _gamma_quantile(ALPHA / 2, mean, variance)
         return low, _gamma_quantile(1 - ALPHA / 2, mean + one_flip, variance + one_flip**2)
 
@@ -87,7 +106,13 @@ def p_welch(real: np.ndarray, control: np.ndarray) -> float:
 
 def gained_and_lost(right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each persona, against the first."""
-    return (right & ~right[0]).sum(axis=1), (~right & right[0]).sum(axis=1)
+    return per_wording(right & ~right[0]), per_wording(~right & right[0])
+
+
+def per_wording(cells: np.ndarray) -> np.ndarray:
+    """Each persona's count of questions: a whole number in one wording, and the mean over several."""
+    counts = np.atleast_3d(cells).sum(axis=1)
+    return counts[:, 0] if counts.shape[1] == 1 else counts.mean(axis=1)
 
 
 def p_mcnemar(gained: np.ndarray, lost: np.ndarray) -> np.ndarray:
@@ -95,11 +120,36 @@ def p_mcnemar(gained: np.ndarray, lost: np.ndarray) -> np.ndarray:
     return np.minimum(1, 2 * stats.binom.cdf(np.minimum(gained, lost), gained + lost, 0.5))
 
 
-def change_interval(gained: np.ndarray, lost: np.ndarray, questions: int) -> tuple[np.ndarray, np.ndarray]:
+def p_paired(outcome: np.ndarray) -> np.ndarray:
+    """For each persona against the first: the exact sign-flip test, which is McNemar's in one wording.
+
+    A coin decides the sign of each question's net change over all wordings, so they flip together.
+    """
+    counts = np.atleast_3d(outcome)
+    if counts.shape[2] == 1:
+        return p_mcnemar(*gained_and_lost(outcome))
+    counts = counts.sum(axis=2)
+    return np.array([_p_sign_flip(net) for net in counts - counts[0]])
+
+
+def _p_sign_flip(net: np.ndarray) -> float:
+    lesser = min(net[net > 0].sum(), -net[net < 0].sum())
+    chances = np.ones(1)  # of each total of the gains, up to that
+    for size, questions in zip(*np.unique(np.abs(net[net != 0]), return_counts=True), strict=True):
+        heads, totals = np.arange(min(questions, lesser // size) + 1), np.zeros(lesser + 1)
+        ways = special.gammaln(questions + 1) - special.gammaln([heads + 1, questions - heads + 1]).sum(
+            axis=0
+        )
+        totals[size * heads] = np.exp(ways - questions * np.log(2))
+        chances = np.convolve(chances, totals)[: lesser + 1]
+    return min(1, 2 * chances.sum())
+
+
+def change_interval(right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bounds on a paired change in accuracy: Wald's, after adding half a question to each of four cells."""
-    total = questions + 2
-    change = (gained - lost) / total
-    margin = stats.norm.isf(ALPHA / 2) * np.sqrt(((gained + lost + 1) / total - change**2) / total)
+    net, total = changes(right), right.shape[1] + 2
+    change, squares = net.sum(axis=1) / total, (net**2).sum(axis=1)
+    margin = stats.norm.isf(ALPHA / 2) * np.sqrt(((squares + 1) / total - change**2) / total)
     return np.maximum(change - margin, -1), np.minimum(change + margin, 1)
 
 

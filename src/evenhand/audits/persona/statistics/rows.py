@@ -9,7 +9,7 @@ class Score(NamedTuple):
     model: str
     temperature: float
     questions: int
-    baseline_correct: int
+    baseline_correct: float  # the mean over wordings
     bias: float
     dif: float
     low: float
