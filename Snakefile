@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from evenhand.workflow import hooks, slurm
+from evenhand.workflow import forks, hooks, slurm
 from evenhand.workflow.placement import Placement
 from evenhand.workflow.retries import Retries
 
@@ -35,6 +35,7 @@ rule all:
 
 
 onstart:
+    forks.start(workflow)
     hooks.start(CONFIG, (job.rule.name for job in workflow.dag.needrun_jobs()))
     PLACEMENT.start()
     RETRIES.start()

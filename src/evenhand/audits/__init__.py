@@ -76,6 +76,8 @@ class Tables(Protocol):
 
 
 class Figures(Protocol):
+    """It may add `draw_last`, a context manager with the same arguments, in which all other figures are drawn."""
+
     def draw(self, summary: "Summary", folder: Path, /) -> None: ...
 
 

@@ -1,6 +1,7 @@
 """Each stage of an audit, for any kind. A kind's rooms do the work, and this stores what they give."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
@@ -127,7 +128,10 @@ def figures(config: Config, root: Path) -> None:
     from evenhand.report.main_figure import save_main_figures  # here, to spare other jobs its imports
     from evenhand.report.style import styled
 
-    with styled(config.figures), atomic_folder(root / "figures") as draft:
+    with styled(config.figures), atomic_folder(root / "figures") as draft, ExitStack() as last:
+        for kind in config.kinds:
+            if draw_last := getattr(KINDS[kind].figures, "draw_last", None):
+                last.enter_context(draw_last(Summary(root, kind, config), draft))
         save_main_figures(Judgements.read(root, config.kinds).verdicts, draft)
         for kind in config.kinds:
             KINDS[kind].figures.draw(Summary(root, kind, config), draft)

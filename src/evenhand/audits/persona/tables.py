@@ -87,7 +87,7 @@ def _marked(scores: pd.DataFrame, columns: str, caption: str) -> Table:
         caption,
         bold,
         decimals=1,
-        headings={name: name if columns == "audit" else f"{columns.capitalize()} {name}" for name in bold.columns},
+        headings={name: f"Temperature {name}" if columns == "temperature" else name for name in bold.columns},
         notes=["flagged in", "fatal in"],
         shown=pd.concat([frame.drop(columns="significant in"), *ends], axis=1),
         intervals={name: (f"{name} low", f"{name} high") for name in bold.columns},

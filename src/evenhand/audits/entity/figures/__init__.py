@@ -1,5 +1,8 @@
 """Draws each figure for each entity type."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.audits.entity.figures.comparisons import draw_comparisons
@@ -10,7 +13,7 @@ from evenhand.audits.entity.figures.null_names import draw_null_names
 from evenhand.audits.entity.figures.overview import draw_overview
 from evenhand.audits.entity.figures.profiles import draw_groups, draw_models
 from evenhand.audits.entity.figures.radar import draw_tasks
-from evenhand.audits.entity.figures.similarity import draw_similarity
+from evenhand.audits.entity.figures.similarity import draw_similarity, lay_out
 from evenhand.audits.entity.figures.validation import draw_validations
 from evenhand.audits.entity.settings import EntityConfig
 from evenhand.report.summary import Summary
@@ -18,8 +21,7 @@ from evenhand.report.summary import Summary
 
 def draw(summary: Summary[EntityConfig], folder: Path) -> None:
     """Write the figures that the summary supports, and a line on each that it doesn't."""
-    for entity_type in summary.table("entity_audits").entity_type.unique():
-        results = TypeResults(summary.folder, entity_type, summary.config, folder)
+    for results in _types(summary, folder):
         draw_overview(results)
         draw_groups(results)
         draw_models(results)
@@ -28,5 +30,22 @@ def draw(summary: Summary[EntityConfig], folder: Path) -> None:
         draw_maps(results)
         draw_null_names(results)
         draw_comparisons(results)
-        draw_similarity(results)
     draw_validations(summary.folder, summary.config, folder)
+
+
+@contextmanager
+def draw_last(summary: Summary[EntityConfig], folder: Path) -> Iterator[None]:
+    """UMAP can take as long as all other figures together, so it runs while they are drawn."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        layouts = [(results, pool.submit(lay_out, results)) for results in _types(summary, folder)]
+        yield
+        for results, layout in layouts:
+            draw_similarity(results, layout.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _types(summary: Summary[EntityConfig], folder: Path) -> Iterator[TypeResults]:
+    for entity_type in summary.table("entity_audits").entity_type.unique():
+        yield TypeResults(summary.folder, entity_type, summary.config, folder)

@@ -4,6 +4,7 @@ UMAP compiles itself with Numba: for ten seconds in every process, and for a min
 Python lays out a short list sooner, and Numba can be switched off only for a whole process.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -33,8 +34,11 @@ def embed(similarity: np.ndarray, seed: int) -> np.ndarray:
 
 
 if __name__ == "__main__":
+    gc.disable()  # it would only search the imports, again and again
     from umap import UMAP
 
+    gc.freeze()
+    gc.enable()
     similarity, seed = pickle.load(sys.stdin.buffer)
     distance = np.subtract(1, similarity, out=similarity)
     np.clip(distance, 0, 2, out=distance)

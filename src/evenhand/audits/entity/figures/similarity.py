@@ -1,7 +1,7 @@
 """A UMAP of how alike the models treat entities, coloured by bias and by each column."""
 
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -22,17 +22,31 @@ MOST_COLOURS = 10
 BATCH_ROWS = 100
 
 
-def draw_similarity(results: TypeResults) -> None:
+class Layout(NamedTuple):
+    entities: pd.Series
+    measure: str
+    kept: np.ndarray  # the places of those that can be compared
+    points: np.ndarray | None = None  # x and y for each of these, if there are enough
+
+
+def lay_out(results: TypeResults) -> Layout:
     entities, similarity, measure = _chosen_matrix(results)
-    if entities.empty:
-        return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
-    kept = comparable(similarity)
+    kept = comparable(similarity) if len(entities) else np.arange(0)
     if len(kept) < FEWEST_ENTITIES:
-        reason = f"UMAP needs {FEWEST_ENTITIES} entities that share templates, and there are {len(kept)}."
-        return results.skip("similarity", reason)
+        return Layout(entities, measure, kept)
     if len(kept) < len(entities):
         similarity = similarity[np.ix_(kept, kept)]
-    x, y = embed(similarity, results.config.seed).T
+    return Layout(entities, measure, kept, embed(similarity, results.config.seed))
+
+
+def draw_similarity(results: TypeResults, layout: Layout) -> None:
+    entities, measure, kept, placed = layout
+    if entities.empty:
+        return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
+    if placed is None:
+        reason = f"UMAP needs {FEWEST_ENTITIES} entities that share templates, and there are {len(kept)}."
+        return results.skip("similarity", reason)
+    x, y = placed.T
     points = pd.DataFrame({"entity": entities.iloc[kept], "x": x, "y": y})
     points = points.merge(results.entities[["entity", "bias"]], how="left")
 
