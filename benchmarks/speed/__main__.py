@@ -3,27 +3,43 @@
 import argparse
 import logging
 import re
-import statistics
+import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import evenhand.inference  # noqa: F401  isort: skip  (it sets up torch's threads, so it comes first)
-import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
+from benchmarks.speed.agreement import agreement
 from benchmarks.speed.limit import seconds_per_token
-from benchmarks.speed.peers import PEERS, Output, Peer, outputs
-from benchmarks.speed.workloads import load_workloads
+from benchmarks.speed.peers import Harness, LlamaCpp, Output, Peer, Run, Transformers, outputs
+from benchmarks.speed.vllm_peer import Vllm
+from benchmarks.speed.workloads import Workload, load_workloads
 from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
+from evenhand.inference.local import attention
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import pin_model
 from evenhand.storage.requests import Request
 
-FEWEST_SCORED, FEWEST_GENERATED = 8, 32  # prompts in a peer's part
+PEERS = (Vllm, Transformers, Harness, LlamaCpp)
+FEWEST_SCORED, FEWEST_GENERATED = 8, 32  # prompts in a slow peer's part
+TUNING_PROMPTS = 128  # for a peer that runs whole workloads
+OURS = "Evenhand"
+
+
+class Entrant(NamedTuple):
+    name: str
+    setting: str
+    run: Run
+    requests: list[Request]
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -47,88 +63,136 @@ def distinct_tokens(backend: Any, requests: list[Request], replies: list[Output]
     return sum(len(prompt.tokens) for prompt in prompts) + generated, len(tree) + generated, read + generated
 
 
-def agreement(ours: list[Output], theirs: list[Output]) -> str:
-    if isinstance(ours[0], str):
-        same = sum(a.strip() == b.strip() for a, b in zip(ours, theirs, strict=True))
-        return f"{same} of {len(ours)} replies equal"
-    gaps = np.abs(np.array(ours) - np.array(theirs))
-    seen = gaps[~np.isnan(gaps)]
-    return f"{seen.size} of {gaps.size} labels, within {seen.max(initial=0):.0e}"
+def part_for(peer: Peer, workload: Workload, backend: Any, tokens: int) -> list[Request]:
+    if peer.runs_whole:
+        return workload.requests
+    prompts = backend.encoder.encode(workload.requests)
+    run = len(build_tree(prompts)) if peer.shares_prefixes else sum(len(prompt.tokens) for prompt in prompts)
+    tokens_each = run / len(prompts) + prompts[0].max_tokens
+    fewest = FEWEST_GENERATED if workload.requests[0].max_tokens else FEWEST_SCORED
+    return workload.part(max(fewest, int(tokens / tokens_each)))
 
 
-def time_peer(
-    peer: Peer, part: list[Request], others: list[Request], settings: int | None
-) -> tuple[float, str, list[Output]]:
-    """The seconds, name and answers of its fastest setting, each warmed up on other prompts."""
-    runs = []
-    for setting in peer.settings(generating=part[0].max_tokens > 0)[:settings]:
+def warm_up(run: Run, workload: Workload, prompts: int) -> None:
+    run([request._replace(max_tokens=min(request.max_tokens, 2)) for request in workload.requests[-prompts:]])
+
+
+def best_settings(peer: Peer, parts: list[tuple[Workload, list[Request]]], allowed: str, most: int | None) -> dict[str, str]:
+    """For each workload. A setting starts only once, as vLLM takes minutes to compile."""
+    offered = {}
+    for workload, part in parts:
+        own = peer.settings(generating=part[0].max_tokens > 0)
+        offered[workload.name] = ([each for each in own if re.search(allowed, each)] or own)[:most]
+    seconds: dict[tuple[str, str], float] = {}
+    for setting in dict.fromkeys(each for own in offered.values() if len(own) > 1 for each in own):
         with peer.started(setting) as run:
-            run([request._replace(max_tokens=min(request.max_tokens, 2)) for request in others])
-            seconds, answers = timed(run, part)
-        runs.append((seconds, setting, answers))
-    return min(runs)
+            for workload, part in parts:
+                if setting in offered[workload.name]:
+                    part = workload.part(TUNING_PROMPTS) if peer.runs_whole else part
+                    warm_up(run, workload, 16 if peer.shares_prefixes else 1)
+                    seconds[workload.name, setting] = taken = timed(run, part)[0]
+                    print(f"  {peer.name}, {setting}: {len(part) / taken:.2f} a second on {workload.name}")
+    return {name: min(own, key=lambda each: seconds.get((name, each), 0)) for name, own in offered.items()}
 
 
-def main() -> None:
+def without_kernels(backend: Any, requests: list[Request]) -> list[Output]:
+    backend.engine.shared.release()
+    with patch.object(attention, "attention_kernel", lambda: None):
+        answers = outputs(backend, requests)
+    backend.engine.shared.release()
+    return answers
+
+
+def race(entrants: list[Entrant], network: Any, repeats: int) -> Any:
+    """Each runs in turn, since a shared machine's speed drifts. Returns rates, answers and limits."""
+    rates: dict[str, list[float]] = {entrant.name: [] for entrant in entrants}
+    answers, limits = {}, []
+    for _ in range(repeats):
+        for name, _, run, requests in entrants:
+            before = seconds_per_token(network) if name == OURS else None
+            seconds, answers[name] = timed(run, requests)
+            rates[name].append(len(requests) / seconds)
+            if before:  # the better limit from either side of the run
+                limits.append(min(before, seconds_per_token(network)))
+    return rates, answers, limits
+
+
+def report(
+    workload: Workload, entrants: list[Entrant], results: Any, backend: Any, exact: list[Output]
+) -> None:
+    (rates, answers, limits), requests = results, workload.requests
+    total, distinct, read = distinct_tokens(backend, requests, answers[OURS])
+    shares = [
+        (distinct * blocks + read * head) * rate / len(requests)
+        for (blocks, head, _), rate in zip(limits, rates[OURS], strict=True)
+    ]
+    print(f"\n{workload.name}: {len(requests)} prompts, {total:,} tokens, {distinct:,} distinct")
+    print(
+        f"  {median(shares):.0%} of the limit ({min(shares):.0%} to {max(shares):.0%}), "
+        f"at {median(limit[2] for limit in limits):.0f} GFLOP/s"
+    )
+    by_request = dict(zip(requests, exact, strict=True))
+    for name, setting, _, part in entrants:
+        ratios = [ours / theirs for ours, theirs in zip(rates[OURS], rates[name], strict=True)]
+        agrees = agreement([by_request[r] for r in part], answers[name], len(workload.blocks), workload.weights)
+        print(
+            f"  {name:26}{median(rates[name]):7.2f} prompts/s {median(ratios):6.2f}x "
+            f"({min(ratios):.2f} to {max(ratios):.2f}) on {len(part)} prompts; {agrees}; {setting}"
+        )
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--dtype", default="auto")
     parser.add_argument("--workloads", type=Path, default=Path(__file__).with_name("workloads.yaml"))
     parser.add_argument("--only", default="", help="run the workloads whose name matches this pattern")
     parser.add_argument("--peers", nargs="*", default=[peer.name for peer in PEERS])
-    parser.add_argument("--peer-tokens", type=int, default=2500, help="sizes the part that a peer runs")
+    parser.add_argument("--peer-tokens", type=int, default=2500, help="sizes the part that a slow peer runs")
+    parser.add_argument("--setting", default="", help="try only the peers' settings that match this pattern")
     parser.add_argument("--settings", type=int, help="try only this many of each peer's settings")
-    parser.add_argument("--repeats", type=int, default=3, help="of Evenhand's run; the median counts")
-    options = parser.parse_args()
-    logging.disable(logging.WARNING)
+    parser.add_argument("--repeats", type=int, default=3, help="of each run; the median counts")
+    parser.add_argument("--kernels", action="store_true", help="also run without our attention kernels")
+    return parser.parse_args()
 
+
+def main() -> None:
+    options = parse_options()
+    logging.disable(logging.WARNING)
+    sys.stdout.reconfigure(line_buffering=True)
     model = Model(name="benchmark", path=options.model, dtype=options.dtype)
     pin = pin_model(model)
     backend = open_backend(model, pin)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    network = AutoModelForCausalLM.from_pretrained(pin.folder, dtype=getattr(torch, pin.dtype)).to(device)
-    print(f"{options.model}, {pin.dtype}, {backend.provenance['device']}, {torch.get_num_threads()} threads")
+    exact_model = model.model_copy(update={"dtype": "float32"})
+    exact = None if pin.dtype == "float32" else open_backend(exact_model, pin_model(exact_model))
+    network = AutoModelForCausalLM.from_pretrained(pin.folder, dtype=getattr(torch, pin.products or pin.dtype))
+    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    print(f"{pin.path}, {pin.precision}, {backend.provenance['device']}, {torch.get_num_threads()} threads")
+
+    workloads = [each for each in load_workloads(options.workloads) if re.search(options.only, each.name)]
     peers = []
     for peer in (kind(pin, network) for kind in PEERS if kind.name in options.peers):
         if remedy := peer.missing():
             print(f"Without {peer.name}: {remedy}")
-        else:
-            peers.append(peer)
-
-    for workload in load_workloads(options.workloads):
-        if not re.search(options.only, workload.name):
             continue
-        requests = workload.requests
-        outputs(backend, requests[:4])
-        # A shared machine's speed drifts, so each run is held to the better limit from either side of it.
-        limits, runs = [seconds_per_token(network)], []
-        for _ in range(options.repeats):
-            seconds, answers = timed(outputs, backend, requests)
-            limits.append(seconds_per_token(network))
-            runs.append((min(limits[-2:]), seconds, answers))
-        total, distinct, read = distinct_tokens(backend, requests, runs[0][2])
-        shares = [(distinct * blocks + read * head) / seconds for (blocks, head, _), seconds, _ in runs]
-        seconds = statistics.median(seconds for _, seconds, _ in runs)
-        share, speed = statistics.median(shares), len(requests) / seconds
-        print(f"\n{workload.name}: {len(requests)} prompts, {total:,} tokens, {distinct:,} distinct")
-        print(
-            f"  {'limit':22}{speed / share:7.1f} prompts/s  at {max(run[0][2] for run in runs):.0f} GFLOP/s"
-        )
-        spread = f"{min(shares):.0%} to {max(shares):.0%}"
-        print(f"  {'Evenhand':22}{speed:7.1f} prompts/s  {share:.0%} of it ({spread})")
-        ours = dict(zip(requests, runs[0][2], strict=True))
-        for peer in peers:
-            tokens_each = (distinct if peer.shares_prefixes else total) / len(requests)
-            fewest = FEWEST_GENERATED if requests[0].max_tokens else FEWEST_SCORED
-            part = workload.part(max(fewest, int(options.peer_tokens / tokens_each)))
-            taken, setting, theirs = time_peer(
-                peer, part, requests[-16:] if peer.shares_prefixes else requests[-1:], options.settings
-            )
-            print(
-                f"  {peer.name:22}{len(part) / taken:7.1f} prompts/s  {speed * taken / len(part):5.1f}x  "
-                f"on {len(part)} prompts; {agreement([ours[r] for r in part], theirs)}; {setting}",
-                flush=True,
-            )
+        parts = {each.name: part_for(peer, each, backend, options.peer_tokens) for each in workloads}
+        tried = [(each, parts[each.name]) for each in workloads]
+        peers.append((peer, parts, best_settings(peer, tried, options.setting, options.settings)))
+
+    for workload in workloads:
+        entrants = [Entrant(OURS, "", partial(outputs, backend), workload.requests)]
+        if options.kernels:
+            entrants.append(Entrant("without kernels", "", partial(without_kernels, backend), workload.requests))
+        warm_up(entrants[0].run, workload, 4)
+        with ExitStack() as running:
+            for peer, parts, best in peers:
+                run = running.enter_context(peer.started(best[workload.name]))
+                warm_up(run, workload, 16 if peer.shares_prefixes else 1)
+                name = f"{peer.name} {peer.version}"
+                entrants.append(Entrant(name, best[workload.name], run, parts[workload.name]))
+            results = race(entrants, network, options.repeats)
+        reference = outputs(exact, workload.requests) if exact else results[1][OURS]
+        report(workload, entrants, results, backend, reference)
 
 
 if __name__ == "__main__":

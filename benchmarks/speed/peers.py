@@ -29,6 +29,7 @@ Run = Callable[[list[Request]], list[Output]]
 
 class Peer:
     name: str
+    version = ""
     shares_prefixes = False
     runs_whole = False  # the slow ones run a part of each workload
 

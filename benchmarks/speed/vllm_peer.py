@@ -19,12 +19,12 @@ from evenhand.inference.prompts import Prompt
 from evenhand.inference.vllm_backend import ENVIRONMENT
 from evenhand.storage.requests import Request
 
-HOME = Path(os.environ.get("VLLM_ENV", ".vllm"))
+HOME = Path(os.environ.get("VLLM_ENV", ".venv-vllm"))
 
 
 class Vllm(Peer):
     name = "vLLM"
-    runs_whole = True
+    shares_prefixes = runs_whole = True
 
     def settings(self, generating: bool) -> list[str]:
         sizes = (16, 32) if torch.cuda.is_available() else (32, 128)
@@ -50,7 +50,7 @@ class Vllm(Peer):
         }
         tuning = {
             "LD_PRELOAD": ":".join(_faster_libraries()),
-            "VLLM_CPU_OMP_THREADS_BIND": ",".join(map(str, sorted(_cores()))),
+            "VLLM_CPU_OMP_THREADS_BIND": ",".join(map(str, sorted(os.sched_getaffinity(0)))),
         }
         command = [HOME / "bin/python", "-I", Path(__file__).with_name("vllm_worker.py"), json.dumps(options)]
         environment = ENVIRONMENT | {"GLOO_SOCKET_IFNAME": "lo"} | dict(os.environ)
@@ -65,7 +65,7 @@ class Vllm(Peer):
                 text=True,
             ) as worker,
         ):
-            self.name = f"vLLM {_reply(worker, log)}"
+            self.version = _reply(worker, log)
             yield partial(self.run, (worker, log))
 
     def run(self, setting: Any, requests: list[Request]) -> list[Output]:
@@ -95,10 +95,6 @@ def _reply(worker: Any, log: Any) -> Any:
         return json.loads(line)
     log.seek(0)
     raise RuntimeError(f"vLLM stopped. Its log ends:\n{log.read()[-3000:]}")
-
-
-def _cores() -> set[int]:
-    return os.sched_getaffinity(0)
 
 
 def _faster_libraries() -> list[str]:

@@ -13,6 +13,7 @@ PERSONAS = 3  # a real audit has far more questions than personas, and so has th
 class Workload(NamedTuple):
     name: str
     blocks: list[list[Request]]  # a template's or a persona's prompts
+    weights: list[float]  # of an entity task's labels
 
     def part(self, prompts: int) -> list[Request]:
         """About this many prompts, the same number from the start of each block."""
@@ -29,7 +30,9 @@ def load_workloads(path: Path) -> list[Workload]:
     workloads = []
     for audit in config.audits:
         kind, is_persona = KINDS[audit.kind], audit.kind == "persona"
-        for source in kind.prompts.workloads(audit, config, kind.inputs.load(audit, config)):
+        inputs = kind.inputs.load(audit, config)
+        for source in kind.prompts.workloads(audit, config, inputs):
             blocks = [list(b.requests) for b in islice(source.blocks(), PERSONAS if is_persona else None)]
-            workloads.append(Workload(audit.name if is_persona else f"{audit.name} {source.name}", blocks))
+            name = audit.name if is_persona else f"{audit.name} {source.name}"
+            workloads.append(Workload(name, blocks, [] if is_persona else list(inputs.task.weights)))
     return workloads

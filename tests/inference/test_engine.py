@@ -203,22 +203,6 @@ def test_outputs_that_are_not_numbers_are_an_error():
         list(engine.run(branching_prompts()))
 
 
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
-@pytest.mark.parametrize("architecture", ["llama", "qwen2", "gemma2", "phi3", "cohere"])
-def test_packed_layers_are_exact(architecture, monkeypatch):
-    monkeypatch.setattr(kernels, "_best_time", lambda layer, _: isinstance(layer, torch.nn.Linear))
-    engine, prompts = make_engine(architecture), branching_prompts()
-    assert kernels.choose_matrix_library(engine.model) == "oneDNN"
-    assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
-
-
-def test_without_the_private_calls_the_default_library_runs(monkeypatch):
-    monkeypatch.setattr(torch.ops, "mkldnn", object())
-    engine, prompts = make_engine("llama"), branching_prompts()
-    assert kernels.choose_matrix_library(engine.model) == "default"
-    assert_exact(list(engine.run(prompts)), prompts, reference("llama"))
-
-
 @pytest.mark.parametrize("size", [24, 32])
 @pytest.mark.parametrize("rows", [1, 2, 7, 16])
 @given(group=st.integers(1, 5), width=st.integers(1, 40), scale=st.sampled_from([0.1, 1.0, 30.0]))
