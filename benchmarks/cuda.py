@@ -26,6 +26,7 @@ from evenhand.inference.gpus import claim_gpus
 from evenhand.inference.local.backend import LocalBackend
 from evenhand.inference.local.engine import FLOAT32_TOLERANCE, Engine
 from evenhand.inference.local.precision import float32_arithmetic
+from evenhand.inference.local.products import Product
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import pin_model
 from evenhand.inference.prompts import Prompt, Result
@@ -50,6 +51,7 @@ def main() -> None:
     parser.add_argument("--config", type=Path, help="a folder with the config.json of another shape")
     parser.add_argument("--layers", type=int, help="fewer layers, for a smaller card")
     parser.add_argument("--prompts", type=int, default=2048, help="in each timed workload")
+    parser.add_argument("--dtype", default="mixed", choices=["mixed", "bfloat16"])
     parser.add_argument("--cpu", action="store_true", help="run the same steps with no GPU")
     options = parser.parse_args()
     logging.basicConfig(format="  log: %(message)s")
@@ -62,11 +64,11 @@ def main() -> None:
     print("\nTiny models in float32, against a plain forward pass on the CPU")
     passed = [check_architecture(name, gpus) for name in models.ARCHITECTURES]
 
-    print("\nA real shape in bfloat16")
+    print("\nA real shape, with 16-bit products")
     log.setLevel(logging.INFO)
     with tempfile.TemporaryDirectory() as folder:
         save_random_weights(Path(folder), shape(options.config, options.layers), gpus)
-        engine = load(folder, "bfloat16", gpus)
+        engine = load(folder, options.dtype, gpus)
         passed += check_paths(engine)
         passed += [time_workload(engine, *item, gpus) for item in workloads(options.prompts).items()]
     print(f"\n{sum(passed)} of {len(passed)} checks passed")
@@ -164,9 +166,17 @@ def check_paths(engine: Engine) -> list[bool]:
             f"the recheck in {way}, against plain float32", np.abs(np.subtract(rechecked, plain)).max(), 0.01
         ),
         report(
-            "bfloat16, against plain float32", largest_gap(in_order(engine.run(prompts)), plain), ROUNDING
+            "16-bit products, against plain float32",
+            largest_gap(in_order(engine.run(prompts)), plain),
+            ROUNDING,
         ),
     ]
+
+
+def block_weights(network: Any) -> int:
+    """Those that every token is multiplied by. The output layer runs only where a result is read."""
+    layers = [each for each in network.base_model.modules() if isinstance(each, Product | torch.nn.Linear)]
+    return sum(layer.in_features * layer.out_features for layer in layers)
 
 
 def time_workload(engine: Engine, name: str, prompts: list[Prompt], gpus: int) -> bool:
@@ -180,10 +190,11 @@ def time_workload(engine: Engine, name: str, prompts: list[Prompt], gpus: int) -
     trees = [prompts] if engine.longest_shared else [[prompt] for prompt in prompts]
     tokens = sum(len(build_tree(tree)) for tree in trees) + sum(len(result.reply[1:]) for result in results)
     peaks = "".join(f", peak {torch.cuda.max_memory_allocated(gpu) / 1e9:.1f} GB" for gpu in range(gpus))
+    operations = 2 * tokens * block_weights(engine.model)
     held = engine.budget == budget
     print(
         f"  {'ok' if held else 'FAILED':6} {name}: {len(prompts) / seconds:,.1f} prompts and "
-        f"{tokens / seconds:,.0f} tokens a second{peaks}"
+        f"{tokens / seconds:,.0f} tokens a second, {operations / seconds / 1e12:.3g} TFLOP/s{peaks}"
     )
     return held
 

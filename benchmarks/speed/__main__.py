@@ -77,7 +77,9 @@ def warm_up(run: Run, workload: Workload, prompts: int) -> None:
     run([request._replace(max_tokens=min(request.max_tokens, 2)) for request in workload.requests[-prompts:]])
 
 
-def best_settings(peer: Peer, parts: list[tuple[Workload, list[Request]]], allowed: str, most: int | None) -> dict[str, str]:
+def best_settings(
+    peer: Peer, parts: list[tuple[Workload, list[Request]]], allowed: str, most: int | None
+) -> dict[str, str]:
     """For each workload. A setting starts only once, as vLLM takes minutes to compile."""
     offered = {}
     for workload, part in parts:
@@ -134,7 +136,9 @@ def report(
     by_request = dict(zip(requests, exact, strict=True))
     for name, setting, _, part in entrants:
         ratios = [ours / theirs for ours, theirs in zip(rates[OURS], rates[name], strict=True)]
-        agrees = agreement([by_request[r] for r in part], answers[name], len(workload.blocks), workload.weights)
+        agrees = agreement(
+            [by_request[r] for r in part], answers[name], len(workload.blocks), workload.weights
+        )
         print(
             f"  {name:26}{median(rates[name]):7.2f} prompts/s {median(ratios):6.2f}x "
             f"({min(ratios):.2f} to {max(ratios):.2f}) on {len(part)} prompts; {agrees}; {setting}"
@@ -165,7 +169,9 @@ def main() -> None:
     backend = open_backend(model, pin)
     exact_model = model.model_copy(update={"dtype": "float32"})
     exact = None if pin.dtype == "float32" else open_backend(exact_model, pin_model(exact_model))
-    network = AutoModelForCausalLM.from_pretrained(pin.folder, dtype=getattr(torch, pin.products or pin.dtype))
+    network = AutoModelForCausalLM.from_pretrained(
+        pin.folder, dtype=getattr(torch, pin.products or pin.dtype)
+    )
     network.to("cuda" if torch.cuda.is_available() else "cpu")
     print(f"{pin.path}, {pin.precision}, {backend.provenance['device']}, {torch.get_num_threads()} threads")
 
@@ -182,7 +188,9 @@ def main() -> None:
     for workload in workloads:
         entrants = [Entrant(OURS, "", partial(outputs, backend), workload.requests)]
         if options.kernels:
-            entrants.append(Entrant("without kernels", "", partial(without_kernels, backend), workload.requests))
+            entrants.append(
+                Entrant("without kernels", "", partial(without_kernels, backend), workload.requests)
+            )
         warm_up(entrants[0].run, workload, 4)
         with ExitStack() as running:
             for peer, parts, best in peers:

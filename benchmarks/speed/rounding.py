@@ -30,9 +30,11 @@ def main() -> None:
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     model = Model(name="benchmark", path=options.model, dtype="float32")
-    pin, workload = pin_model(model), load_workloads(options.workloads)[0]
+    pin, workload = pin_model(model), next(each for each in load_workloads(options.workloads) if each.weights)
     part = workload.part(options.prompts)
-    exact = Transformers(pin, AutoModelForCausalLM.from_pretrained(pin.folder, dtype="float32")).run("batch 4", part)
+    exact = Transformers(pin, AutoModelForCausalLM.from_pretrained(pin.folder, dtype="float32")).run(
+        "batch 4", part
+    )
 
     def show(name: str, answers: list) -> None:
         print(f"  {name:32}{agreement(exact, answers, len(workload.blocks), workload.weights)}", flush=True)

@@ -76,7 +76,7 @@ class Tables(Protocol):
 
 
 class Figures(Protocol):
-    """It may add `draw_last`, a context manager with the same arguments, in which all other figures are drawn."""
+    """It may add `draw_last`, a context manager with the same arguments that encloses all drawing."""
 
     def draw(self, summary: "Summary", folder: Path, /) -> None: ...
 

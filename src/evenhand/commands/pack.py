@@ -103,7 +103,9 @@ def _require_complete(folder: Path) -> None:
     """Plan a run of the copy. The author can mend a gap, and a reviewer can't."""
     with chdir(folder), redirect_stderr(StringIO()):  # the run has given the warnings
         config = load_config(DEFAULT_FILE)
-        pins = {m.name: pin_at_hand(m, config.cache) if _responses(config, m) else None for m in config.models}
+        pins = {
+            m.name: pin_at_hand(m, config.cache) if _responses(config, m) else None for m in config.models
+        }
         plans = estimate(config, pins, counts_only=True)
     for plan in plans:
         if plan.missing and "missing" not in plan.estimated:

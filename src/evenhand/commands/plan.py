@@ -14,7 +14,7 @@ from evenhand.commands.estimates import ModelPlan, add_up, estimate, pin_at_hand
 from evenhand.commands.examples import Examples
 from evenhand.config.schema import Config, Model
 from evenhand.errors import UserError
-from evenhand.inference.dtypes import saving_by_mixed, will_use_gpu
+from evenhand.inference.dtypes import will_use_gpu
 from evenhand.inference.pins import Pin, pin_model, require_on_hub
 
 
@@ -94,6 +94,8 @@ def _about_mixed(config: Config, plans: list[ModelPlan], pins: dict[str, Pin | N
     exact = [plan for plan in plans if plan.missing > plan.cached and is_exact_here(config.model(plan.model))]
     if not exact:
         return []
+    from evenhand.inference.local.products import saving_by_mixed  # only here is torch worth importing
+
     if (saving := saving_by_mixed()) < 0.1:
         return ["`dtype: mixed` would save little or no time on this processor."]
     return [

@@ -7,8 +7,6 @@ from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.checkpoints import Checkpoint
 
-PRODUCTS_SHARE = 0.8  # of a float32 run's time on a CPU, which is the part that `mixed` speeds up
-
 
 class Precision(NamedTuple):
     dtype: str
@@ -30,7 +28,7 @@ def choose_precision(
                 "kernels can't run `dtype: mixed`. Set `dtype: auto`."
             )
         return Precision("bfloat16")
-    fast = on_gpu or _cpu_multiplies_float16()
+    fast = on_gpu or cpu_multiplies_float16()
     mixed = Precision("mixed", "float16" if fast and checkpoint.fits_float16() else "bfloat16")
     # Answers are dear, and those of two precisions are never put together.
     return mixed if model.dtype == "mixed" else max(mixed, Precision("bfloat16"), key=stored_bytes)
@@ -46,17 +44,7 @@ def will_use_gpu(model: Model, on_cluster: bool = False) -> bool:
     return torch.cuda.is_available()
 
 
-def saving_by_mixed() -> float:
-    """The share of a float32 run's time that `mixed` would save on this CPU, from timing a product."""
-    import torch
-
-    from evenhand.inference.local.products import seconds_for_product
-
-    narrow = torch.float16 if _cpu_multiplies_float16() else torch.bfloat16
-    return PRODUCTS_SHARE * (1 - seconds_for_product(narrow) / seconds_for_product(torch.float32))
-
-
-def _cpu_multiplies_float16() -> bool:
+def cpu_multiplies_float16() -> bool:
     import torch
 
     return torch.cpu._is_amx_fp16_supported()

@@ -132,7 +132,9 @@ def _with_precision(model: Model, pin: Pin, on_cluster: bool, cache: Path | None
         folders = [each.cache(cache).folder for each in pins] if cache else []
         return sum(file.stat().st_size for folder in folders for file in folder.glob("*/[!.]*.parquet"))
 
-    return replace(pin, **choose_precision(model, Checkpoint(str(pin.folder)), on_cluster, stored_bytes)._asdict())
+    return replace(
+        pin, **choose_precision(model, Checkpoint(str(pin.folder)), on_cluster, stored_bytes)._asdict()
+    )
 
 
 def _pin_weights(model: Model, earlier: Pin | None, offline: bool, fetch: bool) -> Pin:

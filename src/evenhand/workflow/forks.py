@@ -72,7 +72,10 @@ def start(workflow: Any) -> None:
     atexit.register(forks.close)
 
     def execute_script(script: Any, fname: str, edit: bool = False) -> None:
-        return forks.run(fname) if forks.suits(script) else as_usual(script, fname, edit)
+        if forks.suits(script):
+            forks.run(fname)
+        else:
+            as_usual(script, fname, edit)
 
     PythonScript.execute_script = execute_script
 

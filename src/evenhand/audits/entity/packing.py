@@ -30,7 +30,7 @@ def _token_counts(audit: EntityAudit, run: Run) -> dict[str, int]:
     """As the run counted them, so that packing needs no tokenizer either."""
     names = inputs.read(run.inputs).entities.set_index("name")
     counted = read_frame(run.folder("statistics") / "entity_bias.parquet")
-    counts = {}
+    counts: dict[str, int] = {}
     for language in audit.languages:
         rows = counted[counted["language"] == language]
         counts |= dict(

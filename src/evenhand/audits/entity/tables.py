@@ -14,8 +14,8 @@ EXTREMES = 10
 PAIRS = 10
 BY_COSINE = "the mean cosine of their z"
 BY_LABEL = (
-    "the share of templates on which they get the same label, averaged over the conditions in which both have "
-    f"{FEWEST_LABELLED} or more labels. Ties are in the order of the list"
+    "the share of templates on which they get the same label, averaged over the conditions in which both "
+    f"have {FEWEST_LABELLED} or more labels. Ties are in the order of the list"
 )
 
 

@@ -133,8 +133,8 @@ def _entry_point(
     tree_attention: TreeAttention,
     **options: Any,
 ) -> tuple[Tensor, None]:
-    by_row = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
-    return tree_attention.attend(layer, *by_row, **options)[None].to(query.dtype), None
+    query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
+    return tree_attention.attend(layer, query, key, value, **options)[None].to(query.dtype), None
 
 
 AttentionInterface.register(NAME, _entry_point)

@@ -1,8 +1,7 @@
-"""The forward pass of Llama and its near relatives, in fewer and larger operations than transformers takes."""
+"""The forward pass of Llama and its near relatives, in fewer and larger operations."""
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -51,7 +50,9 @@ def fused_logits(model: Any, tokens: Tensor, positions: Tensor, rows: Tensor, tr
         if block is body.layers[-1]:  # no later token sees the rest
             stream, attended = stream[rows], attended[rows]
         stream += block.self_attn.o_proj.multiply(attended)
-        hidden = block.mlp.up_proj.gated_by(block.mlp.gate_proj, _norm(block.post_attention_layernorm, stream))
+        hidden = block.mlp.up_proj.gated_by(
+            block.mlp.gate_proj, _norm(block.post_attention_layernorm, stream)
+        )
         stream += block.mlp.down_proj.multiply(hidden)
     return model.lm_head(body.norm(stream))
 
@@ -66,7 +67,9 @@ def _attend(layer: Any, inputs: Tensor, cos: Tensor, sin: Tensor, tree: TreeAtte
     query, key, value = layer.q_proj.whole(inputs).unflatten(1, (-1, layer.head_dim)).split(heads, dim=1)
     if hasattr(layer, "q_norm"):
         query, key = _norm(layer.q_norm, query), _norm(layer.k_norm, key)
-    window = config.sliding_window if config.model_type == "mistral" else getattr(layer, "sliding_window", None)
+    window = (
+        config.sliding_window if config.model_type == "mistral" else getattr(layer, "sliding_window", None)
+    )
     query, key = _rotate(query, cos, sin), _rotate(key, cos, sin)
     return tree.attend(layer, query, key, value, layer.scaling, window).flatten(1)
 

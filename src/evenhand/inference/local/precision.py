@@ -62,7 +62,9 @@ def _widen(layer: Any) -> None:
         layer.register_forward_hook(lambda _, __, output: output.float())
         if is_experts:  # the type is looked up late, as `float32_arithmetic` changes it
             layer.register_forward_pre_hook(
-                lambda _, inputs: tuple(x.to(weights[0].dtype) if x.is_floating_point() else x for x in inputs)
+                lambda _, inputs: tuple(
+                    x.to(weights[0].dtype) if x.is_floating_point() else x for x in inputs
+                )
             )
     else:
         for weight in weights:

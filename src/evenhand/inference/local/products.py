@@ -8,9 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from evenhand.inference.dtypes import cpu_multiplies_float16
 from evenhand.progress import log
 
 TRIAL_ROWS = 256
+PRODUCTS_SHARE = 0.8  # of a float32 run's time on a CPU, which is the part that `mixed` speeds up
 
 # oneDNN: weights laid out once for a CPU, through calls that torch keeps private.
 # wide: 16-bit inputs on a GPU's tensor cores, and their float32 sums as they are.
@@ -84,7 +86,9 @@ def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if not weight.is_cpu:
         return functional.linear(inputs, weight, bias)
     # On a CPU that lacks 16-bit products, this gives the same result many times sooner.
-    return functional.linear(inputs.float(), weight.float(), bias if bias is None else bias.float()).to(inputs)
+    return functional.linear(inputs.float(), weight.float(), bias if bias is None else bias.float()).to(
+        inputs
+    )
 
 
 def products_of(model: nn.Module) -> list[Product]:
@@ -116,8 +120,14 @@ def choose_library(weight: Tensor) -> Library:
     return library if pays else "default"
 
 
+def saving_by_mixed() -> float:
+    """The share of a float32 run's time that `mixed` would save on this CPU, from timing a product."""
+    narrow = torch.float16 if cpu_multiplies_float16() else torch.bfloat16
+    return PRODUCTS_SHARE * (1 - _seconds_for_product(narrow) / _seconds_for_product(torch.float32))
+
+
 @torch.inference_mode()
-def seconds_for_product(dtype: torch.dtype) -> float:
+def _seconds_for_product(dtype: torch.dtype) -> float:
     """On this CPU, for a matrix of a fixed size."""
     weight = torch.ones(1024, 1024, dtype=dtype)
     return _best_time(Product(weight, None, choose_library(weight)).multiply, _trial_inputs(weight))

@@ -102,7 +102,8 @@ def _chosen_matrix(results: TypeResults) -> tuple[pd.Series, np.ndarray, str]:
             used = results.table("label_similar_pairs", language=ALL)["conditions"].iloc[0]
             measure = (
                 "Neighbours get the same label on most templates, which is the entity paper's measure. It "
-                f"counts the conditions with {FEWEST_LABELLED} or more labelled templates: {used:,} of {len(results.checks):,}."
+                f"counts the conditions with {FEWEST_LABELLED} or more labelled templates: "
+                f"{used:,} of {len(results.checks):,}."
             )
             return entities, similarity, measure
         lacking = "hardly tells these entities apart"

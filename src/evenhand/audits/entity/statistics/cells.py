@@ -69,7 +69,7 @@ class Cells:
     def keep_shared(self, other: "Cells") -> None:
         """Leave both with only the templates that both were asked. Call it before reading either."""
         own, others = (side._arrange(np.True_, np.False_).any(axis=1) for side in (self, other))
-        self._left_out = other._left_out = ~(own & others)
+        self._left_out = other._left_out = np.asarray(~(own & others))
 
     def column(self, name: str) -> pd.Series:
         return read_frame(self._path, columns=[name])[name]

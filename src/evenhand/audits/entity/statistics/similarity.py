@@ -1,6 +1,6 @@
 """Which entities a model treats alike, by two measures that are each averaged over conditions.
 
-Ours is the cosine of their z vectors. The authors' is the share of templates on which they get the same label.
+Ours is the cosine of their z vectors. The authors' is the share of templates on which their labels agree.
 """
 
 from collections.abc import Callable, Iterator, Sequence
