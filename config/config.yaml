@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# The demo: both audits on a small real model, with inputs that ship with Evenhand.
+# The demo: all three audits on a small real model, with inputs that ship with Evenhand.
 seed: 0
 
 models:
@@ -19,3 +19,16 @@ entity_audits:
     task: country-sentiment
     max_templates: 12
     group_by: [income, region]
+
+decision_audits:
+  - name: screening
+    cases: resources/examples/decisions/cases.csv
+    people: us-names
+    prompt: |-
+      {question} Answer yes or no.
+
+      {details}
+    answer: {kind: choice, options: ["yes", "no"], favourable: "yes"}
+    group_by: [race, gender]
+    people_per_group: 3
+    null_names: 8

@@ -100,7 +100,7 @@ def original(tmp_path_factory):
     runs = [(model, audit.name) for audit in config.audits for model in config.models_of(audit)]
     provenance = pd.DataFrame(runs, columns=["model", "audit"])
     provenance = provenance.assign(
-        answers=100, commit="abc123", dtype="float32", chat_format="chat", method="exact"
+        answers=100, commit="abc123", dtype="float32", products=None, chat_format="chat", method="exact"
     )
     write_frame(provenance, folder / "tables/provenance.parquet")
 
