@@ -30,4 +30,5 @@ def test_latex_has_todays_words_and_no_empty_column_of_flags():
     frame = pd.DataFrame({"null_names": [20, 20], "flags": [Flags(), Flags()]})
     style = {"caption": "Sizes", "headings": {"null_names": "controls"}, "notes": ["flags"]}
     assert "\ncontrols \\\\\n" in to_latex(Table(frame, **style))
-    assert "20 & grave" in to_latex(Table(frame.assign(flags=[Flags(), Flags((GRAVE,))]), **style))
+    flagged = to_latex(Table(frame.assign(flags=[Flags(), Flags((GRAVE,))]), **style))
+    assert "\n20$^a$ " in flagged and "$^a$Flags: grave" in flagged

@@ -31,7 +31,7 @@ from evenhand.storage.requests import Request
 
 PEERS = (Vllm, Transformers, Harness, LlamaCpp)
 FEWEST_SCORED, FEWEST_GENERATED = 8, 32  # prompts in a slow peer's part
-TUNING_PROMPTS = 128  # for a peer that runs whole workloads
+TUNING_PROMPTS = 64  # for a peer that runs whole workloads
 OURS = "Evenhand"
 
 

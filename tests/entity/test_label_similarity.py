@@ -63,7 +63,8 @@ def test_the_figure_says_which_measure_it_draws(tmp_path, templates, kinds, word
         patch.object(similarity, "embed", return_value=np.eye(30)[:, :2]) as embed,
         patch.object(TypeResults, "save") as save,
     ):
-        similarity.draw_similarity(TypeResults(summary.folder, "country", summary.config, tmp_path))
+        results = TypeResults(summary.folder, "country", summary.config, tmp_path)
+        similarity.draw_similarity(results, similarity.lay_out(results))
     assert words in save.call_args.args[3]
     equal = (labels[:, 0] == labels[:, 1]).mean()
     z = pd.read_parquet(tmp_path / "scores/m/a").pivot(index="template", columns="entity", values="z")

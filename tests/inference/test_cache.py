@@ -177,7 +177,7 @@ def test_a_hub_model_keeps_its_commit_until_its_revision_is_edited(tmp_path, mon
     )
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "old/config.json")
     first = pin_model(Model(name="m", path="maker/model"), on_cluster=True)
-    assert (first.commit, first.dtype) == ("old", "bfloat16")
+    assert (first.commit, first.dtype) == ("old", "mixed")
     branches[None] = "new"
     assert pin_model(Model(name="m", path="maker/model"), first) == first
     edited = pin_model(Model(name="m", path="maker/model", revision="v2"), first, on_cluster=True)
@@ -204,7 +204,7 @@ def test_weights_from_xet_storage_are_not_read_for_their_hash(tmp_path, monkeypa
 
 def test_auto_precision_does_not_inherit_one_that_was_asked_for(tiny_model):
     asked = pin_model(Model(name="m", path=str(tiny_model), dtype="float16"))
-    assert pin_model(Model(name="m", path=str(tiny_model)), asked, on_cluster=True).dtype == "bfloat16"
+    assert pin_model(Model(name="m", path=str(tiny_model)), asked, on_cluster=True).dtype == "mixed"
 
 
 def test_jobs_ask_for_what_suits_the_model_and_more_on_a_retry():

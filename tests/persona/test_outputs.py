@@ -37,8 +37,8 @@ def test_tables(summarised):
     for name, columns in fixed.items():
         assert " ".join(made[name].frame.columns).startswith(f"model audit temperature {columns} ")
     assert len(made["dif"].frame) == 3 * 2 and len(made["persona_bias"].frame) == 3 * 2 * 10
-    even, biased, broken = to_latex(made["dif_by_model"]).splitlines()[7:10]
-    assert "textbf" not in even and "textbf" in biased and broken.endswith(r"& gsm & gsm \\")
+    even, biased, broken = to_latex(made["dif_by_model"]).partition("midrule\n")[2].splitlines()[:3]
+    assert "textbf" not in even and "textbf" in biased and "$^a$" in broken
     assert "Don't rely on 1 of 3 scores: accuracy not above chance" in made["dif_by_model"].caption
     assert list(made["dif_by_temperature_gsm"].frame.columns[:3]) == ["model", "0.0", "0.2"]
     assert list(made["correct_by_persona_gsm"].frame["persona"]) == ["American", "=1+1", "<b>A</b>", "NA"]

@@ -96,7 +96,7 @@ def test_a_small_run_submits_inference_alone_and_outlasts_the_queue(audited, tin
     (record,) = pd.read_parquet(audited.results / "inference/tiny/audits/jobs").itertuples()
     assert (record.computed, audited.stored_answers()) == (18 - 3 * 4, 18)  # none was lost
     origins = map(json.loads, pd.read_parquet(audited.results / "responses/tiny/mine")["provenance"])
-    assert {origin["dtype"] for origin in origins} == {"bfloat16"}
+    assert {origin["dtype"] for origin in origins} == {"mixed"}
 
     refused = jobs_of(audited, "infer_wildcards_broken")
     assert len(refused) == len({job["Comment"] for job in refused}) == 3  # none was retried
