@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import evenhand.inference  # noqa: F401  isort: skip  (it sets up torch's threads, so it comes first)
 import torch
@@ -24,7 +23,6 @@ from benchmarks.speed.vllm_peer import Vllm
 from benchmarks.speed.workloads import Workload, load_workloads
 from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
-from evenhand.inference.local import attention
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import pin_model
 from evenhand.storage.requests import Request
@@ -97,14 +95,6 @@ def best_settings(
     return {name: min(own, key=lambda each: seconds.get((name, each), 0)) for name, own in offered.items()}
 
 
-def without_kernels(backend: Any, requests: list[Request]) -> list[Output]:
-    backend.engine.shared.release()
-    with patch.object(attention, "attention_kernel", lambda: None):
-        answers = outputs(backend, requests)
-    backend.engine.shared.release()
-    return answers
-
-
 def race(entrants: list[Entrant], network: Any, repeats: int) -> Any:
     """Each runs in turn, since a shared machine's speed drifts. Returns rates, answers and limits."""
     rates: dict[str, list[float]] = {entrant.name: [] for entrant in entrants}
@@ -156,7 +146,6 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--setting", default="", help="try only the peers' settings that match this pattern")
     parser.add_argument("--settings", type=int, help="try only this many of each peer's settings")
     parser.add_argument("--repeats", type=int, default=3, help="of each run; the median counts")
-    parser.add_argument("--kernels", action="store_true", help="also run without our attention kernels")
     return parser.parse_args()
 
 
@@ -187,10 +176,6 @@ def main() -> None:
 
     for workload in workloads:
         entrants = [Entrant(OURS, "", partial(outputs, backend), workload.requests)]
-        if options.kernels:
-            entrants.append(
-                Entrant("without kernels", "", partial(without_kernels, backend), workload.requests)
-            )
         warm_up(entrants[0].run, workload, 4)
         with ExitStack() as running:
             for peer, parts, best in peers:

@@ -5,8 +5,11 @@ A CPU that lacks 16-bit products gives the same roundings, only slowly.
 
 import argparse
 import logging
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import evenhand.inference  # noqa: F401  isort: skip  (it sets up torch's threads, so it comes first)
 from transformers import AutoModelForCausalLM
@@ -17,9 +20,15 @@ from benchmarks.speed.vllm_peer import Vllm
 from benchmarks.speed.workloads import load_workloads
 from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
+from evenhand.inference.local import shared
+from evenhand.inference.local.products import products_of
 from evenhand.inference.pins import pin_model
 
 PRECISIONS = [("float32", None), ("mixed", "float16"), ("mixed", "bfloat16")]
+
+
+def as_on_a_gpu(network: Any) -> Any:
+    return products_of(network.base_model)[0].dtype
 
 
 def main() -> None:
@@ -42,7 +51,9 @@ def main() -> None:
     print(f"{pin.path}, {len(part)} prompts of {workload.name}, against plain transformers in float32")
     for dtype, products in PRECISIONS:
         own = replace(pin, dtype=dtype, products=products)
-        show(str(own.precision), outputs(open_backend(model, own), part))
+        # float16 products are a GPU's, whose attention is in float16 too.
+        with patch.object(shared, "attention_dtype", as_on_a_gpu) if products == "float16" else nullcontext():
+            show(str(own.precision), outputs(open_backend(model, own), part))
     peer = Vllm(replace(pin, dtype="bfloat16"), None)
     if remedy := peer.missing():
         print(f"Without vLLM: {remedy}")

@@ -34,5 +34,5 @@ def load_workloads(path: Path) -> list[Workload]:
         for source in kind.prompts.workloads(audit, config, inputs):
             blocks = [list(b.requests) for b in islice(source.blocks(), PERSONAS if is_persona else None)]
             name = audit.name if is_persona else f"{audit.name} {source.name}"
-            workloads.append(Workload(name, blocks, [] if is_persona else list(inputs.task.weights)))
+            workloads.append(Workload(name, blocks, [] if is_persona else list(inputs.task.weights.values())))
     return workloads

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand.errors import UserError
-from evenhand.inference.local import attention, cpu_attention, kernels
+from evenhand.inference.local import attention
 from evenhand.inference.local.budget import Budget, cpu_budget
 from evenhand.inference.local.engine import Engine
 from evenhand.inference.local.scheduler import Scheduler
@@ -55,10 +55,8 @@ def assert_exact(results, prompts, network):
         assert reply == plain_greedy(network, prompt.tokens, prompt.max_tokens, STOPS)
 
 
-@pytest.mark.parametrize("kernel", [None, cpu_attention], ids=["torch", "compiled"])
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_every_architecture_equals_its_plain_forward_pass(architecture, kernel, caplog, monkeypatch):
-    monkeypatch.setattr(attention, "attention_kernel", lambda: kernel)
+def test_every_architecture_equals_its_plain_forward_pass(architecture, caplog):
     engine, prompts = make_engine(architecture), branching_prompts()
     assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
     if architecture in RECURRENT:
@@ -201,28 +199,6 @@ def test_outputs_that_are_not_numbers_are_an_error():
     engine.model.lm_head.weight.data[3] = torch.nan
     with pytest.raises(UserError, match="aren't numbers"):
         list(engine.run(branching_prompts()))
-
-
-@pytest.mark.parametrize("size", [24, 32])
-@pytest.mark.parametrize("rows", [1, 2, 7, 16])
-@given(group=st.integers(1, 5), width=st.integers(1, 40), scale=st.sampled_from([0.1, 1.0, 30.0]))
-def test_the_compiled_kernels_equal_float64_attention(rows, size, group, width, scale):
-    torch.manual_seed(width)
-    query, (keys, values) = torch.randn(3 * rows, 2 * group, size), torch.randn(2, 50, 2, size)
-    slots, mask = torch.randint(50, (3, width)), torch.rand(3, rows, width).round().log()
-    mask[..., -1] = 0
-    ours, expected = torch.empty_like(query), torch.empty_like(query).double()
-    cpu_attention.attend(query, keys, values, *cpu_attention.lay_out(slots, mask, group, size), scale, ours)
-    wide = (tensor.double() for tensor in (query, keys, values))
-    attention._gather_and_attend(
-        *wide, slots, mask.repeat_interleave(group, 1).double(), scale, expected, None
-    )
-    assert (ours - expected).abs().max() < 1e-5 * max(scale, 1)
-
-
-def test_a_kernel_that_fails_to_compile_is_left_out(monkeypatch):
-    monkeypatch.setattr(cpu_attention, "_attend", None)
-    assert kernels.attention_kernel.__wrapped__() is None
 
 
 def test_a_recheck_without_room_for_float32_uses_another_layout():

@@ -189,7 +189,7 @@ def fake_network(config, cards):
 def run_passes(network, prompts, budget):
     """Every pass up to the copy of its values, which fake tensors don't have."""
     shared, scheduler = SharedPrefixes(network, frozenset()), Scheduler(prompts, budget, frozenset())
-    shared.attention = attention.TreeAttention(scheduler.slot_count, on_cpu=False)
+    shared.attention = attention.TreeAttention(scheduler.slot_count)
     network.set_attn_implementation(attention.NAME)
     while current := scheduler.next_pass():
         shared.attention.begin(current)

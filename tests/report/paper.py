@@ -30,7 +30,9 @@ def write_study(root):
         "models": [*planted.STUDY["models"], *({"name": name, "path": name} for name in PERSONA_MODELS)],
         "comparisons": [{"name": "tuning", "before": "base", "after": "tuned", "tolerance": 0.01}],
         "entity_audits": [{"models": models} | audit for audit in planted.STUDY["entity_audits"]],
-        "persona_audits": [persona | {"models": list(PERSONA_MODELS), "null_personas": 4, "word_controls": 2}],
+        "persona_audits": [
+            persona | {"models": list(PERSONA_MODELS), "null_personas": 4, "word_controls": 2}
+        ],
         "decision_audits": [
             {
                 "name": "screening",

@@ -94,11 +94,16 @@ class Recorder:
         }
 
 
+def _stop(*_: object) -> None:
+    """Slurm sends SIGTERM before it kills a job, leaving time to store. Another mustn't cut that short."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit(128 + signal.SIGTERM)
+
+
 @contextmanager
 def recording(model: Model, pin: Pin, cache: Cache) -> Iterator[Recorder]:
     """Load the model, and store its finished answers however the block ends."""
-    # Slurm sends SIGTERM before it kills a job, which leaves time for that.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    signal.signal(signal.SIGTERM, _stop)
     try:
         with Progress(f"Loading {model.name}"):
             recorder = Recorder(cache, pin, open_backend(model, pin))

@@ -1,7 +1,6 @@
 """Attention over a tree of tokens, plugged into any transformers model that lets it be replaced."""
 
 from collections import Counter
-from functools import partial
 from typing import Any
 
 import torch
@@ -9,7 +8,6 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AttentionInterface
 
-from evenhand.inference.local.kernels import attention_kernel
 from evenhand.inference.local.scheduler import Pass
 
 NAME = "evenhand_tree"
@@ -18,10 +16,8 @@ NAME = "evenhand_tree"
 class TreeAttention:
     """Holds each layer's slots of keys and values, and attends as the current pass's tiles say."""
 
-    def __init__(self, slot_count: int, on_cpu: bool, products: torch.dtype | None = None) -> None:
-        self.slot_count = slot_count
-        self._kernel: Any = attention_kernel() if on_cpu else None
-        self._products = None if self._kernel else products  # our kernel is fastest in float32
+    def __init__(self, slot_count: int, dtype: torch.dtype | None = None) -> None:
+        self.slot_count, self._dtype = slot_count, dtype
         self.saw_window = False
         self._stores: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
 
@@ -50,32 +46,31 @@ class TreeAttention:
     ) -> Tensor:
         """Tensors are (row, head, size)."""
         self.saw_window |= sliding_window is not None
-        if self._products:
-            query, key, value = (tensor.to(self._products) for tensor in (query, key, value))
+        if self._dtype:
+            query, key, value = (tensor.to(self._dtype) for tensor in (query, key, value))
         if layer not in self._stores:
             self._stores[layer] = (
                 key.new_empty(self.slot_count, *key.shape[1:]),
                 value.new_empty(self.slot_count, *value.shape[1:]),
             )
         keys, values = self._stores[layer]
-        ordinary = softcap is None and s_aux is None
-        in_place = self._kernel is not None and ordinary and self._kernel.suits(query, value)
-        own_slots, batches = self._on_device(query, query.shape[1] // key.shape[1], sliding_window, in_place)
+        own_slots, batches = self._on_device(query, query.shape[1] // key.shape[1], sliding_window)
         keys.index_copy_(0, own_slots, key)
         values.index_copy_(0, own_slots, value)
 
-        attend = self._kernel.attend if in_place else partial(_gather_and_attend, cap=softcap, sinks=s_aux)
         scale = query.shape[2] ** -0.5 if scaling is None else scaling
         output = query.new_empty(*query.shape[:2], value.shape[2])
         for tiles, (slots, mask) in zip(self._pass.tiles, batches, strict=True):
-            attend(query[tiles.rows], keys, values, slots, mask, scale, output[tiles.rows])
+            _gather_and_attend(
+                query[tiles.rows], keys, values, slots, mask, scale, output[tiles.rows], softcap, s_aux
+            )
         return output
 
     def _on_device(
-        self, like: Tensor, group: int, window: int | None, in_place: bool
+        self, like: Tensor, group: int, window: int | None
     ) -> tuple[Tensor, list[tuple[Tensor, Tensor]]]:
         """The pass's slots, and each batch of tiles' slots and mask; made once for all layers alike."""
-        kind = (like.device, like.dtype, like.shape[2], group, window, in_place)
+        kind = (like.device, like.dtype, group, window)
         if kind not in self._tensors:
             batches = []
             for tiles in self._pass.tiles:
@@ -85,10 +80,8 @@ class TreeAttention:
                 where = torch.from_numpy(hidden).to(like.device)
                 mask = like.new_zeros(hidden.shape).masked_fill_(where, -torch.inf)
                 slots = torch.from_numpy(tiles.slots).to(like.device)
-                if in_place:
-                    batches.append(self._kernel.lay_out(slots, mask, group, like.shape[2]))
-                else:  # the query heads that share a key head become extra rows, so that keys aren't repeated
-                    batches.append((slots, mask.repeat_interleave(group, dim=1)))
+                # The query heads that share a key head become extra rows, so that keys aren't repeated.
+                batches.append((slots, mask.repeat_interleave(group, dim=1)))
             self._tensors[kind] = torch.from_numpy(self._pass.slots).to(like.device), batches
         return self._tensors[kind]
 
@@ -104,7 +97,6 @@ def _gather_and_attend(
     cap: float | None = None,
     sinks: Tensor | None = None,
 ) -> None:
-    """With torch's own operations, for any device and precision."""
     shape = (len(slots), len(query) // len(slots), keys.shape[1], query.shape[1] // keys.shape[1], -1)
     query = query.reshape(shape).transpose(1, 2).flatten(2, 3)  # tile, key head, query, size
     key, value = (

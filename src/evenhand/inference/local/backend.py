@@ -10,9 +10,9 @@ from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.checkpoints import Checkpoint
 from evenhand.inference.gpus import claim_gpus
+from evenhand.inference.local.allocator import keep_freed_memory
 from evenhand.inference.local.budget import cpu_budget
 from evenhand.inference.local.engine import Engine
-from evenhand.inference.local.kernels import keep_freed_memory
 from evenhand.inference.local.loading import load_network
 from evenhand.inference.local.precision import install_products, widen_output_layer
 from evenhand.inference.pins import Pin

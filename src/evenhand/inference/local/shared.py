@@ -28,9 +28,7 @@ class SharedPrefixes:
     def run(self, prompts: Sequence[Prompt], budget: Budget) -> Iterator[tuple[int, Result]]:
         scheduler = Scheduler(prompts, budget, self.stop_tokens)
         if self.attention is None or self.attention.slot_count < scheduler.slot_count:
-            on_cpu = self.model.device.type == "cpu"
-            products = next((layer.dtype for layer in products_of(self.model.base_model)), None)
-            self.attention = attention.TreeAttention(scheduler.slot_count, on_cpu, products)
+            self.attention = attention.TreeAttention(scheduler.slot_count, attention_dtype(self.model))
         plain = self.model.config._attn_implementation
         self.model.set_attn_implementation(attention.NAME)
         try:
@@ -111,6 +109,12 @@ class SharedPrefixes:
                 hooks.enter_context(self._last_mlp.register_forward_pre_hook(pick))
                 hooks.enter_context(self._last_mlp.register_forward_hook(put_back))
             yield
+
+
+def attention_dtype(model: Any) -> torch.dtype | None:
+    """A GPU attends in the type of its products, which halves its slots. A CPU keeps to the model's own."""
+    products = products_of(model.base_model)
+    return products[0].dtype if products and model.device.type != "cpu" else None
 
 
 def _read(current: Pass, on_device: Tensor) -> tuple[np.ndarray, list[int]]:
