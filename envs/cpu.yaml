@@ -13,7 +13,6 @@ dependencies:
       - jinja2==3.1.6
       - math-verify==0.9.0
       - matplotlib==3.11.2
-      - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2

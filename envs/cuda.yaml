@@ -7,7 +7,6 @@ dependencies:
   - pip:
       - accelerate==1.16.0
       - jinja2==3.1.6
-      - numba==0.68.1
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0
