@@ -129,6 +129,7 @@ def report(
         agrees = agreement(
             [by_request[r] for r in part], answers[name], len(workload.blocks), workload.weights
         )
+        agrees = "the reference" if answers[name] is exact else agrees
         print(
             f"  {name:26}{median(rates[name]):7.2f} prompts/s {median(ratios):6.2f}x "
             f"({min(ratios):.2f} to {max(ratios):.2f}) on {len(part)} prompts; {agrees}; {setting}"
