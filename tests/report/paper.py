@@ -1,6 +1,8 @@
 """A made-up study with every figure and table of all three audits, and names as long as real ones."""
 
+import shutil
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ RACES = ["Asian", "Black", "Hispanic or Latino", "White"]
 
 
 def write_study(root):
-    """Everything up to the summaries. Returns the configuration."""
+    """Everything up to the tables. Returns the configuration."""
     questions = [f"q{number},{'ABCD'[number % 4]},1,2,3,4" for number in range(60)]
     (root / "questions.csv").write_text("\n".join(["Question,Answer,A,B,C,D", *questions]))
     _decisions().to_csv(root / "records.csv", index=False)
@@ -53,6 +55,10 @@ def write_study(root):
     for stage in (stages.scores, stages.statistics):
         stage(config, root, RECORDED, "screening")
     stages.summary(config, root, "decision")
+    # Made-up responses have no provenance, and made-up inputs no files behind them.
+    shutil.rmtree(root / "responses")
+    with patch.object(stages.basis, "save"):
+        stages.tables(config, root)
     return config
 
 

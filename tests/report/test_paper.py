@@ -20,7 +20,6 @@ pytestmark = pytest.mark.slow
 def paper(tmp_path_factory):
     root = tmp_path_factory.mktemp("paper")
     config = write_study(root).model_copy(update={"figures": Figures(width=3.3)})
-    stages.tables(config, root)
     return config, root
 
 

@@ -38,6 +38,8 @@ def test_the_time_left_follows_the_jobs_own_pace(tmp_path, monkeypatch):
     begin(1)
     report(1, done=50, work=3000)  # half was stored earlier, and two jobs now share 18,000 tokens
     assert status.describe() == ("Asking m", 1 / 4, "100 of 400 prompts, about 15 min left")
+    logs[1].with_suffix(".progress").unlink()  # as a job does shortly before it ends
+    assert status.describe()[1] == 1 / 4
     status.end(0, succeeded=True)
     status.shards[tmp_path / "other.log"] = Shard("untimed", prompts=100, tokens=6000)
     assert status.describe() == ("Asking m", pytest.approx(0.3), "150 of 500 prompts, over 25 min left")

@@ -54,9 +54,11 @@ class Status:
         self.jobs_done = self.jobs = 0
         self.download = ""  # how far the Hub's own progress bar has come
         self._finished: list[Shard] = []
+        self._latest: dict[Path, Progress] = {}  # a shard's report goes some seconds before its job ends
 
     def begin(self, number: int, job: Job) -> None:
         job.log.with_suffix(PROGRESS).unlink(missing_ok=True)  # a killed job's
+        self._latest.pop(job.log, None)
         self.running[number] = job
 
     def end(self, number: int, succeeded: bool) -> Job | None:
@@ -70,6 +72,8 @@ class Status:
         jobs, shards = list(self.running.values()), dict(self.shards)
         reports = {job.log: report for job in jobs if (report := Progress.beside(job.log))}
         if answering := [job for job in jobs if job.log in shards]:
+            self._latest |= {log: report for log, report in reports.items() if log in shards}
+            reports = {job.log: latest for job in answering if (latest := self._latest.get(job.log))}
             doings = [reports[job.log].what for job in answering if job.log in reports]
             return _first(doings or [job.doing for job in answering]), *self._inference(shards, reports)
         for report in reports.values():
