@@ -118,7 +118,7 @@ def _read_file(path: Path) -> dict[str, Any]:
             asked: dict[Any, Any] = dict(mpl.rc_params_from_file(path, use_default_template=False))
     except (OSError, ValueError) as error:
         raise UserError(f"figures, style: {path} can't be read as a style file in UTF-8: {error}") from None
-    problems = [record.getMessage().splitlines()[0] for record in complaints.buffer]
+    problems = [record.getMessage().strip().splitlines()[0] for record in complaints.buffer]
     if not (1 <= asked.get("figure.figsize", [WIDTH])[0] <= 40 and 1 <= asked.get("font.size", 1) <= 40):
         problems.append("keep `figure.figsize` (inches) and `font.size` (points) between 1 and 40.")
     raise_problems(f"The matplotlib style {path}", problems)
