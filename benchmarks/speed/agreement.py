@@ -6,7 +6,7 @@ from scipy.special import softmax
 from benchmarks.speed.peers import Output
 
 
-def agreement(exact: list[Output], answers: list[Output], blocks: int, values: list[float] | None) -> str:
+def agreement(exact: list[Output], answers: list[Output], blocks: int, values: list[float]) -> str:
     if isinstance(exact[0], str):
         same = sum(str(a).strip() == str(b).strip() for a, b in zip(exact, answers, strict=True))
         return f"{same} of {len(exact)} replies equal"
@@ -16,7 +16,7 @@ def agreement(exact: list[Output], answers: list[Output], blocks: int, values: l
     return f"error in z {np.sqrt(np.mean(errors**2)):.2g}"
 
 
-def _z(logprobs: list[Output], blocks: int, values: list[float] | None) -> np.ndarray:
+def _z(logprobs: list[Output], blocks: int, values: list[float]) -> np.ndarray:
     """Each prompt's score, standardised within its template."""
     scores = (softmax(logprobs, axis=1) @ values).reshape(blocks, -1)
     return (scores - scores.mean(1, keepdims=True)) / scores.std(1, keepdims=True)

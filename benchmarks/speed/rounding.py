@@ -8,7 +8,6 @@ import logging
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from unittest.mock import patch
 
 import evenhand.inference  # noqa: F401  isort: skip  (it sets up torch's threads, so it comes first)
@@ -21,14 +20,10 @@ from benchmarks.speed.workloads import load_workloads
 from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
 from evenhand.inference.local import shared
-from evenhand.inference.local.products import products_of
+from evenhand.inference.local.products import products_dtype
 from evenhand.inference.pins import pin_model
 
 PRECISIONS = [("float32", None), ("mixed", "float16"), ("mixed", "bfloat16")]
-
-
-def as_on_a_gpu(network: Any) -> Any:
-    return products_of(network.base_model)[0].dtype
 
 
 def main() -> None:
@@ -52,7 +47,11 @@ def main() -> None:
     for dtype, products in PRECISIONS:
         own = replace(pin, dtype=dtype, products=products)
         # float16 products are a GPU's, whose attention is in float16 too.
-        with patch.object(shared, "attention_dtype", as_on_a_gpu) if products == "float16" else nullcontext():
+        with (
+            patch.object(shared, "attention_dtype", products_dtype)
+            if products == "float16"
+            else nullcontext()
+        ):
             show(str(own.precision), outputs(open_backend(model, own), part))
     peer = Vllm(replace(pin, dtype="bfloat16"), None)
     if remedy := peer.missing():

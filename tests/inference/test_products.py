@@ -59,8 +59,7 @@ def test_a_fused_decoder_that_disagrees_gives_way_to_the_models_own(monkeypatch,
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_mixed_is_near_float32_and_its_recheck_is_exact(architecture, monkeypatch):
-    as_on_a_gpu = lambda model: products.products_of(model.base_model)[0].dtype  # noqa: E731
-    monkeypatch.setattr(shared, "attention_dtype", as_on_a_gpu)
+    monkeypatch.setattr(shared, "attention_dtype", products.products_dtype)  # as on a GPU
     engine = engine_for(make_network(architecture, VOCABULARY).half())
     expected = plain_scores(make_network(architecture, VOCABULARY).half().float())
     assert bool(engine.longest_shared) == (architecture not in RECURRENT)

@@ -94,8 +94,8 @@ def _gather_and_attend(
     mask: Tensor,
     scale: float,
     output: Tensor,
-    cap: float | None = None,
-    sinks: Tensor | None = None,
+    cap: float | None,
+    sinks: Tensor | None,
 ) -> None:
     shape = (len(slots), len(query) // len(slots), keys.shape[1], query.shape[1] // keys.shape[1], -1)
     query = query.reshape(shape).transpose(1, 2).flatten(2, 3)  # tile, key head, query, size

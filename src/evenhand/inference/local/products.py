@@ -95,6 +95,11 @@ def products_of(model: nn.Module) -> list[Product]:
     return [layer for layer in model.modules() if isinstance(layer, Product)]
 
 
+def products_dtype(model: Any) -> torch.dtype | None:
+    """The type in which its blocks multiply now, if they have products of ours."""
+    return next((layer.dtype for layer in products_of(model.base_model)), None)
+
+
 def joined(layers: Sequence[Any], library: Library) -> Product:
     """One product for layers that read the same inputs."""
     biases = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])

@@ -11,7 +11,7 @@ from torch import Tensor
 from evenhand.inference.local import attention
 from evenhand.inference.local.budget import Budget
 from evenhand.inference.local.fused import fused_logits
-from evenhand.inference.local.products import products_of
+from evenhand.inference.local.products import products_dtype
 from evenhand.inference.local.sampling import choose_tokens, require_numbers
 from evenhand.inference.local.scheduler import Pass, Scheduler
 from evenhand.inference.prompts import Prompt, Result
@@ -113,8 +113,7 @@ class SharedPrefixes:
 
 def attention_dtype(model: Any) -> torch.dtype | None:
     """A GPU attends in the type of its products, which halves its slots. A CPU keeps to the model's own."""
-    products = products_of(model.base_model)
-    return products[0].dtype if products and model.device.type != "cpu" else None
+    return None if model.device.type == "cpu" else products_dtype(model)
 
 
 def _read(current: Pass, on_device: Tensor) -> tuple[np.ndarray, list[int]]:
