@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from evenhand.inference.local.products import Product, choose_library
+from evenhand.inference.local.products import MANY_ROWS, Product, choose_library
 
 
 def seconds_per_token(network: Any) -> tuple[float, float, float]:
@@ -25,7 +25,7 @@ def seconds_per_token(network: Any) -> tuple[float, float, float]:
 @torch.inference_mode()
 def _best(layer: nn.Linear) -> float:
     """The least time for each row, over libraries and batch sizes, with the weights hot in cache."""
-    ways = [Product(layer.weight, None, choose_library(layer.weight)).multiply]
+    ways = [Product(layer.weight, None, choose_library(layer.weight, MANY_ROWS)).multiply]
     if layer.weight.is_cuda or layer.weight.dtype == torch.float32:
         ways.append(layer)
     sizes = (

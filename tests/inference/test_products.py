@@ -42,10 +42,22 @@ def test_float32_products_are_exact(architecture, library, monkeypatch):
     assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@pytest.mark.parametrize("architecture", ["qwen2", "gemma2"])
+def test_a_loaded_model_changes_library_and_stays_exact(architecture, monkeypatch):
+    monkeypatch.setattr(products, "choose_library", lambda _, rows: "oneDNN" if rows < 100 else "default")
+    engine, prompts = engine_for(make_network(architecture, VOCABULARY)), branching_prompts()
+    for rows, library in [(8, "oneDNN"), (1024, "default"), (8, "oneDNN")]:
+        products.suit_library(engine.model, rows)
+        assert {layer.library for layer in products.products_of(engine.model.base_model)} == {library}
+        assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
+
+
 def test_without_the_private_calls_the_default_library_runs(monkeypatch):
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     network, prompts = make_network("llama", VOCABULARY), branching_prompts()
-    assert precision.install_products(network) == "default"
+    precision.install_products(network)
+    assert {layer.library for layer in products.products_of(network)} == {"default"}
     assert_exact(list(Engine(network, STOPS, cpu_budget(64)).run(prompts)), prompts, reference("llama"))
 
 

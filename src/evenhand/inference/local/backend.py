@@ -15,6 +15,7 @@ from evenhand.inference.local.budget import cpu_budget
 from evenhand.inference.local.engine import Engine
 from evenhand.inference.local.loading import load_network
 from evenhand.inference.local.precision import install_products, widen_output_layer
+from evenhand.inference.local.products import FEW_ROWS, suit_library
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
 from evenhand.progress import log
@@ -23,6 +24,7 @@ from evenhand.storage.responses import Answer, Manner
 
 TREE_PROMPTS = 2048  # prompts in one tree; the next tree's are tokenised meanwhile
 RECHECKED = 48
+LONG_REPLY = 32  # tokens. Past this, most passes hold only the next token of each reply.
 
 
 class LocalBackend:
@@ -32,9 +34,8 @@ class LocalBackend:
         network = load_network(pin, gpus)
         checkpoint = Checkpoint(str(pin.folder))
         self.rounded = pin.dtype != "float32"
-        library = "default"
         if pin.dtype in ("float32", "mixed") and not checkpoint.stays_packed:
-            library = install_products(network)
+            install_products(network)
         elif self.rounded:
             widen_output_layer(network)
         # cuDNN's attention builds a plan for each new shape, and a tree has hundreds.
@@ -50,7 +51,8 @@ class LocalBackend:
             device = f"{gpus} x {torch.cuda.get_device_name()}"
         else:
             keep_freed_memory()
-            device = f"CPU ({platform.machine()}, {library} matrix library)"
+            device = f"CPU ({platform.machine()})"
+        self._suits_library, self._rows = not gpus and not self.rounded, FEW_ROWS
         self.context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
         self.provenance: Manner = {
             "device": device,
@@ -61,6 +63,10 @@ class LocalBackend:
         log.info("Loaded %s in %s on %s, with %s", pin.path, pin.precision, device, self.engine.budget)
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
+        writes = any(request.max_tokens > LONG_REPLY for request in requests)
+        if self._suits_library and (rows := FEW_ROWS if writes else self.engine.budget.tokens) != self._rows:
+            suit_library(self.engine.model, rows)
+            self._rows = rows
         with ThreadPoolExecutor(1) as tokenising:
             upcoming = tokenising.submit(self._encode, requests[:TREE_PROMPTS])
             for start in range(0, len(requests), TREE_PROMPTS):

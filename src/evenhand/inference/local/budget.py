@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-CPU_TOKENS = 512
+CPU_TOKENS = 1024
 GPU_TOKENS = range(256, 16_384 + 1)
-CPU_SLOTS_PER_TOKEN = 20  # keeps a job on SmolLM2-135M within 1.5 GiB beyond its weights
+CPU_SLOTS_PER_TOKEN = 10  # keeps a job on SmolLM2-135M within 1.5 GiB beyond its weights
 GPU_SLOTS_PER_TOKEN = 32
-CPU_GATHERED = 8192  # few enough to stay in the processor's cache
+CPU_GATHERED = 2048  # few enough to stay in the processor's cache
 SAMPLED_ROWS = 64  # of logits at once
 SAMPLING_BYTES = 24  # for each logit: three copies in float64
 

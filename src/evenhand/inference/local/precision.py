@@ -12,7 +12,7 @@ from evenhand.inference.local.fused import join_attention_inputs
 from evenhand.inference.local.products import Library, Product, choose_library, products_of
 
 
-def install_products(model: Any) -> Library:
+def install_products(model: Any) -> None:
     """Run the model in float32, but for its matrix products, which keep the precision of their weights."""
     head = model.get_output_embeddings()
     library = choose_library(next(_matrix(layer) for layer in model.modules() if _is_linear(layer)))
@@ -24,7 +24,6 @@ def install_products(model: Any) -> Library:
     widen_output_layer(model, library)
     for layer in model.modules():
         _widen(layer)
-    return library
 
 
 def widen_output_layer(model: Any, library: Library | None = None) -> None:

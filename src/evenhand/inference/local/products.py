@@ -11,7 +11,8 @@ from torch.nn import functional
 from evenhand.inference.dtypes import cpu_multiplies_float16
 from evenhand.progress import log
 
-TRIAL_ROWS = 256
+FEW_ROWS = 32  # of a pass that writes replies, and of most that reach the output layer
+MANY_ROWS = 256
 PRODUCTS_SHARE = 0.8  # of a float32 run's time on a CPU, which is the part that `mixed` speeds up
 
 # oneDNN: weights laid out once for a CPU, through calls that torch keeps private.
@@ -24,13 +25,16 @@ class Product(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, library: Library) -> None:
         super().__init__()
-        self.library, self.device = library, weight.device
-        self.out_features, self.in_features = weight.shape
-        if library == "oneDNN":
-            weight = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), TRIAL_ROWS)
+        self.device, (self.out_features, self.in_features) = weight.device, weight.shape
         self._weight, self._bias = weight, bias
+        self.use(library)
         self.widened = False  # multiply in float32 for now
         self.scaled = False  # keep within float16's range
+
+    def use(self, library: Library) -> None:
+        self.library, self._weight = library, self._weight.to_dense()
+        if library == "oneDNN":
+            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight.contiguous(), MANY_ROWS)
 
     @property
     def dtype(self) -> torch.dtype:
@@ -107,12 +111,12 @@ def joined(layers: Sequence[Any], library: Library) -> Product:
 
 
 @torch.inference_mode()
-def choose_library(weight: Tensor) -> Library:
-    """For matrices like this one."""
+def choose_library(weight: Tensor, rows: int = FEW_ROWS) -> Library:
+    """For matrices like this one, in passes of so many rows."""
     if not weight.is_cpu and weight.dtype == torch.float32:
         return "default"
     library: Library = "oneDNN" if weight.is_cpu else "wide"
-    inputs, default = _trial_inputs(weight), Product(weight, None, "default")
+    inputs, default = _trial_inputs(weight, rows), Product(weight, None, "default")
     try:
         tried = Product(weight, None, library)
         expected = functional.linear(inputs.float(), weight.float())
@@ -121,8 +125,20 @@ def choose_library(weight: Tensor) -> Library:
     except Exception as error:  # private and new calls may change in any way
         log.info("Matrix products can't take the %s route: %s", library, error)
         return "default"
-    pays = library == "wide" or _best_time(tried, inputs) < _best_time(default, inputs)
-    return library if pays else "default"
+    if library == "wide":
+        return library
+    seconds, default_seconds = _best_times([tried, default], inputs)
+    return library if seconds < default_seconds else "default"
+
+
+def suit_library(model: Any, rows: int) -> None:
+    """For float32 on a CPU, where one library may win on small passes and the other on large ones."""
+    if layers := products_of(model.base_model):
+        library = choose_library(layers[0].weight, rows)
+        log.info("Passes of about %d rows use the %s matrix library", rows, library)
+        for layer in layers:
+            if layer.library != library:
+                layer.use(library)
 
 
 def saving_by_mixed() -> float:
@@ -135,17 +151,20 @@ def saving_by_mixed() -> float:
 def _seconds_for_product(dtype: torch.dtype) -> float:
     """On this CPU, for a matrix of a fixed size."""
     weight = torch.ones(1024, 1024, dtype=dtype)
-    return _best_time(Product(weight, None, choose_library(weight)).multiply, _trial_inputs(weight))
+    product = Product(weight, None, choose_library(weight, MANY_ROWS))
+    return _best_times([product.multiply], _trial_inputs(weight, MANY_ROWS))[0]
 
 
-def _trial_inputs(weight: Tensor) -> Tensor:
-    return torch.randn(TRIAL_ROWS, weight.shape[1], generator=torch.Generator().manual_seed(0)).to(weight)
+def _trial_inputs(weight: Tensor, rows: int) -> Tensor:
+    return torch.randn(rows, weight.shape[1], generator=torch.Generator().manual_seed(0)).to(weight)
 
 
-def _best_time(layer: Callable[[Tensor], Tensor], inputs: Tensor) -> float:
-    times: list[float] = []
-    while len(times) < 20 and sum(times) < 0.5:
-        start = time.perf_counter()
-        layer(inputs)
-        times.append(time.perf_counter() - start)
-    return min(times)
+def _best_times(layers: Sequence[Callable[[Tensor], Tensor]], inputs: Tensor) -> list[float]:
+    """They take turns, so that a busy moment slows all alike."""
+    times: list[list[float]] = [[] for _ in layers]
+    while len(times[0]) < 20 and sum(map(sum, times)) < 0.5:
+        for layer, own in zip(layers, times, strict=True):
+            start = time.perf_counter()
+            layer(inputs)
+            own.append(time.perf_counter() - start)
+    return [min(own) for own in times]
