@@ -33,6 +33,8 @@ def test_the_time_left_follows_the_jobs_own_pace(tmp_path, monkeypatch):
     report(0, done=99)  # left by a job that was killed
     begin(0)
     assert status.describe() == ("Waiting for m", 0, "0 of 400 prompts")
+    report(0, done=1, work=6000, worked=60, seconds=30)  # too early to tell
+    assert status.describe()[2] == "1 of 400 prompts"
     report(0, done=50, work=6000, worked=3000, seconds=300)  # 21,000 tokens to go, at 10 a second
     assert status.describe() == ("Asking m", 1 / 8, "50 of 400 prompts, about 35 min left")
     begin(1)

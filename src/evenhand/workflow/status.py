@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from evenhand.progress import PROGRESS, Progress
 
-SETTLING_SECONDS = 5  # before which a job's pace says little
+# A job's pace says little at first, and least while its first batch of replies is still being written.
+SETTLING_SECONDS, SETTLING_SHARE, SETTLED_SECONDS = 5, 0.02, 120
 DOINGS = {
     "pin_model": "Fetching",
     "inputs": "Reading",
@@ -104,7 +105,8 @@ class Status:
 
 
 def _pace(report: Progress) -> float:
-    return report.worked / report.seconds if report.seconds >= SETTLING_SECONDS else 0
+    needed = SETTLING_SECONDS if report.worked >= SETTLING_SHARE * report.work else SETTLED_SECONDS
+    return report.worked / report.seconds if report.seconds >= needed else 0
 
 
 def _first(doings: Iterable[str]) -> str:
