@@ -20,7 +20,7 @@ from evenhand.report.wording import percent
 # A study has hundreds of these. So the layout is fixed, in inches, and nothing is bold: solving a layout or
 # embedding a second font costs more than the drawing.
 WIDTH, HEIGHT = 3.4, 2.2
-EDGE, TITLE_LINE, TICKS, VALUES, MOST_LABEL = 0.05, 0.14, 0.22, 0.54, 1.45
+EDGE, TITLE_LINE, TICKS, VALUES, MOST_LABEL = 0.05, 0.14, 0.22, 0.54, 1.7
 TITLE_LETTERS = 52  # on a line
 FOUND = plots.PALETTE[1]
 
