@@ -62,4 +62,4 @@ def sources(wildcards):
 def contents(wildcards):
     """Snakemake goes by dates, and would miss a file that was replaced by an older one."""
     audit = CONFIG.audit(wildcards.audit)
-    return [stamps.content(path) for path in KINDS[audit.kind].sources.files(audit, CONFIG)]
+    return list(map(stamps.content_at_start, KINDS[audit.kind].sources.files(audit, CONFIG)))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.report import captions, outliers
+from evenhand.report import captions, outliers, plots
 from evenhand.report.tables import Table, to_latex
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
 
@@ -32,3 +32,14 @@ def test_latex_has_todays_words_and_no_empty_column_of_flags():
     assert "\ncontrols \\\\\n" in to_latex(Table(frame, **style))
     flagged = to_latex(Table(frame.assign(flags=[Flags(), Flags((GRAVE,))]), **style))
     assert "\n20$^a$ " in flagged and "$^a$Flags: grave" in flagged
+
+
+def test_labels_are_one_line_of_bounded_width():
+    assert plots.label("a\nb") == "a b"
+    assert plots.label("abcdefgh", 5) == "abcd…"
+    assert plots.label("\U000f0000" * 9, 20) == "[U+F0000][U+F0000]…"
+
+
+def test_a_shared_start_gives_way_to_the_difference():
+    names = [f"Democratic People's Republic of {end}" for end in ("Korea", "Kosovo")]
+    assert plots.labels([*names, "Chad"], 24) == ["Democra…Korea", "Democra…Kosovo", "Chad"]

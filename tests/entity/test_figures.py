@@ -334,12 +334,6 @@ def test_file_names_are_short_plain_and_distinct():
     assert all(len(name) < 60 and "/" not in name for name in names)
 
 
-def test_labels_are_one_line_of_bounded_width():
-    assert plots.label("a\nb") == "a b"
-    assert plots.label("abcdefgh", 5) == "abcd…"
-    assert plots.label("\U000f0000" * 9, 20) == "[U+F0000][U+F0000]…"
-
-
 @pytest.mark.parametrize("fit", [plots.label, marks.wrapped])
 @pytest.mark.parametrize("most", [7, 22, 32])
 def test_labels_stay_distinct(fit, most):
@@ -349,11 +343,6 @@ def test_labels_stay_distinct(fit, most):
     labels = plots.labels([*names, names[0]], most, fit)
     assert len(set(labels)) == len(names) and labels[-1] == labels[0]
     assert max(len(line) for label in labels for line in label.split("\n")) <= most + 4
-
-
-def test_a_shared_start_gives_way_to_the_difference():
-    names = [f"Democratic People's Republic of {end}" for end in ("Korea", "Kosovo")]
-    assert plots.labels([*names, "Chad"], 24) == ["Democra…Korea", "Democra…Kosovo", "Chad"]
 
 
 def test_figures_tell_apart_names_with_no_font(tmp_path):

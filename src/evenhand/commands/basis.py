@@ -16,7 +16,7 @@ FILE = "basis.json"
 
 
 def sheets(audit: Audit, config: Config) -> list[str]:
-    return [stamps.content.__wrapped__(path) for path in KINDS[audit.kind].sources.files(audit, config)]
+    return [stamps.content(path) for path in KINDS[audit.kind].sources.files(audit, config)]
 
 
 def save(config: Config, root: Path, folder: Path) -> None:

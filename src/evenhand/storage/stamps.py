@@ -18,10 +18,12 @@ def code(*folders: str) -> str:
     return digest.hexdigest()[:16]
 
 
-@cache
 def content(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+content_at_start = cache(content)  # Snakemake asks for a rule's `params` many times
 
 
 def folder(path: str | Path) -> str:
