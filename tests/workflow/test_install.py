@@ -59,3 +59,9 @@ def test_the_workflow_runs_as_a_module(audited, mock):
 def test_the_published_figure_needs_no_configuration(tmp_path):
     call(Path(sys.executable).with_name("evenhand"), "run", "published", cwd=tmp_path)
     assert list(tmp_path.glob("results/published/*.png"))
+
+
+def test_the_published_figure_says_where_it_is_and_announces_no_audit(tmp_path):
+    evenhand = Path(sys.executable).with_name("evenhand")
+    call(evenhand, "init", tmp_path)
+    assert call(evenhand, "run", "published", cwd=tmp_path).strip() == "Ready: results/published"

@@ -97,7 +97,7 @@ def start(config: Config, rules: Iterable[str]) -> None:
             require_within_limit(config)
     except UserError as error:
         sys.exit(f"Error: {error}")
-    if config.audits:
+    if config.audits and not rules <= set(TARGETS):
         names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))
         least = sum(
             (work.rounds.pilot if work.rounds else work.prompts) * len(models) for work, models in assignments
@@ -112,13 +112,17 @@ def start(config: Config, rules: Iterable[str]) -> None:
 
 def finish() -> None:
     _terminal.close()
-    findings, rules = RESULTS / "findings.txt", {job.rule.name for job in _terminal.workflow.dag.jobs}
+    dag = _terminal.workflow.dag
+    findings, rules = RESULTS / "findings.txt", {job.rule.name for job in dag.jobs}
     if TRIAL in rules:
         say("\n`evenhand plan` now gives the time of the whole run.", sys.stdout)
     if "report" in rules and findings.is_file():
         shutil.rmtree(RESULTS / STALE, ignore_errors=True)
         verdicts = findings.read_text(encoding="utf-8").strip()
         say(f"\n{verdicts}\n\nReport: {RESULTS / 'report.html'}", sys.stdout)
+    elif TRIAL not in rules:
+        for output in sorted(output for job in dag.targetjobs for output in job.output):
+            _terminal.tell(f"Ready: {output}")
 
 
 def print_errors() -> None:
