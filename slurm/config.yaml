@@ -20,7 +20,7 @@ set-threads:
   infer: 4
 set-resources:
   pin_model:
-    on_cluster: 1 # so `dtype: auto` is bfloat16, though this host may have no GPU
+    on_cluster: 1 # so `dtype: auto` is `mixed`, though this host may have no GPU
   infer:
     nodes: 1
     # slurm_partition: gpu
