@@ -171,11 +171,11 @@ def test_a_hub_model_keeps_its_commit_until_its_revision_is_edited(tmp_path, mon
     branches = {None: "old", "v2": "new"}
     for seed, commit in enumerate(("old", "new")):
         save_model(tmp_path / commit, seed=seed)
+    # A branch is looked up once, since it may move between the check and the download.
     monkeypatch.setattr(
-        "huggingface_hub.snapshot_download",
-        lambda _, revision, **__: tmp_path / branches.get(revision, revision),
+        "huggingface_hub.hf_hub_download", lambda _, file, revision: tmp_path / branches[revision] / file
     )
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "old/config.json")
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda _, revision, **__: tmp_path / revision)
     first = pin_model(Model(name="m", path="maker/model"), on_cluster=True)
     assert (first.commit, first.dtype) == ("old", "mixed")
     branches[None] = "new"

@@ -224,7 +224,7 @@ def _fetch(model: Model, commit: str | None, offline: bool) -> tuple[Path, str |
     from huggingface_hub import snapshot_download
 
     if not offline and not commit:
-        require_on_hub(model)  # before its weights are downloaded
+        commit = require_on_hub(model)  # the weights come from the commit that was checked
     try:
         # Some repositories hold their weights twice, in two formats.
         for weights in ("model*.safetensors", "pytorch_model*.bin"):
@@ -244,15 +244,17 @@ def _fetch(model: Model, commit: str | None, offline: bool) -> tuple[Path, str |
     return folder, folder.name
 
 
-def require_on_hub(model: Model) -> None:
-    """Check that the Hub would supply a model that can run, by fetching only its config.json."""
+def require_on_hub(model: Model) -> str:
+    """The commit at which the Hub supplies a model that can run. Only its config.json is fetched."""
     from huggingface_hub import hf_hub_download
 
     try:
         config = hf_hub_download(model.path, "config.json", revision=model.revision)
     except (OSError, ValueError) as error:
         raise _not_on_hub(model, error) from error
-    Checkpoint(Path(config).parent).require_runnable(model)
+    snapshot = Path(config).parent
+    Checkpoint(snapshot).require_runnable(model)
+    return snapshot.name
 
 
 def _not_on_hub(model: Model, error: Exception) -> UserError:
