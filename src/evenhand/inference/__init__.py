@@ -2,7 +2,5 @@
 
 import os
 
-# torch reads these when it is imported. By default its threads spin for long while they wait, which
-# slows a run many times over when another program wants a core.
-os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages for large tensors
+# Huge pages for large tensors. torch reads this when it is imported.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
