@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from evenhand.inference.dtypes import cpu_multiplies_float16
+from evenhand.inference.local.allocator import return_freed_memory
 from evenhand.progress import log
 
 FEW_ROWS = 32  # of a pass that writes replies, and of most that reach the output layer
@@ -35,6 +36,7 @@ class Product(nn.Module):
         self.library, self._weight = library, self._weight.to_dense()
         if library == "oneDNN":
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight.contiguous(), MANY_ROWS)
+        return_freed_memory()
 
     @property
     def dtype(self) -> torch.dtype:
