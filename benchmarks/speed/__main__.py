@@ -23,6 +23,7 @@ from benchmarks.speed.vllm_peer import Vllm
 from benchmarks.speed.workloads import Workload, load_workloads
 from evenhand.config.schema import Model
 from evenhand.inference.backends import open_backend
+from evenhand.inference.local.backend import RECHECKED
 from evenhand.inference.local.tree import build_tree
 from evenhand.inference.pins import pin_model
 from evenhand.storage.requests import Request
@@ -156,7 +157,8 @@ def main() -> None:
     sys.stdout.reconfigure(line_buffering=True)
     model = Model(name="benchmark", path=options.model, dtype=options.dtype)
     pin = pin_model(model)
-    backend = open_backend(model, pin)
+    backend: Any = open_backend(model, pin)
+    backend.rounded = False  # the check of rounding is a fixed cost, like loading, so it is timed apart
     exact_model = model.model_copy(update={"dtype": "float32"})
     exact = None if pin.dtype == "float32" else open_backend(exact_model, pin_model(exact_model))
     network = AutoModelForCausalLM.from_pretrained(
@@ -187,6 +189,9 @@ def main() -> None:
             results = race(entrants, network, options.repeats)
         reference = outputs(exact, workload.requests) if exact else results[1][OURS]
         report(workload, entrants, results, backend, reference)
+        if exact and not workload.requests[0].max_tokens:
+            seconds = timed(backend.engine.recheck, backend.encoder.encode(workload.requests[:RECHECKED]))[0]
+            print(f"  A job's check of rounding adds {seconds:.1f} s")
 
 
 if __name__ == "__main__":

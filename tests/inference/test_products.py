@@ -53,6 +53,15 @@ def test_a_loaded_model_changes_library_and_stays_exact(architecture, monkeypatc
         assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+def test_a_layers_own_weights_can_be_packed():
+    layer, inputs = torch.nn.Linear(32, 48), torch.randn(5, 32)
+    with torch.inference_mode():
+        torch.testing.assert_close(
+            products.Product(layer.weight, layer.bias, "oneDNN")(inputs), layer(inputs)
+        )
+
+
 def test_without_the_private_calls_the_default_library_runs(monkeypatch):
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     network, prompts = make_network("llama", VOCABULARY), branching_prompts()

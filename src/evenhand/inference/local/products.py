@@ -27,7 +27,7 @@ class Product(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None, library: Library) -> None:
         super().__init__()
         self.device, (self.out_features, self.in_features) = weight.device, weight.shape
-        self._weight, self._bias = weight, bias
+        self._weight, self._bias = weight.detach(), bias  # a parameter can't be repacked
         self.use(library)
         self.widened = False  # multiply in float32 for now
         self.scaled = False  # keep within float16's range
