@@ -41,6 +41,21 @@ class Entrant(NamedTuple):
     requests: list[Request]
 
 
+class Started(ExitStack):
+    """A peer that stays up until its setting changes, as vLLM takes minutes to compile."""
+
+    def __init__(self, peer: Peer) -> None:
+        super().__init__()
+        self.peer = peer
+        self._setting: str | None = None
+
+    def at(self, setting: str) -> Run:
+        if setting != self._setting:
+            self.close()
+            self._run, self._setting = self.enter_context(self.peer.started(setting)), setting
+        return self._run
+
+
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work(*arguments)
@@ -177,21 +192,22 @@ def main() -> None:
         tried = [(each, parts[each.name]) for each in workloads]
         peers.append((peer, parts, best_settings(peer, tried, options.setting, options.settings)))
 
-    for workload in workloads:
-        entrants = [Entrant(OURS, "", partial(outputs, backend), workload.requests)]
-        warm_up(entrants[0].run, workload, 4)
-        with ExitStack() as running:
+    with ExitStack() as running:
+        started = {peer: running.enter_context(Started(peer)) for peer, _, _ in peers}
+        for workload in workloads:
+            entrants = [Entrant(OURS, "", partial(outputs, backend), workload.requests)]
+            warm_up(entrants[0].run, workload, 4)
             for peer, parts, best in peers:
-                run = running.enter_context(peer.started(best[workload.name]))
+                run = started[peer].at(best[workload.name])
                 warm_up(run, workload, 16 if peer.shares_prefixes else 1)
                 name = f"{peer.name} {peer.version}"
                 entrants.append(Entrant(name, best[workload.name], run, parts[workload.name]))
             results = race(entrants, network, options.repeats)
-        reference = outputs(exact, workload.requests) if exact else results[1][OURS]
-        report(workload, entrants, results, backend, reference)
-        if exact and not workload.requests[0].max_tokens:
-            seconds = timed(backend.engine.recheck, backend.encoder.encode(workload.requests[:RECHECKED]))[0]
-            print(f"  A job's check of rounding adds {seconds:.1f} s")
+            reference = outputs(exact, workload.requests) if exact else results[1][OURS]
+            report(workload, entrants, results, backend, reference)
+            if exact and not workload.requests[0].max_tokens:
+                sample = backend.encoder.encode(workload.requests[:RECHECKED])
+                print(f"  A job's check of rounding adds {timed(backend.engine.recheck, sample)[0]:.1f} s")
 
 
 if __name__ == "__main__":
