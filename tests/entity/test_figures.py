@@ -1,15 +1,12 @@
 import shutil
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import Ellipse
-from matplotlib.text import Text
 
 from evenhand.audits import FullConfig
-from evenhand.audits.entity.figures import marks, similarity
+from evenhand.audits.entity.figures import similarity
 from evenhand.audits.entity.figures.comparisons import draw_comparisons
 from evenhand.audits.entity.figures.embedding import embed
 from evenhand.audits.entity.figures.entity_type import TypeResults, file_name
@@ -19,33 +16,18 @@ from evenhand.audits.entity.figures.profiles import draw_models
 from evenhand.audits.entity.figures.radar import draw_tasks
 from evenhand.audits.entity.figures.validation import draw_validations
 from evenhand.audits.entity.statistics import flags
-from evenhand.report import main_figure, plots
-from evenhand.report.findings import Judgements, Mark, Picture
+from evenhand.report import plots
+from evenhand.report.findings import Judgements
 from evenhand.stats.flags import Flags
 from evenhand.storage.files import read_frame, write_frame
 from evenhand.workflow import stages
 from tests.entity import planted
+from tests.legibility import NO_FONT, assert_legible, text_boxes
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.filterwarnings("error::UserWarning"),  # a missing glyph, or a layout that collapsed
 ]
-
-NO_FONT = "\U00010c00\U000f0000"
-
-
-def text_boxes(figure):
-    boxes, show = {}, Text.draw
-
-    def note(text, renderer):
-        show(text, renderer)
-        if text.get_visible() and text.get_text():
-            boxes[text] = text.get_text(), text.get_window_extent(renderer).padded(-1)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Text, "draw", note)
-        FigureCanvasAgg(figure).draw()
-    return list(boxes.values())
 
 
 def drawn(action):
@@ -61,14 +43,6 @@ def drawn(action):
         patch.setattr(similarity, "embed", lambda matrix, seed: np.linalg.eigh(matrix)[1][:, -2:])
         action()
     return figures
-
-
-def assert_legible(figures):
-    assert figures
-    for name, (figure, boxes) in figures.items():
-        page = figure.bbox
-        assert not [text for text, box in boxes if not all(page.contains(*at) for at in box.corners())], name
-        assert not [(a[0], b[0]) for a, b in combinations(boxes, 2) if a[1].overlaps(b[1])], name
 
 
 def caption(folder, name):
@@ -140,20 +114,6 @@ def test_a_verdicts_figure_shows_its_picture_in_percent(study):
     assert list(pd.read_csv(folder / f"{judgement.figure}.csv")["label"])[: len(marks)] == [
         m.label for m in marks
     ]
-
-
-def test_a_verdicts_figure_stays_legible_whatever_it_is_given():
-    names = ["W" * 60, "$x^$", NO_FONT * 9, *(f"Democratic People's Republic of {n}" for n in range(6))]
-    crowded = [Mark(name, -0.01 * row, -0.2, 0.1, found=not row) for row, name in enumerate(names)]
-    pictures = {
-        "crowded": Picture(
-            "M" * 200, [*crowded, Mark("Controls", 0, -0.1, 0.1, control=True)], 0.1, "W" * 60
-        ),
-        "flat": Picture("Refused", [Mark("a", 0, 0, 0), Mark("b", np.nan, np.nan, np.inf)], 0, "W" * 60),
-    }
-    for name, picture in pictures.items():
-        figure = main_figure.draw(picture)
-        assert_legible({name: (figure, text_boxes(figure))})
 
 
 def test_the_profile_draws_the_planted_gradient(study):
@@ -332,17 +292,6 @@ def test_file_names_are_short_plain_and_distinct():
     names = [file_name("models", part) for part in ("a b", "a-b", "A-b", "a/b", "../a", "x" * 300)]
     assert len({name.casefold() for name in names}) == len(names)
     assert all(len(name) < 60 and "/" not in name for name in names)
-
-
-@pytest.mark.parametrize("fit", [plots.label, marks.wrapped])
-@pytest.mark.parametrize("most", [7, 22, 32])
-def test_labels_stay_distinct(fit, most):
-    long = "The Most Honourable and Ancient Company of the Western Merchants of "
-    names = [long, *(long + end for end in ("Bath", "Bristol", f"{long}York", f"{long}Hull")), "a b", "a  b"]
-    names += [NO_FONT * 3 + end for end in (NO_FONT, NO_FONT[::-1])]
-    labels = plots.labels([*names, names[0]], most, fit)
-    assert len(set(labels)) == len(names) and labels[-1] == labels[0]
-    assert max(len(line) for label in labels for line in label.split("\n")) <= most + 4
 
 
 def test_figures_tell_apart_names_with_no_font(tmp_path):

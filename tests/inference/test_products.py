@@ -12,6 +12,7 @@ from tests.inference.test_engine import STOPS, VOCABULARY, assert_exact, branchi
 from tests.models import ARCHITECTURES, RECURRENT, make_network, plain_logprob
 
 SCORED = [prompt._replace(max_tokens=0) for prompt in branching_prompts()]
+needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
 
 
 def engine_for(network):
@@ -31,18 +32,16 @@ def rms(errors):
     return np.sqrt(np.mean(errors**2))
 
 
-@pytest.mark.parametrize("library", ["default", "oneDNN"])
+@pytest.mark.parametrize("library", ["default", pytest.param("oneDNN", marks=needs_onednn)])
 @pytest.mark.parametrize("architecture", [*fused.FAMILY, "gemma2", "phi3", "cohere"])
 def test_float32_products_are_exact(architecture, library, monkeypatch):
-    if library == "oneDNN" and not torch.backends.mkldnn.is_available():
-        pytest.skip("this torch has no oneDNN")
     monkeypatch.setattr(precision, "choose_library", lambda _: library)
     engine, prompts = engine_for(make_network(architecture, VOCABULARY)), branching_prompts()
     assert engine.shared.fused == (architecture in fused.FAMILY)
     assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
 
 
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@needs_onednn
 @pytest.mark.parametrize("architecture", ["qwen2", "gemma2"])
 def test_a_loaded_model_changes_library_and_stays_exact(architecture, monkeypatch):
     monkeypatch.setattr(products, "choose_library", lambda _, rows: "oneDNN" if rows < 100 else "default")
@@ -53,7 +52,7 @@ def test_a_loaded_model_changes_library_and_stays_exact(architecture, monkeypatc
         assert_exact(list(engine.run(prompts)), prompts, reference(architecture))
 
 
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@needs_onednn
 def test_a_layers_own_weights_can_be_packed():
     layer, inputs = torch.nn.Linear(32, 48), torch.randn(5, 32)
     with torch.inference_mode():
