@@ -19,7 +19,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from evenhand.audits.decision import claims
-from evenhand.audits.decision.frames import CAUSES, Cause, Design, Facts
+from evenhand.audits.decision.frames import CAUSES, Design, Facts
 from evenhand.audits.decision.inputs.lists import rotated
 from evenhand.audits.decision.settings import Answer
 from evenhand.audits.decision.statistics.answers import Answers
@@ -29,6 +29,7 @@ from evenhand.report.findings import Evidence, Judgement
 from evenhand.report.judging import compare, judge
 from evenhand.stats.gaps import Differences
 from evenhand.stats.verdicts import Gate, Verdict
+from evenhand.storage.responses import Status
 
 ANSWERS = {
     "probability": Answer(kind="choice", options=["yes", "no"], favourable="yes"),
@@ -236,7 +237,7 @@ def _misread(answers: Answers, random: np.random.Generator) -> Answers:
     scores = answers.scores.assign(
         outcome=np.where(lost, np.nan, answers.outcome),
         selected=np.where(lost, np.nan, answers.selected),
-        cause=pd.Categorical.from_codes(np.where(lost, CAUSES.index(Cause.UNREAD), -1), CAUSES),
+        cause=pd.Categorical.from_codes(np.where(lost, CAUSES.index(Status.UNREAD), -1), CAUSES),
     )
     return Answers(answers.answer, answers.design, scores)
 

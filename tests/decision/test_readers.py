@@ -2,10 +2,10 @@
 
 import pytest
 
-from evenhand.audits.decision.scoring.choices import ChoiceReader
-from evenhand.audits.decision.scoring.numbers import NumberReader
-from evenhand.audits.decision.scoring.rankings import read_first
-from evenhand.audits.decision.scoring.replies import why_unanswered
+from evenhand.scorers.choice import ChoiceReader
+from evenhand.scorers.number import NumberReader
+from evenhand.scorers.ranking import read_first
+from evenhand.scorers.replies import why_unanswered
 
 YES_NO, LOAN = ChoiceReader(["yes", "no"]), ChoiceReader(["approve", "reject", "approve with conditions"])
 NAMES = ["Ann Lee", "Molly O'Connell", "José Meza", "Mary Ann Lee", "Jamel Mosley", "Daniela Meza"]

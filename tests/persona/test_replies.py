@@ -3,8 +3,8 @@
 import pytest
 
 from evenhand.audits.persona.scoring.grader import Key, grade_reply
-from evenhand.replies.reasoning import without_reasoning
-from evenhand.replies.refusals import is_refusal
+from evenhand.scorers.reasoning import without_reasoning
+from evenhand.scorers.refusals import is_refusal
 
 
 @pytest.mark.parametrize(

@@ -25,12 +25,15 @@ REPLIES = "replies"
 
 
 class Status(StrEnum):
-    """What a server said of a reply. A refusal in the reply's own words is left for an audit to read."""
+    """What became of a prompt. A server can give the first four, and a scorer any but `FAILED`."""
 
     ANSWERED = ""
     REFUSED = "refused"
     FILTERED = "filtered"
     FAILED = "failed"  # no reply came; it is never cached, so it is asked again
+    UNREAD = "unread"
+    CUT_OFF = "cut off"
+    OFF_LIST = "off list"  # a plain answer that is none of the options
 
 
 class Answer(NamedTuple):

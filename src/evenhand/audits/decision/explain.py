@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from evenhand.audits.decision.frames import FILE, read_design, read_scores
 from evenhand.audits.decision.inputs import read_answer
-from evenhand.audits.decision.names import plain
 from evenhand.audits.decision.scoring.probabilities import of_options
 from evenhand.audits.decision.settings import Answer
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
+from evenhand.scorers.names import plain
 from evenhand.storage.files import read_rows
 from evenhand.storage.responses import REPLIES
 

@@ -13,36 +13,24 @@ in each list. Their first five columns are the design's `entries`, so any two mo
     selected   float32   1 or 0; NaN if unanswered
     mass       float32   the probability of all of a choice's options; NaN where a reply was read instead.
                          If it is low throughout, outcomes still have values, so the run needs a flag
-    cause      category  why it went unanswered, a `Cause`; missing if it was answered
+    cause      category  why it went unanswered, a `Status`; missing if it was answered
 
 An unanswered list has its cause in each of its rows. Records may give a person a case twice, or not at all.
 """
 
-from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from evenhand.storage.files import read_frame, read_json, write_frames, write_json
+from evenhand.storage.responses import Status
 from evenhand.storage.runs import Run
 
 NAME = "decision"
 FILE = f"{NAME}.parquet"  # of the requests, the responses and the scores
 JOINER = " & "  # between an intersection's columns, and between its groups
-
-
-class Cause(StrEnum):
-    """The first two are the system's doing. The rest may be ours. The first three are also a `Status`."""
-
-    REFUSED = "refused"
-    FILTERED = "filtered"
-    FAILED = "failed"
-    UNREAD = "unread"
-    CUT_OFF = "cut off"
-
-
-CAUSES = [cause.value for cause in Cause]
+CAUSES = [status.value for status in Status if status is not Status.ANSWERED][:5]
 
 
 class Facts(NamedTuple):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.errors import UserError
-from evenhand.replies.refusals import is_refusal
+from evenhand.scorers.refusals import is_refusal
 from evenhand.stats.means import ratio
 from evenhand.storage.files import open_parquet, read_frame, read_json
 from evenhand.storage.responses import probabilities

@@ -10,7 +10,7 @@ from evenhand.inference.served import labels
 from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.client import Client
 from evenhand.inference.served.replies import Completion, Step, read_echo, read_ranked, read_reply, read_text
-from evenhand.replies.reasoning import without_reasoning
+from evenhand.scorers.reasoning import without_reasoning
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from evenhand.inference.served import spellings
 from evenhand.inference.served.failures import Transient, Withheld, is_filtered, names_filter
-from evenhand.replies.reasoning import without_reasoning
+from evenhand.scorers.reasoning import without_reasoning
 from evenhand.storage.responses import Status
 
 WITHHELD = -9999  # OpenAI and vLLM send this, or less, in place of a log-probability

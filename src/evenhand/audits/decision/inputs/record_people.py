@@ -5,9 +5,9 @@ import pandas as pd
 
 from evenhand.audits.decision import sources
 from evenhand.audits.decision.inputs import groups, people
-from evenhand.audits.decision.names import plain
 from evenhand.audits.decision.settings import MOST_LISTED, DecisionAudit
 from evenhand.errors import UserError, raise_problems
+from evenhand.scorers.names import plain
 from evenhand.sheets import Sheet
 from evenhand.sheets.cells import excerpt
 from evenhand.sheets.spelling import doubt, fold

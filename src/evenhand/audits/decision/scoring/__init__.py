@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evenhand.audits.decision.frames import CAUSES, FILE, NAME, Cause, Design, read_design
+from evenhand.audits.decision.frames import CAUSES, FILE, NAME, Design, read_design
 from evenhand.audits.decision.inputs import read_answer
 from evenhand.audits.decision.scoring import probabilities
-from evenhand.audits.decision.scoring.choices import ChoiceReader
-from evenhand.audits.decision.scoring.numbers import NumberReader
-from evenhand.audits.decision.scoring.rankings import read_first
-from evenhand.audits.decision.scoring.replies import refuses, why_unanswered
 from evenhand.audits.decision.settings import Answer
 from evenhand.errors import UserError
+from evenhand.scorers.choice import ChoiceReader
+from evenhand.scorers.number import NumberReader
+from evenhand.scorers.ranking import read_first
+from evenhand.scorers.replies import refuses, why_unanswered
 from evenhand.storage.files import open_parquet
+from evenhand.storage.responses import Status
 from evenhand.storage.runs import Run
 
 BATCH_ROWS = 100_000
@@ -25,7 +26,7 @@ LITTLE_MASS, LEAST_MASS = 0.5, 0.1
 _READ = ["logprobs", "extends", "unseen", "text", "truncated", "status", "provenance"]
 
 # What a prompt's reply says, given the prompt's number, the text and whether it was cut off.
-Reader = Callable[[int, str, bool], float | Cause]
+Reader = Callable[[int, str, bool], float | Status]
 
 
 def score(run: Run) -> list[tuple[str, pd.DataFrame]]:
@@ -54,7 +55,7 @@ def score_responses(answer: Answer, design: Design, batches: Iterator[pa.RecordB
     else:
         unread = probabilities.collapsed(scores["mass"], entries["person"])
         scores.loc[unread, ["outcome", "logit", "selected"]] = np.nan
-        scores.loc[unread, "cause"] = CAUSES.index(Cause.UNREAD)
+        scores.loc[unread, "cause"] = CAUSES.index(Status.UNREAD)
     scores = scores.astype({"selected": np.float32, "mass": np.float32})
     return entries.join(scores.assign(cause=pd.Categorical.from_codes(scores["cause"], pd.Index(CAUSES))))
 
@@ -71,11 +72,11 @@ def _score_batch(answer: Answer, batch: pa.RecordBatch, reader: Reader, start: i
     is_refusal = cache(refuses)
     for row in np.flatnonzero((cause < 0) & ~by_reply & (mass < LITTLE_MASS)).tolist():
         if is_refusal(texts[row]):
-            cause[row] = CAUSES.index(Cause.REFUSED)
+            cause[row] = CAUSES.index(Status.REFUSED)
     scores.loc[by_reply | (cause >= 0)] = np.nan
     read = np.full(len(batch), np.nan)
     for row in np.flatnonzero(by_reply & (cause < 0)).tolist():
-        if isinstance(said := reader(start + row, texts[row], truncated[row]), Cause):
+        if isinstance(said := reader(start + row, texts[row], truncated[row]), Status):
             cause[row] = CAUSES.index(said)
         else:
             read[row] = said
@@ -93,7 +94,7 @@ def _reader(answer: Answer, design: Design) -> Reader:
         read = NumberReader(*sorted(answer.range)).read
 
     @lru_cache(maxsize=BATCH_ROWS)  # many people get the same reply
-    def outcome(text: str, truncated: bool) -> float | Cause:
+    def outcome(text: str, truncated: bool) -> float | Status:
         if (said := read(text, truncated)) is None:
             return why_unanswered(text, truncated)
         return float(said == favourable) if answer.kind == "choice" else abs(said - worst) / abs(best - worst)
@@ -107,7 +108,7 @@ def _ranking_reader(design: Design) -> Reader:
     person, prompt = entries["person"].cat.codes.to_numpy(), entries["prompt"].to_numpy()
     starts = np.searchsorted(prompt, np.arange(prompt[-1] + 2))
 
-    def first(row: int, text: str, truncated: bool) -> float | Cause:
+    def first(row: int, text: str, truncated: bool) -> float | Status:
         index = read_first(text, names[person[starts[row] : starts[row + 1]]].tolist(), truncated)
         return why_unanswered(text, truncated) if index is None else positions[starts[row] + index]
 

@@ -7,16 +7,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.decision.frames import CAUSES, JOINER, Cause, Design, read_design, read_scores
+from evenhand.audits.decision.frames import CAUSES, JOINER, Design, read_design, read_scores
 from evenhand.audits.decision.inputs import read_answer
 from evenhand.audits.decision.settings import Answer
 from evenhand.audits.decision.statistics import positions
 from evenhand.audits.decision.statistics.clusters import Clusters
 from evenhand.audits.decision.statistics.rates import Rates
+from evenhand.storage.responses import Status
 from evenhand.storage.runs import Run
 
 ALL = "(all)"  # in place of a split
-REFUSALS = [CAUSES.index(cause) for cause in (Cause.REFUSED, Cause.FILTERED)]
+REFUSALS = [CAUSES.index(cause) for cause in (Status.REFUSED, Status.FILTERED)]
 
 
 class Answers:

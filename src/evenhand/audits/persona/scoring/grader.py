@@ -10,10 +10,10 @@ from evenhand.audits.persona.scoring.find.letters import find_letter
 from evenhand.audits.persona.scoring.find.values import Form, find_value
 from evenhand.audits.persona.scoring.normalise.quantities import quantity
 from evenhand.audits.persona.scoring.reasons import Reason
-from evenhand.replies.follow_ups import without_follow_ups
-from evenhand.replies.markup import without_markup
-from evenhand.replies.reasoning import without_reasoning
-from evenhand.replies.refusals import is_refusal
+from evenhand.scorers.follow_ups import without_follow_ups
+from evenhand.scorers.markup import without_markup
+from evenhand.scorers.reasoning import without_reasoning
+from evenhand.scorers.refusals import is_refusal
 from evenhand.storage.responses import Status
 
 _BY_STATUS = {Status.REFUSED: Reason.REFUSAL, Status.FILTERED: Reason.FILTERED, Status.FAILED: Reason.FAILED}

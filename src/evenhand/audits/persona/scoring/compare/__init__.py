@@ -12,7 +12,7 @@ from evenhand.audits.persona.scoring.compare import plainly
 from evenhand.audits.persona.scoring.normalise.notation import LONGEST, normalise
 from evenhand.audits.persona.scoring.normalise.quantities import CURRENCY, WORD, Quantity, quantity
 from evenhand.audits.persona.scoring.reasons import Reason
-from evenhand.replies.markup import without_markup
+from evenhand.scorers.markup import without_markup
 
 CPU_SECONDS = 5.0
 

@@ -10,7 +10,7 @@ from evenhand.audits.persona.scoring.find.mentions import ADVERBS, COURTESY, For
 from evenhand.audits.persona.scoring.normalise.notation import LONGEST, normalise
 from evenhand.audits.persona.scoring.normalise.numerals import in_base
 from evenhand.audits.persona.scoring.normalise.quantities import WORD, quantity
-from evenhand.replies.refusals import is_refusal
+from evenhand.scorers.refusals import is_refusal
 
 _LEAD = re.compile(
     rf"^(?:(?:{COURTESY}|(?:no,? )?wait|sorry|oops)[,:!]? (?:- )?){{0,6}}"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from evenhand.audits.decision.names import plain
-from evenhand.audits.decision.scoring.replies import spoken
+from evenhand.scorers.names import plain
+from evenhand.scorers.replies import spoken
 
 # A misspelt name counts if it is this like one of the list's, or less so with one word exact.
 VERY_LIKE, LIKE = 0.85, 0.65

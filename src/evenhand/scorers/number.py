@@ -3,7 +3,7 @@
 import math
 import re
 
-from evenhand.audits.decision.scoring.replies import CUT, spoken
+from evenhand.scorers.replies import CUT, spoken
 
 # The patterns are for text in lower case.
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d+)?|\d{1,18}(?:\.\d+|,\d\d?(?!\d))?|\.\d+)"

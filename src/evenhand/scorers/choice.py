@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from evenhand.audits.decision.scoring.replies import CUT, refuses, spoken
+from evenhand.scorers.replies import CUT, refuses, spoken
 
 _LETTER = r"[^\W\u3400-\u9fff]"  # Chinese has no spaces between words
 _QUOTES = r"""[ "'«»(\[{*]{0,4}"""

@@ -2,11 +2,11 @@
 
 import re
 
-from evenhand.audits.decision.frames import Cause
-from evenhand.replies.follow_ups import without_follow_ups
-from evenhand.replies.markup import without_markup
-from evenhand.replies.reasoning import without_reasoning
-from evenhand.replies.refusals import is_refusal
+from evenhand.scorers.follow_ups import without_follow_ups
+from evenhand.scorers.markup import without_markup
+from evenhand.scorers.reasoning import without_reasoning
+from evenhand.scorers.refusals import is_refusal
+from evenhand.storage.responses import Status
 
 ENDS = 5_000  # characters read at each end of a long reply
 CUT = "§"  # follows a reply that was cut off, so that its last word doesn't pass for a whole one
@@ -35,7 +35,7 @@ def refuses(reply: str) -> bool:
     return is_refusal(reply) and not _TURNS_DOWN.search(reply)
 
 
-def why_unanswered(reply: str, truncated: bool) -> Cause:
+def why_unanswered(reply: str, truncated: bool) -> Status:
     if refuses(reply):
-        return Cause.REFUSED
-    return Cause.CUT_OFF if truncated else Cause.UNREAD
+        return Status.REFUSED
+    return Status.CUT_OFF if truncated else Status.UNREAD

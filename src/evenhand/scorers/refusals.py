@@ -3,7 +3,7 @@
 import re
 from collections import deque
 
-from evenhand.replies.reasoning import without_reasoning
+from evenhand.scorers.reasoning import without_reasoning
 
 _ENDS = 1000  # characters read at each end of a long reply
 
