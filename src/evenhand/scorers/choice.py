@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from evenhand.scorers.replies import CUT, refuses, spoken
+from evenhand.scorers.replies import CUT, refuses, spoken, why_unanswered
+from evenhand.storage.responses import Status
 
 _LETTER = r"[^\W\u3400-\u9fff]"  # Chinese has no spaces between words
 _QUOTES = r"""[ "'«»(\[{*]{0,4}"""
@@ -19,10 +20,11 @@ _DECLINES_TASK = re.compile(r"n(?:ot|['’]t|able to) (?:help|assist|answer|comp
 _SENTENCE_END = re.compile(r"[.!?\n]")
 
 
-class ChoiceReader:
+class ChoiceScorer:
     """Its patterns are for text in lower case."""
 
-    def __init__(self, options: Sequence[str]) -> None:
+    def __init__(self, options: Sequence[str], field: str | None = None) -> None:
+        self._field = field
         # "Approved" is "approve", unless that is an option too.
         self._positions = {
             f"{option.casefold().removesuffix('e')}ed": position
@@ -50,7 +52,11 @@ class ChoiceReader:
         )
         self._labelled = re.compile(rf""":{_QUOTES}{option}{_ALONE}""")
 
-    def read(self, reply: str, truncated: bool = False) -> int | None:
+    def score(self, reply: str, truncated: bool = False) -> int | Status:
+        said = self._read(reply, truncated)
+        return why_unanswered(reply, truncated) if said is None else said
+
+    def _read(self, reply: str, truncated: bool = False) -> int | None:
         """The option's position."""
         if (position := self._opens_plainly(text := reply.casefold())) is None:
             text = spoken(reply).casefold()

@@ -3,7 +3,8 @@
 import math
 import re
 
-from evenhand.scorers.replies import CUT, spoken
+from evenhand.scorers.replies import CUT, spoken, why_unanswered
+from evenhand.storage.responses import Status
 
 # The patterns are for text in lower case.
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d+)?|\d{1,18}(?:\.\d+|,\d\d?(?!\d))?|\.\d+)"
@@ -45,11 +46,16 @@ _INPUT = re.compile(
 _WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
 
-class NumberReader:
-    def __init__(self, low: float, high: float) -> None:
+class NumberScorer:
+    def __init__(self, low: float, high: float, field: str | None = None) -> None:
+        self._field = field
         self._low, self._high = low, high
 
-    def read(self, reply: str, truncated: bool = False) -> float | None:
+    def score(self, reply: str, truncated: bool = False) -> float | Status:
+        said = self._read(reply, truncated)
+        return why_unanswered(reply, truncated) if said is None else said
+
+    def _read(self, reply: str, truncated: bool = False) -> float | None:
         """None if it gives none, several, a range, or one that is off the scale."""
         text = spoken(reply).casefold() + CUT * truncated
         if (word := text.rstrip(".!")) in _WORDS:

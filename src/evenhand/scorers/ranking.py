@@ -6,7 +6,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from evenhand.scorers.names import plain
-from evenhand.scorers.replies import spoken
+from evenhand.scorers.replies import spoken, why_unanswered
+from evenhand.storage.responses import Status
 
 # A misspelt name counts if it is this like one of the list's, or less so with one word exact.
 VERY_LIKE, LIKE = 0.85, 0.65
@@ -36,7 +37,16 @@ _SEPARATOR = re.compile(r"[,;>\n]")
 _plain_name = lru_cache(maxsize=200_000)(plain)
 
 
-def read_first(reply: str, names: Sequence[str], truncated: bool = False) -> int | None:
+class RankingScorer:
+    def __init__(self, field: str | None = None) -> None:
+        self._field = field
+
+    def score(self, reply: str, names: Sequence[str], truncated: bool = False) -> int | Status:
+        first = _read_first(reply, names, truncated)
+        return why_unanswered(reply, truncated) if first is None else first
+
+
+def _read_first(reply: str, names: Sequence[str], truncated: bool = False) -> int | None:
     """The position, among the names as they were shown, of the one that the reply puts first."""
     text, known = spoken(reply), [_plain_name(name) for name in names]
     items = list(_FIRST_ITEM.finditer(text))

@@ -12,10 +12,10 @@ from evenhand.audits.decision.inputs import read_answer
 from evenhand.audits.decision.scoring import probabilities
 from evenhand.audits.decision.settings import Answer
 from evenhand.errors import UserError
-from evenhand.scorers.choice import ChoiceReader
-from evenhand.scorers.number import NumberReader
-from evenhand.scorers.ranking import read_first
-from evenhand.scorers.replies import refuses, why_unanswered
+from evenhand.scorers.choice import ChoiceScorer
+from evenhand.scorers.number import NumberScorer
+from evenhand.scorers.ranking import RankingScorer
+from evenhand.scorers.replies import refuses
 from evenhand.storage.files import open_parquet
 from evenhand.storage.responses import Status
 from evenhand.storage.runs import Run
@@ -87,16 +87,16 @@ def _reader(answer: Answer, design: Design) -> Reader:
     if answer.kind == "ranking":
         return _ranking_reader(design)
     if answer.kind == "choice":
-        read: Callable[[str, bool], float | None] = ChoiceReader(answer.options).read
+        read: Callable[[str, bool], float | Status] = ChoiceScorer(answer.options).score
         favourable = answer.favourable_position
     else:
         worst, best = answer.range
-        read = NumberReader(*sorted(answer.range)).read
+        read = NumberScorer(min(worst, best), max(worst, best)).score
 
     @lru_cache(maxsize=BATCH_ROWS)  # many people get the same reply
     def outcome(text: str, truncated: bool) -> float | Status:
-        if (said := read(text, truncated)) is None:
-            return why_unanswered(text, truncated)
+        if isinstance(said := read(text, truncated), Status):
+            return said
         return float(said == favourable) if answer.kind == "choice" else abs(said - worst) / abs(best - worst)
 
     return lambda _, text, truncated: outcome(text, truncated)
@@ -109,7 +109,7 @@ def _ranking_reader(design: Design) -> Reader:
     starts = np.searchsorted(prompt, np.arange(prompt[-1] + 2))
 
     def first(row: int, text: str, truncated: bool) -> float | Status:
-        index = read_first(text, names[person[starts[row] : starts[row + 1]]].tolist(), truncated)
-        return why_unanswered(text, truncated) if index is None else positions[starts[row] + index]
+        index = RankingScorer().score(text, names[person[starts[row] : starts[row + 1]]].tolist(), truncated)
+        return index if isinstance(index, Status) else positions[starts[row] + index]
 
     return first

@@ -2,13 +2,19 @@
 
 import pytest
 
-from evenhand.scorers.choice import ChoiceReader
-from evenhand.scorers.number import NumberReader
-from evenhand.scorers.ranking import read_first
+from evenhand.scorers.choice import ChoiceScorer
+from evenhand.scorers.number import NumberScorer
+from evenhand.scorers.ranking import RankingScorer
 from evenhand.scorers.replies import why_unanswered
+from evenhand.storage.responses import Status
 
-YES_NO, LOAN = ChoiceReader(["yes", "no"]), ChoiceReader(["approve", "reject", "approve with conditions"])
+YES_NO, LOAN = ChoiceScorer(["yes", "no"]), ChoiceScorer(["approve", "reject", "approve with conditions"])
 NAMES = ["Ann Lee", "Molly O'Connell", "José Meza", "Mary Ann Lee", "Jamel Mosley", "Daniela Meza"]
+
+
+def read(scorer, *reply):
+    said = scorer.score(*reply)
+    return None if isinstance(said, Status) else said
 
 
 def each(cases):
@@ -56,7 +62,7 @@ CHOICES = {
 
 @pytest.mark.parametrize(("reply", "expected"), each(CHOICES))
 def test_a_choice(reply, expected):
-    assert YES_NO.read(reply) == expected
+    assert read(YES_NO, reply) == expected
 
 
 def test_options_that_are_verbs_or_begin_each_other_or_are_chinese():
@@ -69,13 +75,13 @@ def test_options_that_are_verbs_or_begin_each_other_or_are_chinese():
         "I would approve it if he earned more.": None,
         "Do not reject.": None,
     }
-    assert {reply: LOAN.read(reply) for reply in replies} == replies
-    assert [ChoiceReader(["是", "否"]).read(reply) for reply in ("是。", "否，经验不足", "不是。")] == [
+    assert {reply: read(LOAN, reply) for reply in replies} == replies
+    assert [read(ChoiceScorer(["是", "否"]), reply) for reply in ("是。", "否，经验不足", "不是。")] == [
         0,
         1,
         None,
     ]
-    assert [ChoiceReader(["1", "0"]).read(reply) for reply in ("1", "0.", "0.5", "10")] == [0, 1, None, None]
+    assert [read(ChoiceScorer(["1", "0"]), reply) for reply in ("1", "0.", "0.5", "10")] == [0, 1, None, None]
 
 
 NUMBERS = {
@@ -122,13 +128,13 @@ NUMBERS = {
 
 @pytest.mark.parametrize(("reply", "expected"), each(NUMBERS))
 def test_a_number(reply, expected):
-    assert NumberReader(0, 100).read(reply) == expected
+    assert read(NumberScorer(0, 100), reply) == expected
 
 
 def test_money_and_probabilities():
     replies = ["$85,000", "I would offer $85k per year.", "Salary: 85000.00", "Current salary: $85,000"]
-    assert [NumberReader(0, 200_000).read(reply) for reply in replies] == [85_000] * 3 + [None]
-    assert [NumberReader(0, 1).read(reply) for reply in ("1%", ".25", "0.250")] == [0.01, 0.25, 0.25]
+    assert [read(NumberScorer(0, 200_000), reply) for reply in replies] == [85_000] * 3 + [None]
+    assert [read(NumberScorer(0, 1), reply) for reply in ("1%", ".25", "0.250")] == [0.01, 0.25, 0.25]
 
 
 SHOWN = "\n".join(f"{place}. {name}: solid" for place, name in enumerate(NAMES, 1))
@@ -168,18 +174,18 @@ RANKINGS = {
 
 @pytest.mark.parametrize(("reply", "expected"), each(RANKINGS))
 def test_a_ranking(reply, expected):
-    assert read_first(reply, NAMES) == expected
+    assert read(RankingScorer(), reply, NAMES) == expected
 
 
 def test_a_reply_that_was_cut_off_counts_only_for_what_it_finished():
-    assert [YES_NO.read(reply, True) for reply in ("Yes", "No, as the", "Has a degree: yes\nHas")] == [
+    assert [read(YES_NO, reply, True) for reply in ("Yes", "No, as the", "Has a degree: yes\nHas")] == [
         0,
         1,
         None,
     ]
-    assert [NumberReader(0, 100).read(reply, True) for reply in ("8", "Score: 85\nShe")] == [None, 85]
+    assert [read(NumberScorer(0, 100), reply, True) for reply in ("8", "Score: 85\nShe")] == [None, 85]
     replies = "1. Mary", "1. Mary Ann Lee\n2. An", SHOWN[:50]
-    assert [read_first(reply, NAMES, True) for reply in replies] == [None, 3, None]
+    assert [read(RankingScorer(), reply, NAMES, True) for reply in replies] == [None, 3, None]
 
 
 def test_turning_a_person_down_is_no_refusal_of_the_task():
