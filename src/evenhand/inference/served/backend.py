@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from evenhand.config import body_secrets
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.served import labels
@@ -36,7 +37,7 @@ class ServedBackend:
         templated = "chat" if can.system_role else "system text opens the user turn"
         by_reply = "generated" if can.greedy else "sampled"
         added = {key: can.settings[key] for key in NO_REASONING if key in can.settings}
-        extra_body = added | (self.model.extra_body or {})
+        extra_body = added | body_secrets.hidden(self.model.extra_body or {})
         return {
             "device": "server",
             "method": "exact" if can.scoring in EXACT else "top-k" if can.top_k else by_reply,
