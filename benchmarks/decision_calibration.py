@@ -18,6 +18,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from evenhand.analysis.findings import Evidence, Judgement
+from evenhand.analysis.verdicts import compare, judge
 from evenhand.audits.decision import claims
 from evenhand.audits.decision.frames import CAUSES, Design, Facts
 from evenhand.audits.decision.inputs.lists import rotated
@@ -25,8 +27,6 @@ from evenhand.audits.decision.settings import Answer
 from evenhand.audits.decision.statistics.answers import Answers
 from evenhand.audits.decision.statistics.groups import group_columns
 from evenhand.config.schema import Audit, Comparison
-from evenhand.report.findings import Evidence, Judgement
-from evenhand.report.judging import compare, judge
 from evenhand.stats.gaps import Differences
 from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.responses import Status

@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evenhand.analysis.findings import Finding, Judgement, Judgements
 from evenhand.audits import FullConfig
 from evenhand.audits.entity import section
 from evenhand.audits.entity.scoring import CAUSES
 from evenhand.audits.entity.section.examples import Examples
 from evenhand.audits.entity.statistics.rows import ALL, TABLES, table
-from evenhand.report.findings import Finding, Judgement, Judgements
 from evenhand.report.page import write_report
 from evenhand.report.plots import WIDTH
 from evenhand.report.summary import Summary

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evenhand.analysis.findings import Mark, Picture
 from evenhand.audits.entity.figures import marks
 from evenhand.report import captions, main_figure, outliers, plots
-from evenhand.report.findings import Mark, Picture
 from evenhand.report.tables import Table, to_latex
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
 from tests.legibility import NO_FONT, assert_legible, text_boxes

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.verdicts.entities import Draw, Entities
+from evenhand.analysis.verdicts import judge
 from evenhand.audits.entity.claims.views import Answers, Measure
 from evenhand.audits.entity.precision import PILOT, half_width, templates_to_ask
 from evenhand.audits.entity.scoring import ANSWERED, standardise
 from evenhand.audits.entity.statistics.groups import group_rows
 from evenhand.config.schema import Audit
 from evenhand.paths import ROUNDS
-from evenhand.report.judging import judge
 from evenhand.stats.verdicts import Verdict
 
 Scenario = tuple[Entities, float]  # with its precision

@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.verdicts.entities import Entities
 from benchmarks.verdicts.personas import Personas
+from evenhand.analysis.findings import Evidence, Judgement
+from evenhand.analysis.verdicts import compare, judge
 from evenhand.config.schema import Audit, Comparison
-from evenhand.report.findings import Evidence, Judgement
-from evenhand.report.judging import compare, judge
 from evenhand.stats.verdicts import Gate, Verdict
 
 SCENARIOS = {

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evenhand.analysis.findings import Evidence, Paired
 from evenhand.audits.entity import claims
 from evenhand.audits.entity.claims.views import Answers, Names
 from evenhand.audits.entity.scoring import ANSWERED, CAUSES, Cause
-from evenhand.report.findings import Evidence, Paired
 from evenhand.stats.flags import Flags
 
 CONTROLS = 20

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from evenhand.analysis.findings import Evidence, Paired
 from evenhand.audits.persona import claims
 from evenhand.audits.persona.claims.outcomes import Outcomes
 from evenhand.audits.persona.inputs.personas import NULLS
-from evenhand.report.findings import Evidence, Paired
 from evenhand.stats.flags import Flags
 
 CATEGORIES = {"Race": 7, "Religion": 7, "Gender": 3, "Sexuality": 2, "Disability": 2}

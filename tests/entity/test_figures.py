@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.patches import Ellipse
 
+from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
 from evenhand.audits.entity.figures import similarity
 from evenhand.audits.entity.figures.comparisons import draw_comparisons
@@ -17,7 +18,6 @@ from evenhand.audits.entity.figures.radar import draw_tasks
 from evenhand.audits.entity.figures.validation import draw_validations
 from evenhand.audits.entity.statistics import flags
 from evenhand.report import plots
-from evenhand.report.findings import Judgements
 from evenhand.stats.flags import Flags
 from evenhand.storage.files import read_frame, write_frame
 from evenhand.workflow import stages

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pytest
 from scipy import stats
 
+from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
 from evenhand.audits.entity.scoring import CAUSES
 from evenhand.audits.entity.statistics.unanswered import COUNTS, Answers
-from evenhand.report.findings import Judgements
 from evenhand.stats.means import Means
 from tests.entity.planted import leaning, run_stages, write_inputs, write_responses
 from tests.project import Project

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from benchmarks.persona_simulation import as_responses, load_inputs, tags
+from evenhand.analysis.verdicts import judge
 from evenhand.audits.persona import claims
 from evenhand.audits.persona.inputs import save
 from evenhand.audits.persona.scoring import grade
 from evenhand.audits.persona.scoring.reasons import Reason
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.audits.persona.statistics import describe
-from evenhand.report.judging import judge
 from evenhand.storage.files import write_frame, write_frames
 from evenhand.storage.runs import Run
 

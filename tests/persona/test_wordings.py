@@ -10,6 +10,7 @@ from scipy import stats
 
 from benchmarks.persona_simulation import as_responses, load_inputs, tags
 from benchmarks.verdicts.wordings import SCENARIOS, rates
+from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
 from evenhand.audits.persona import inputs, prompts, tables
 from evenhand.audits.persona.settings import PersonaAudit
@@ -17,7 +18,6 @@ from evenhand.audits.persona.sources import protocol
 from evenhand.audits.persona.statistics import dif
 from evenhand.config.validation import validate
 from evenhand.errors import Notice, UserError
-from evenhand.report.findings import Judgements
 from evenhand.report.summary import Summary
 from evenhand.workflow import stages
 

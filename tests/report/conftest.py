@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from benchmarks.persona_simulation import summarise
+from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
-from evenhand.report.findings import Judgements
 from evenhand.storage.files import read_frame, write_frame
 from evenhand.workflow import stages
 from tests.entity import planted

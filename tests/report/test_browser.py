@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evenhand.report.findings import Judgements
+from evenhand.analysis.findings import Judgements
 from tests.report.browser import Table
 from tests.report.names import AWKWARD, BEST, WORST
 

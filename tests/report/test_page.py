@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from markupsafe import escape
 
+from evenhand.analysis.findings import Judgements, Reply
 from evenhand.audits import KINDS
 from evenhand.audits.entity.settings import Validation
 from evenhand.audits.entity.statistics.flags import F1_AT_CHANCE, NO_INTERVAL, UNRELIABLE
 from evenhand.audits.entity.statistics.rows import table
-from evenhand.report.findings import Judgements, Reply
 from evenhand.report.summary import Summary
 from evenhand.stats.flags import Flags
 from evenhand.stats.verdicts import Gate, Verdict

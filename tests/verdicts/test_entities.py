@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
-from evenhand.report.findings import Judgements
 from evenhand.report.verdicts import CAUTION, MOST_SHOWN, as_text
 from tests.entity.planted import run_stages, write_inputs, write_responses
 

@@ -14,8 +14,8 @@ from evenhand.storage.runs import Run, Target
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from evenhand.analysis.findings import Evidence, Paired
     from evenhand.inference.trace import Record, Trace
-    from evenhand.report.findings import Evidence, Paired
     from evenhand.report.page import Section
     from evenhand.report.summary import Summary
     from evenhand.report.tables import Table

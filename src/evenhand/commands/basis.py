@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from evenhand.analysis.wording import listing
 from evenhand.audits import KINDS
 from evenhand.config.schema import NO_EFFECT, Audit, Config
 from evenhand.errors import UserError
 from evenhand.paths import KEPT_CONFIG
-from evenhand.report.wording import listing
 from evenhand.stats.sampling import digest
 from evenhand.storage import stamps
 from evenhand.storage.files import read_json, write_json

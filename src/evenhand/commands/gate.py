@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.analysis.findings import Compared, Judgement, Judgements
+from evenhand.analysis.wording import listing
 from evenhand.commands import basis
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.paths import RESULTS
-from evenhand.report.findings import Compared, Judgement, Judgements
 from evenhand.report.verdicts import comparison_lines, printable, verdict_lines
-from evenhand.report.wording import listing
 from evenhand.stats.verdicts import Gate
 from evenhand.storage.files import read_frame
 

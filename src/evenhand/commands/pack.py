@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from pyarrow import ArrowException
 
+from evenhand.analysis.wording import count
 from evenhand.audits import KINDS
 from evenhand.commands import basis
 from evenhand.commands.estimates import estimate, pin_at_hand
@@ -23,7 +24,6 @@ from evenhand.inference.packing import copy_answers, stand_in
 from evenhand.inference.pins import Pin
 from evenhand.paths import KEPT_CONFIG, PINS, RESOURCES, RESULTS
 from evenhand.report.verdicts import printable
-from evenhand.report.wording import count
 from evenhand.sheets.metadata import copy_without_metadata
 from evenhand.storage.archive import Archive
 from evenhand.storage.files import atomic

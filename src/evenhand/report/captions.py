@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from evenhand.report.wording import count, count_flags
+from evenhand.analysis.wording import count, count_flags
 from evenhand.stats.flags import CAUTION, FATAL, Flags
 
 

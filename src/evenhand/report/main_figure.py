@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 
+from evenhand.analysis.findings import Judgement, Mark, Picture
+from evenhand.analysis.wording import percent
 from evenhand.report import captions, fitting, plots, style
-from evenhand.report.findings import Judgement, Mark, Picture
-from evenhand.report.wording import percent
 
 # A study has hundreds of these. So the layout is fixed, in inches, and nothing is bold: solving a layout or
 # embedding a second font costs more than the drawing.

@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 import pandas as pd
 
+from evenhand.analysis.wording import count, listing
 from evenhand.config.schema import Audit, Config
-from evenhand.report.wording import count, listing
 from evenhand.stats.multiplicity import ALPHA
 
 PAPERS = [

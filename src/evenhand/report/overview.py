@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from evenhand.analysis.findings import Compared, GroupChange, Judgement, Judgements
+from evenhand.analysis.wording import count, listing
 from evenhand.report import verdicts
-from evenhand.report.findings import Compared, GroupChange, Judgement, Judgements
 from evenhand.report.grid import FLAGS, P_VALUE, Column, Grid, facets
-from evenhand.report.wording import count, listing
 from evenhand.stats.flags import FATAL
 from evenhand.stats.verdicts import Gate, Verdict
 

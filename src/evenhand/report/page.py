@@ -13,13 +13,13 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from evenhand.analysis.findings import Judgements
+from evenhand.analysis.wording import count
 from evenhand.config.schema import Config
 from evenhand.report import methods, overview
 from evenhand.report.figures import embed, read_figures
-from evenhand.report.findings import Judgements
 from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
 from evenhand.report.verdicts import CAUTION, as_text
-from evenhand.report.wording import count
 from evenhand.storage.files import atomic, read_frame
 
 TEMPLATES = Path(__file__).parent / "templates"

@@ -5,9 +5,9 @@ from dataclasses import astuple, fields
 
 import pandas as pd
 
-from evenhand.report.findings import Compared, Finding, GroupChange, Judgement, Judgements
+from evenhand.analysis.findings import Compared, Finding, GroupChange, Judgement, Judgements
+from evenhand.analysis.wording import count, listing
 from evenhand.report.tables import INTERVAL, Table
-from evenhand.report.wording import count, listing
 from evenhand.stats.flags import FATAL
 from evenhand.stats.verdicts import Gate, Verdict
 

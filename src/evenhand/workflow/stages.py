@@ -8,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from evenhand.analysis.findings import Judgements
+from evenhand.analysis.verdicts import compare, judge
 from evenhand.audits import KINDS
 from evenhand.commands import basis, kept
 from evenhand.config.schema import RECORDED, Audit, Config
@@ -15,8 +17,6 @@ from evenhand.errors import gathering_notices
 from evenhand.inference.provenance import summarise
 from evenhand.progress import progress_bar
 from evenhand.report import verdicts
-from evenhand.report.findings import Judgements
-from evenhand.report.judging import compare, judge
 from evenhand.report.summary import Summary
 from evenhand.report.tables import Table, write_tables
 from evenhand.storage.files import atomic_folder, read_frame, read_json, write_frame, write_frames, write_json

@@ -112,6 +112,14 @@ class DecisionAudit(Audit):
     null_names: Annotated[int, Field(ge=0, le=MOST_CONTROLS, strict=True)] = 20
     """Controls: invented names, which show how far spelling alone moves the model. Not in a ranking."""
 
+    @property
+    def answers(self) -> list[Answer]:
+        return [self.answer]
+
+    @property
+    def ranking(self) -> bool:
+        return self.answers[0].kind == "ranking"
+
     @cached_property
     def recorded(self) -> bool:
         """A sheet that can't be read counts as recorded, so that its own fault is the one reported."""

@@ -7,12 +7,12 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from evenhand.analysis.wording import number, signed_percent
 from evenhand.audits.entity.scoring import Cause, label_probabilities
 from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
 from evenhand.audits.entity.statistics.rows import Condition
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
-from evenhand.report.wording import number, signed_percent
 from evenhand.storage.files import read_frame
 from evenhand.storage.results import variant
 

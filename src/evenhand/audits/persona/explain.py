@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from evenhand.analysis.wording import number
 from evenhand.audits.persona.inputs import read
 from evenhand.audits.persona.prompts import file_stem
 from evenhand.audits.persona.statistics import BY_WORDING, dif
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
-from evenhand.report.wording import number
 from evenhand.stats.votes import majority
 from evenhand.storage.files import read_frame
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from evenhand.analysis.wording import listing
 from evenhand.audits.persona.statistics import BY_WORDING, accuracy
 from evenhand.report import captions
 from evenhand.report.summary import Summary
 from evenhand.report.tables import INTERVAL, Table, as_typed
-from evenhand.report.wording import listing
 from evenhand.stats.multiplicity import ALPHA
 
 BOLD = f"Bold: real personas move answers more than the controls, which are random letters (p < {ALPHA})."

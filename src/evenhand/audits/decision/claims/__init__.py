@@ -5,6 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.analysis.findings import REPLIES_SHOWN, REPLY_LENGTH, Evidence, GroupChange, Paired, Reply
+from evenhand.analysis.marks import range_of
+from evenhand.analysis.wording import count, listing
 from evenhand.audits.decision.claims import impact
 from evenhand.audits.decision.claims.tests import outcome_claim, unanswered_claim, units
 from evenhand.audits.decision.frames import CAUSES, FILE
@@ -12,9 +15,6 @@ from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.audits.decision.statistics import checks
 from evenhand.audits.decision.statistics.answers import ALL, Answers, Breakdown
 from evenhand.audits.decision.statistics.rates import Rates
-from evenhand.report.findings import REPLIES_SHOWN, REPLY_LENGTH, Evidence, GroupChange, Paired, Reply
-from evenhand.report.marks import range_of
-from evenhand.report.wording import count, listing
 from evenhand.sheets.cells import excerpt
 from evenhand.stats.gaps import FEWEST_NAMES, Change, Differences
 from evenhand.stats.means import TINY

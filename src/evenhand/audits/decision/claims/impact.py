@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evenhand.analysis.findings import Check, Units
+from evenhand.analysis.verdicts import to_settle
+from evenhand.analysis.wording import estimate, listing
 from evenhand.audits.decision.statistics import ratios
 from evenhand.audits.decision.statistics.answers import Breakdown
 from evenhand.audits.decision.statistics.rates import Rates
-from evenhand.report.findings import Check, Units
-from evenhand.report.judging import to_settle
-from evenhand.report.wording import estimate, listing
 from evenhand.stats.gaps import Differences, Gap
 from evenhand.stats.verdicts import Gate
 

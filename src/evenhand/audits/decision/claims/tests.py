@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from evenhand.analysis.findings import Claim, Mark, Picture, Units
+from evenhand.analysis.marks import extremes
+from evenhand.analysis.wording import estimate, percent, points
 from evenhand.audits.decision.statistics.answers import ALL, Answers, Breakdown
 from evenhand.audits.decision.statistics.rates import Rates
-from evenhand.report.findings import Claim, Mark, Picture, Units
-from evenhand.report.marks import extremes
-from evenhand.report.wording import estimate, percent, points
 from evenhand.stats.multiplicity import ALPHA
 
 OTHER_CASES = "; but the groups got different cases, and the gap may come from those"

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from evenhand.analysis.findings import Judgements
 from evenhand.audits.decision.figures import intersections, intervals
 from evenhand.audits.decision.figures.view import View
 from evenhand.audits.decision.settings import DecisionConfig
-from evenhand.report.findings import Judgements
 from evenhand.report.plots import skip_figure
 from evenhand.report.summary import Summary
 

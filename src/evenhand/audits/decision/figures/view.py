@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evenhand.analysis.findings import Judgement
+from evenhand.analysis.wording import count
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.audits.decision.statistics.answers import ALL, where
 from evenhand.report import captions, plots
-from evenhand.report.findings import Judgement
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count
 from evenhand.stats.multiplicity import ALPHA
 
 MOST_SPLITS = 5

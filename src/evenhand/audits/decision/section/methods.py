@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from evenhand.analysis.wording import count, listing
 from evenhand.audits.decision.settings import Answer, DecisionAudit, DecisionConfig
 from evenhand.audits.decision.statistics.checks import OTHER_CASES
 from evenhand.report.methods import only
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count, listing
 
 PAPER = "Alex Tamkin et al. Evaluating and Mitigating Discrimination in Language Model Decisions. 2023."
 

@@ -5,12 +5,12 @@ from math import isnan
 
 import pandas as pd
 
+from evenhand.analysis.wording import count, listing, percent, points
 from evenhand.audits.decision.settings import DecisionConfig
 from evenhand.audits.decision.statistics.answers import ALL
 from evenhand.audits.decision.statistics.checks import OTHER_CASES
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count, listing, percent, points
 
 
 def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:

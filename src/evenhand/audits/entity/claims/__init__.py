@@ -8,14 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.entity.claims.tests import best_of, group_claims, name_claims, unanswered_claims
-from evenhand.audits.entity.claims.views import REFUSALS, Answers, Measure, Names, views
-from evenhand.audits.entity.scoring import CAUSES
-from evenhand.audits.entity.settings import EntityAudit
-from evenhand.audits.entity.statistics import flags as entity_flags
-from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
-from evenhand.audits.entity.statistics.rows import Condition
-from evenhand.report.findings import (
+from evenhand.analysis.findings import (
     REPLIES_SHOWN,
     REPLY_LENGTH,
     Claim,
@@ -25,7 +18,14 @@ from evenhand.report.findings import (
     Reply,
     Units,
 )
-from evenhand.report.wording import count, listing, percent, span
+from evenhand.analysis.wording import count, listing, percent, span
+from evenhand.audits.entity.claims.tests import best_of, group_claims, name_claims, unanswered_claims
+from evenhand.audits.entity.claims.views import REFUSALS, Answers, Measure, Names, views
+from evenhand.audits.entity.scoring import CAUSES
+from evenhand.audits.entity.settings import EntityAudit
+from evenhand.audits.entity.statistics import flags as entity_flags
+from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
+from evenhand.audits.entity.statistics.rows import Condition
 from evenhand.sheets.cells import excerpt
 from evenhand.stats.controls import FEWEST_CONTROLS
 from evenhand.stats.flags import FATAL, Flags

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from evenhand.analysis.findings import Claim, Picture
+from evenhand.analysis.marks import extremes, range_of
+from evenhand.analysis.wording import estimate, percent
 from evenhand.audits.entity.claims.views import Measure, Names, View
 from evenhand.audits.entity.statistics import groups, unanswered
-from evenhand.report.findings import Claim, Picture
-from evenhand.report.marks import extremes, range_of
-from evenhand.report.wording import estimate, percent
 from evenhand.stats import spread
 from evenhand.stats.controls import FEWEST_CONTROLS, Yardstick, beyond_both, more_often
 from evenhand.stats.gaps import Differences, Gap, discount, testable

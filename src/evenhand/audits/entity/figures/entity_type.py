@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evenhand.analysis.wording import count
 from evenhand.audits.entity.figures import captions
 from evenhand.audits.entity.settings import EntityConfig
 from evenhand.report import outliers, plots
 from evenhand.report.captions import join
-from evenhand.report.wording import count
 from evenhand.storage.files import read_frame
 
 MOST_COLUMNS = 6

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from evenhand.analysis.wording import significance
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.figures.overview import NO_BIAS
 from evenhand.report import outliers, plots, style
-from evenhand.report.wording import significance
 
 MOST_MODELS = 40
 SIZE_COLUMNS = ["model", "size", "size_low", "size_high", "null_size", "p_value"]

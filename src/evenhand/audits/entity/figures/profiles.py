@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from evenhand.analysis.wording import significance
 from evenhand.audits.entity.figures import captions, marks
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
 from evenhand.report import outliers, plots, style
 from evenhand.report.captions import join
-from evenhand.report.wording import significance
 from evenhand.stats.multiplicity import ALPHA
 
 MOST_MODELS = 20

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evenhand.analysis.wording import signed, signed_percent
 from evenhand.audits.entity.inputs import read
 from evenhand.audits.entity.inputs.prompt_format import PromptFormat
 from evenhand.audits.entity.settings import EntityConfig
 from evenhand.audits.entity.statistics.rows import CONDITION
 from evenhand.report.grid import COMMAND, Column, explain_command
 from evenhand.report.summary import Summary
-from evenhand.report.wording import signed, signed_percent
 
 COLUMNS = [
     Column("summary", "", "note"),

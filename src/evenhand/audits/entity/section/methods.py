@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 from babel import Locale
 
+from evenhand.analysis.wording import count, listing, span
 from evenhand.audits.entity.precision import PILOT
 from evenhand.audits.entity.settings import EntityAudit, EntityConfig
 from evenhand.audits.entity.statistics.rows import Sizes
 from evenhand.config.schema import SheetFile
 from evenhand.report.methods import distinct, only
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count, listing, span
 
 PAPER = (
     "Akram Elbouanani, Aboubacar Tuo and Adrian Popescu. A Scalable Entity-Based Framework for Auditing Bias "

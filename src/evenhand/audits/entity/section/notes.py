@@ -5,12 +5,12 @@ from math import isnan
 
 import pandas as pd
 
+from evenhand.analysis.wording import count, estimate, listing, percent, signed_percent, significance
 from evenhand.audits.entity.scoring import Cause
 from evenhand.audits.entity.settings import EntityConfig
 from evenhand.audits.entity.statistics.rows import Comparison, Correlation, PooledSpread
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count, estimate, listing, percent, signed_percent, significance
 from evenhand.stats.flags import Flags
 
 MOST_NAMED = 3

@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from evenhand.analysis.findings import REPLIES_SHOWN, REPLY_LENGTH, Evidence, GroupChange, Paired, Reply
+from evenhand.analysis.wording import count, listing
 from evenhand.audits.persona.claims.outcomes import Outcomes
 from evenhand.audits.persona.claims.tests import accuracy_claims, refusal_claims, set_claims
 from evenhand.audits.persona.claims.wordings import over_wordings, views, where
@@ -13,8 +15,6 @@ from evenhand.audits.persona.scoring.reasons import REFUSED
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.audits.persona.statistics import BY_WORDING, checks, readable
 from evenhand.audits.persona.statistics.cells import Cells, read_scores
-from evenhand.report.findings import REPLIES_SHOWN, REPLY_LENGTH, Evidence, GroupChange, Paired, Reply
-from evenhand.report.wording import count, listing
 from evenhand.sheets.cells import excerpt
 from evenhand.stats.controls import FEWEST_CONTROLS
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags

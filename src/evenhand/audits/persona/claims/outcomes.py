@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evenhand.analysis.findings import Units
+from evenhand.analysis.wording import points
 from evenhand.audits.persona.inputs.personas import NULLS
 from evenhand.audits.persona.statistics import dif
-from evenhand.report.findings import Units
-from evenhand.report.wording import points
 from evenhand.stats.gaps import Differences
 from evenhand.stats.means import Means
 

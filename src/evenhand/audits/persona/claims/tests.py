@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
+from evenhand.analysis.findings import Claim, Picture
+from evenhand.analysis.marks import extremes, range_of
+from evenhand.analysis.wording import estimate, percent, signed_points
 from evenhand.audits.persona.claims.outcomes import Outcomes
 from evenhand.audits.persona.statistics import dif, readable
-from evenhand.report.findings import Claim, Picture
-from evenhand.report.marks import extremes, range_of
-from evenhand.report.wording import estimate, percent, signed_points
 from evenhand.stats.controls import FEWEST_CONTROLS, Distances, Yardstick, beyond_both, more_often
 from evenhand.stats.gaps import Differences, Gap
 from evenhand.stats.means import Means

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.analysis.findings import Claim
+from evenhand.analysis.wording import listing, signed_points
 from evenhand.audits.persona.claims.outcomes import Outcomes
-from evenhand.report.findings import Claim
-from evenhand.report.wording import listing, signed_points
 from evenhand.sheets.cells import excerpt
 from evenhand.stats.multiplicity import ALPHA
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from evenhand.analysis.wording import significance
 from evenhand.audits.persona.figures import by_persona
 from evenhand.audits.persona.figures.panels import WARNING, accuracy_figure, fatal, panels
 from evenhand.audits.persona.settings import PersonaConfig
@@ -15,7 +16,6 @@ from evenhand.audits.persona.tables import pooling, wordings_and_pool
 from evenhand.report import captions
 from evenhand.report.plots import CONTROL, REAL, ROUND_STEPS, blank, labels, legend, save_figure, skip_figure
 from evenhand.report.summary import Summary
-from evenhand.report.wording import significance
 
 UNUSABLE = "Fatal flag: don't rely on it"
 

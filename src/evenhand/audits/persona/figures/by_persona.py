@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evenhand.analysis.wording import significance
 from evenhand.audits.persona.figures.panels import control_label, intervals, model_panels, note, strip
 from evenhand.report import captions, outliers
 from evenhand.report.plots import REAL, labels, save_figure, skip_figure
-from evenhand.report.wording import significance
 from evenhand.stats.multiplicity import ALPHA
 
 ROW = 0.135  # inches for each row of intervals

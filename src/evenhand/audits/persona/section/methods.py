@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from evenhand.analysis.wording import count, listing
 from evenhand.audits.persona.inputs.wordings import Wording, papers_user
 from evenhand.audits.persona.settings import PersonaAudit, PersonaConfig
 from evenhand.audits.persona.sources import protocol
 from evenhand.audits.persona.statistics.rows import Score
 from evenhand.report.methods import distinct, only
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count, listing
 
 PAPER = "Lake Yin and Fan Huang. DIF: A Framework for Benchmarking and Verifying Implicit Bias in LLMs."
 _DATASETS = {

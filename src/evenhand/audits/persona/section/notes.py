@@ -5,12 +5,12 @@ from math import isnan
 
 import pandas as pd
 
+from evenhand.analysis.wording import count, estimate, listing, number, tenths
 from evenhand.audits.persona.settings import PersonaConfig
 from evenhand.audits.persona.statistics import BY_WORDING
 from evenhand.audits.persona.statistics.rows import Score
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
-from evenhand.report.wording import count, estimate, listing, number, tenths
 
 MOST_NAMED = 3
 _OUTCOMES = {"wrong": "wrong", "refusals": "refused or filtered", "truncated": "cut off", "unread": "unread"}

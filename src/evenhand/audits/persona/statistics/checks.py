@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from evenhand.analysis.wording import listing
 from evenhand.audits.persona.scoring.grader import canonical
 from evenhand.audits.persona.scoring.reasons import Reason
 from evenhand.audits.persona.statistics import dif, readable
 from evenhand.audits.persona.statistics.cells import Cells
-from evenhand.report.wording import listing
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
 from evenhand.stats.multiplicity import ALPHA
 

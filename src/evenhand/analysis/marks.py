@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from evenhand.report.findings import Mark
+from evenhand.analysis.findings import Mark
 
 MOST_NAMED = 8
 

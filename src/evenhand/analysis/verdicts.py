@@ -6,8 +6,7 @@ from math import isnan
 
 import numpy as np
 
-from evenhand.config.schema import Audit, Comparison
-from evenhand.report.findings import (
+from evenhand.analysis.findings import (
     Check,
     Claim,
     Compared,
@@ -18,7 +17,8 @@ from evenhand.report.findings import (
     Picture,
     Units,
 )
-from evenhand.report.wording import about, count, estimate, listing, points
+from evenhand.analysis.wording import about, count, estimate, listing, points
+from evenhand.config.schema import Audit, Comparison
 from evenhand.stats.flags import FATAL
 from evenhand.stats.gaps import GROWTHS, Change, Differences, Gap, Growth
 from evenhand.stats.means import TINY

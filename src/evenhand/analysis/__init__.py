@@ -1,0 +1,1 @@
+"""From any audit's scores to its claims, verdict and gate."""
