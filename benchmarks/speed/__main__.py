@@ -177,7 +177,7 @@ def main() -> None:
     exact_model = model.model_copy(update={"dtype": "float32"})
     exact = None if pin.dtype == "float32" else open_backend(exact_model, pin_model(exact_model))
     network = AutoModelForCausalLM.from_pretrained(
-        pin.folder, dtype=getattr(torch, pin.products or pin.dtype)
+        pin.folder, dtype=getattr(torch, pin.products or pin.dtype), use_kernels=False
     )
     network.to("cuda" if torch.cuda.is_available() else "cpu")
     print(f"{pin.path}, {pin.precision}, {backend.provenance['device']}, {torch.get_num_threads()} threads")

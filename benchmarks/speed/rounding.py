@@ -36,9 +36,8 @@ def main() -> None:
     model = Model(name="benchmark", path=options.model, dtype="float32")
     pin, workload = pin_model(model), next(each for each in load_workloads(options.workloads) if each.weights)
     part = workload.part(options.prompts)
-    exact = Transformers(pin, AutoModelForCausalLM.from_pretrained(pin.folder, dtype="float32")).run(
-        "batch 4", part
-    )
+    network = AutoModelForCausalLM.from_pretrained(pin.folder, dtype="float32", use_kernels=False)
+    exact = Transformers(pin, network).run("batch 4", part)
 
     def show(name: str, answers: list) -> None:
         print(f"  {name:32}{agreement(exact, answers, len(workload.blocks), workload.weights)}", flush=True)

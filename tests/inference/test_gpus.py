@@ -17,6 +17,7 @@ from accelerate.hooks import AlignDevicesHook, add_hook_to_module
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
+from transformers.integrations import hub_kernels
 
 from benchmarks.cuda import LLAMA_8B
 from evenhand.config.schema import Model
@@ -98,6 +99,22 @@ def test_weights_that_cannot_fit_are_not_loaded(tiny_model, monkeypatch):
     monkeypatch.setattr("torch.cuda.mem_get_info", lambda _: (2 * pin.parameters - 1, 0))
     with pytest.raises(torch.OutOfMemoryError, match="its weights take"):
         load_network(pin, gpus=2)
+
+
+def test_loading_for_cuda_reaches_for_no_network(tiny_model, monkeypatch):
+    attempts = []
+
+    def refuse(*arguments, **_):
+        attempts.append(arguments)
+        raise OSError("this node has no network")
+
+    for way_out in ("socket.getaddrinfo", "socket.socket.connect", "socket.socket.connect_ex"):
+        monkeypatch.setattr(way_out, refuse)
+    # transformers chooses its kernels by this. Its releases that lack it fetch none unasked.
+    monkeypatch.setattr(hub_kernels, "get_device_type", lambda _: "cuda", raising=False)
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda device=None: (9, 0))
+    network = load_network(pin_model(model_of(tiny_model)), gpus=0)
+    assert not attempts and not network.use_kernels
 
 
 @pytest.mark.parametrize(

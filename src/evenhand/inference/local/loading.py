@@ -33,6 +33,7 @@ def load_network(pin: Pin, gpus: int) -> Any:
             device_map="auto" if gpus else None,
             trust_remote_code=pin.trust_remote_code,
             attn_implementation="eager" if soft_capped else None,  # the default leaves the cap out
+            use_kernels=False,  # or on CUDA it would fetch unpinned code from the Hub
             output_loading_info=True,
         )
     except Exception as error:  # the library raises all kinds
