@@ -15,7 +15,7 @@ rule pin_model:
         on_cluster=0,
         host_jobs=1,
     params:
-        settings=lambda w: CONFIG.model(w.model).model_dump_json(include=PINNED_SETTINGS),
+        settings=pinned_settings,
         files=lambda w: stamps.folder(CONFIG.model(w.model).path),
         code=stamps.code("inference"),
     script:

@@ -1,8 +1,10 @@
 # What the inference rules read. A batch is all of a model's audits, a later round of those that ask in
 # rounds, or one step in making an audit's inputs.
 
+from evenhand.config.schema import WITH_SECRETS
 from evenhand.inference.cluster import shard_resources
 from evenhand.paths import ROUNDS
+from evenhand.stats.sampling import digest
 
 SERVED_SETTINGS = ["url", "api", "extra_body", "reasoning_tokens"]
 PINNED_SETTINGS = dict.fromkeys(
@@ -13,6 +15,11 @@ INFERENCE_FILES = [
     str(WORKFLOW / name)
     for name in ("workflow/scripts/infer.py", "envs/cpu.yaml", "envs/cuda.yaml", "envs/vllm.yaml")
 ]
+
+
+def pinned_settings(wildcards):
+    """As a hash, since Snakemake stores and prints a rule's `params`."""
+    return digest(CONFIG.model(wildcards.model).model_dump_json(include=PINNED_SETTINGS, context=WITH_SECRETS))
 
 
 def requests_in_batch(wildcards):

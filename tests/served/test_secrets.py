@@ -6,7 +6,7 @@ import pytest
 
 from evenhand.commands.startup import parse_config
 from evenhand.errors import UserError
-from evenhand.inference.served.credentials import move_headers_to_environment
+from evenhand.inference.served.credentials import move_secrets_to_environment
 from evenhand.inference.served.probe import probe
 from evenhand.storage.requests import Request
 from tests.served.helpers import KEY, ask, connect, served
@@ -144,7 +144,7 @@ def test_no_copy_of_the_settings_holds_a_header(mock, monkeypatch):
     server = mock()
     settings = {"models": [MODEL | {"url": server.url, "headers": {"Api-Key": KEY}}], **AUDITS}
     config = parse_config(settings, "config.yaml")
-    move_headers_to_environment(config, settings)
+    move_secrets_to_environment(config, settings)
     assert KEY not in f"{settings} {config!r} {config.model_dump()} {config.model_dump_json()}"
     probe(parse_config(settings, "a job").models[0])
     assert server.seen[0]["headers"]["Api-Key"] == KEY

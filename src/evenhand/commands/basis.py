@@ -5,7 +5,8 @@ from pathlib import Path
 
 from evenhand.analysis.wording import listing
 from evenhand.audits import KINDS
-from evenhand.config.schema import NO_EFFECT, Audit, Config
+from evenhand.config.body_secrets import unset_variables
+from evenhand.config.schema import NO_EFFECT, WITH_SECRETS, Audit, Config
 from evenhand.errors import UserError
 from evenhand.paths import KEPT_CONFIG
 from evenhand.stats.sampling import digest
@@ -21,7 +22,8 @@ def sheets(audit: Audit, config: Config) -> list[str]:
 
 def save(config: Config, root: Path, folder: Path) -> None:
     read = {audit.name: read_json(root / "inputs" / audit.name / FILE)["sheets"] for audit in config.audits}
-    write_json({"settings": _settings(config), "sheets": read, "models": _models(config)}, folder / FILE)
+    settings = {"settings": _settings(config, WITH_SECRETS), "public_settings": _settings(config)}
+    write_json({**settings, "sheets": read, "models": _models(config)}, folder / FILE)
 
 
 def require_current(config: Config, root: Path, needed: Sequence[Path]) -> None:
@@ -39,8 +41,12 @@ def require_current(config: Config, root: Path, needed: Sequence[Path]) -> None:
 
 def changes(config: Config, folder: Path) -> list[str]:
     """What differs now, in words."""
-    then, settings = read_json(folder / FILE), _settings(config)
-    if keys := [f"`{key}`" for key in settings if settings[key] != then["settings"].get(key)]:
+    then = read_json(folder / FILE)
+    if any(unset_variables(model.extra_body) for model in config.models):  # as in the kept configuration
+        settings, used = _settings(config), then.get("public_settings", {})
+    else:
+        settings, used = _settings(config, WITH_SECRETS), then["settings"]
+    if keys := [f"`{key}`" for key in settings if settings[key] != used.get(key)]:
         return [f"the configuration's {key}" for key in keys]
     changed = [
         f"the files of model '{name}'"
@@ -54,8 +60,8 @@ def changes(config: Config, folder: Path) -> list[str]:
     return list(dict.fromkeys(changed))
 
 
-def _settings(config: Config) -> dict[str, str]:
-    given = config.model_dump(mode="json", exclude=NO_EFFECT, exclude_defaults=True)
+def _settings(config: Config, context: str | None = None) -> dict[str, str]:
+    given = config.model_dump(mode="json", exclude=NO_EFFECT, exclude_defaults=True, context=context)
     return {key: digest(given.get(key)) for key in type(config).model_fields if key not in NO_EFFECT}
 
 

@@ -11,6 +11,7 @@ from evenhand.config.schema import Config
 from evenhand.config.validation import validate
 from evenhand.config.yaml_files import read_yaml
 from evenhand.errors import Notice, UserError, gathering_notices, raise_problems, suggest
+from evenhand.inference.served.address import mixed_up
 
 DEFAULT_FILE = Path("config/config.yaml")
 UNCONFIGURED = "unconfigured"  # given with --config, for a target that needs no configuration
@@ -39,7 +40,9 @@ def print_notices(files: Iterable[Path]) -> None:
 def parse_config(settings: Mapping[str, Any], source: object) -> Config:
     if settings == {UNCONFIGURED: True}:
         return FullConfig.model_construct(models=[])
-    return validate(FullConfig, settings, source)
+    config = validate(FullConfig, settings, source)
+    raise_problems(source, list(mixed_up(config)))
+    return config
 
 
 def load_config(path: Path) -> Config:

@@ -1,6 +1,7 @@
 """The keys that all audits share. Each kind adds its own, and `config/schema.json` has them all."""
 
 import json
+import os
 import re
 from itertools import takewhile
 from pathlib import Path
@@ -12,11 +13,13 @@ from pydantic import (
     ConfigDict,
     Field,
     SecretStr,
+    SerializationInfo,
     field_serializer,
     field_validator,
     model_validator,
 )
 
+from evenhand.config import body_secrets
 from evenhand.errors import suggest
 
 # Names become file names and wildcards, so they are kept plain.
@@ -25,9 +28,11 @@ Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", max_length=80)]
 Count = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[int, Field(ge=1, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+VARIABLE_PATTERN = r"[A-Za-z_][A-Za-z0-9_]*"
+Variable = Annotated[str, Field(pattern=f"^{VARIABLE_PATTERN}$")]
 RECORDED = "recorded"  # stands for the model, in an audit of replies that were obtained elsewhere
 HEADER_VALUE = r"[ -~]+"
+WITH_SECRETS = "with secrets"  # the `context` of a dump that is only hashed
 NO_EFFECT = {"cache", "max_prompts", "max_new_prompts", "figures"}  # on results, so a change outdates none
 # Keys of a request that the audit decides, each with what to set instead.
 OUR_REQUEST_KEYS = {
@@ -100,6 +105,19 @@ class FromEnvironment(Settings):
     env: Variable
 
 
+def _revision(value: Any) -> Any:
+    """From here on it is text, so no stored copy of the configuration needs the variable."""
+    if not isinstance(value, dict):
+        return value
+    if list(value) != ["env"] or not re.fullmatch(VARIABLE_PATTERN, name := str(value["env"])):
+        raise ValueError("give text, or {env: VARIABLE} with the name of an environment variable.")
+    if not (text := os.environ.get(name, "").strip()):
+        raise ValueError(
+            f"the environment variable {name} is empty or not set. Export the model's revision in it."
+        )
+    return text
+
+
 def _header_value(value: Any) -> Any:
     if isinstance(value, int | float):
         value = getattr(value, "text", json.dumps(value))  # as it was typed
@@ -117,8 +135,8 @@ class Model(Settings):
     path: str
     """A Hub id or a folder; for `backend: openai`, the id that the server knows."""
     backend: Literal["transformers", "vllm", "openai"] = "transformers"
-    revision: str | None = None
-    """A Hub commit, tag or branch. For a served model, any text: change it when the model changes."""
+    revision: Annotated[str | None, BeforeValidator(_revision, str | FromEnvironment | None)] = None
+    """A Hub commit, tag or branch. For a served model, any text that changes with it, or {env: VARIABLE}."""
     dtype: Literal["auto", "float32", "mixed", "bfloat16", "float16"] = "auto"
     """mixed has 16-bit matrix products, and float32 for all else. auto is mixed on GPUs, float32 on a CPU."""
     trust_remote_code: bool = False
@@ -144,8 +162,8 @@ class Model(Settings):
     """The environment variable that holds the key."""
     headers: dict[HeaderName, HeaderValue] | None = None
     """Sent with every request, and kept as secret as the key. Each is text, or {env: VARIABLE}."""
-    extra_body: dict[str, Any] | None = None
-    """Sent with every request, and part of the cache's key."""
+    extra_body: dict[str, Any] | None = Field(default=None, repr=False)
+    """Sent with every request, and part of the cache's key. Keys and passwords in it are kept secret."""
     reasoning_tokens: Annotated[Positive, Field(le=200_000)] | None = None
     """Added to each reply's limit, for a model that reasons before it answers."""
     price: Price | None = None
@@ -163,9 +181,13 @@ class Model(Settings):
         if ours := [key for key in body or {} if key in OUR_REQUEST_KEYS]:
             raise ValueError(f"Evenhand sets `{ours[0]}` itself; {OUR_REQUEST_KEYS[ours[0]]}")
         try:
-            return json.loads(json.dumps(body, allow_nan=False)) or None
+            return body_secrets.resolved(json.loads(json.dumps(body, allow_nan=False))) or None
         except (TypeError, ValueError):
             raise ValueError("give only text, numbers, true, false, null, lists and mappings") from None
+
+    @field_serializer("extra_body")
+    def _without_secrets(self, body: dict[str, Any] | None, info: SerializationInfo) -> Any:
+        return body if info.context == WITH_SECRETS else body_secrets.hidden(body)
 
     @field_serializer("headers")
     def _names_alone(self, headers: dict[str, Any] | None) -> dict[str, str] | None:

@@ -26,6 +26,8 @@ def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
     steps = [step for step in detail["loc"] if "SheetFile" not in str(step) and step != "[key]"]
     if steps[:1] == ["models"] and steps[2:3] == ["headers"]:  # even a name may be a mistyped secret
         steps, problem = steps[:3], _PATTERNS["headers"]
+    elif steps[2:3] == ["extra_body"] and detail["type"] != "value_error":
+        steps, problem = steps[:3], _PATTERNS["extra_body"]
     elif detail["type"] == "extra_forbidden":
         hint = suggest(str(steps[-1]), _section_at(schema, steps[:-1]).model_fields)
         steps, problem = steps[:-1], f"unknown key '{steps[-1]}'. {hint}"
@@ -54,6 +56,7 @@ _PATTERNS = {
     "url": "give an address such as http://127.0.0.1:8000/v1, with no password or key in it. "
     "The only query that it may have is ?api-version=...",
     "headers": "give each as `Name: value` in plain ASCII, or as `Name: {env: VARIABLE}`.",
+    "extra_body": "give a mapping whose keys are text, such as {reasoning_effort: none}.",
     "api_key_env": "give the name of an environment variable, not the key itself.",
 }
 

@@ -19,7 +19,7 @@ from evenhand.commands.startup import (
 )
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
-from evenhand.inference.served.credentials import move_headers_to_environment
+from evenhand.inference.served.credentials import move_secrets_to_environment
 from evenhand.paths import RESULTS, STALE, TRIAL
 from evenhand.workflow.display import say
 from evenhand.workflow.job import UNFINISHED
@@ -52,7 +52,10 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
                 {key: value for key, value in read_settings(Path(file)).items() if key not in overrides}
             )
         config = parse_config(settings, source)
-        move_headers_to_environment(config, settings)
+        move_secrets_to_environment(config, settings)
+        for model, given in zip(config.models, settings.get("models", []), strict=True):
+            if isinstance(given.get("revision"), dict):
+                given["revision"] = model.revision  # so that a job needs no variable for it
         require_files(config, source)
     except UserError as error:
         sys.exit(f"Error: {error}")

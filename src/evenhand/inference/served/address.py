@@ -1,8 +1,14 @@
 """A served model's address: its routes, and its part in the cache's key."""
 
+import json
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evenhand.config.schema import Model
+from evenhand.config.body_secrets import unset_variables
+from evenhand.config.schema import Config, Model
+from evenhand.errors import UserError
+
+WITHHELD_URL = "https://withheld.invalid/"  # an archive's stand-in for an address; no host can have this name
 
 
 class Address(NamedTuple):
@@ -25,6 +31,46 @@ class Address(NamedTuple):
 
 def identities(model: Model) -> list[list[Any]]:
     """What names a model in the cache, and then the other spellings under which it may have answers."""
+    require_body_secrets(model)
+    return _spellings(model)
+
+
+def require_body_secrets(model: Model) -> None:
+    if unset := unset_variables(model.extra_body):
+        raise UserError(
+            f"Model '{model.name}': the environment variable {unset[0]} is empty or not set. Export that "
+            "secret of its `extra_body` in it, since its answers are stored under a hash of all of that."
+        )
+
+
+def first_alike(config: Config, model: Model) -> Model:
+    """The first of the models that share this one's stored answers, which may be itself."""
+
+    def stored_under(each: Model) -> str:
+        identity = [each.backend, _spellings(each)[0], (each.system_prompt or "").strip()]
+        return json.dumps(identity, sort_keys=True)
+
+    return next(other for other in config.models if stored_under(other) == stored_under(model))
+
+
+def mixed_up(config: Config) -> Iterator[str]:
+    """A problem for each served model that may reach another system than the one whose answers it gets."""
+    for model in config.models:
+        first = first_alike(config, model)
+        keys = [f"`{key}`" for key in ("headers", "api_key_env") if _differ(first, model, key)]
+        if keys and model.backend == "openai":
+            yield (
+                f"models '{first.name}' and '{model.name}' would share their stored answers, since "
+                f"{' and '.join(keys)} can't tell models apart in the cache. Give '{model.name}' a "
+                "`revision` of its own, such as its name."
+            )
+
+
+def _differ(one: Model, other: Model, key: str) -> bool:
+    return (getattr(one, key) or None) != (getattr(other, key) or None)
+
+
+def _spellings(model: Model) -> list[list[Any]]:
     base, query = Address.of(model)
     added = [model.extra_body, model.reasoning_tokens] if model.extra_body or model.reasoning_tokens else []
     urls = dict.fromkeys([base + query, f"{base}/{query}", model.url])
