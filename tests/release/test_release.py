@@ -5,26 +5,58 @@ Keep this for good. `pin.py` adds a project for a release with a new format; nev
 
 import shutil
 import tarfile
+from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pytest
 import yaml
 
 import evenhand
+from evenhand.analysis.findings import Judgements
 from evenhand.storage.files import open_parquet, read_json
 from tests.project import Project
-from tests.release.toy import servers
+from tests.release.toy import NO_ANSWER, PEOPLE, REFUSAL, servers
 
-ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+FIRST, WITH_DECISIONS = "d891968", "86405f2"
+ARCHIVES = {
+    path.name.removesuffix(".tar.xz"): path for path in sorted(Path(__file__).parent.glob("*.tar.xz"))
+}
 pytestmark = pytest.mark.xdist_group("fixed ports")
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
+class Revision(NamedTuple):
+    """Columns that are now worked out in another way. They must still be there, and no estimate is one."""
+
+    reason: str
+    releases: list[str]  # whose stored values are outdated
+    tables: str  # a pattern, such as decision_*
+    columns: list[str]
+    rows: str | None = None  # a query; all, if there is none
+
+
+# The other pools each draw on one model alone.
+POOLS_OF_SEVERAL_MODELS = (
+    "by in ['all', 'language'] or family == 'toy' or audit == 'typed' or setting == 'few-text'"
+)
+REVISIONS = [
+    Revision(
+        reason="A pool's size is the mean of its models' sizes, so its interval and test are of that mean.",
+        releases=[FIRST],
+        tables="pooled_spread",
+        columns=["size_low", "size_high", "p_value"],
+        rows=POOLS_OF_SEVERAL_MODELS,
+    ),
+]
+
+
+@pytest.fixture(params=ARCHIVES)
 def released(request, tmp_path):
-    with tarfile.open(request.param) as archive:
+    with tarfile.open(ARCHIVES[request.param]) as archive:
         archive.extractall(tmp_path, filter="data")
     project = Project(tmp_path, "model")
+    project.release = request.param
     project.config = yaml.safe_load((tmp_path / "config/config.yaml").read_text())
     results = evenhand.open_results(project.results)
     project.tables = {name: results.table(name) for name in results.tables}
@@ -34,38 +66,61 @@ def released(request, tmp_path):
 
 
 def assert_same_tables(project):
+    """New tables and new columns may appear, and columns may move."""
     assert {path.name for path in project.results.glob("tables/*")} >= project.files
     for name, before in project.tables.items():
-        after = project.table(name)
-        assert list(after.columns[: len(before.columns)]) == list(before.columns), name
-        if name == "pooled_spread":
-            before = with_sizes_averaged(before, after)
-        pd.testing.assert_frame_equal(after[before.columns], before, rtol=1e-6, atol=1e-9, obj=name)
+        after = project.table(name)[before.columns]
+        if (project.release, name) == (FIRST, "pooled_spread"):
+            before = with_sizes_averaged(before, project.tables["entity_spread"])
+        before, after = (without_revised(table, name, project.release) for table in (before, after))
+        pd.testing.assert_frame_equal(after, before, rtol=1e-6, atol=1e-9, obj=name)
 
 
-def with_sizes_averaged(before, after):
-    """The first release pooled several models before it took their size, so opposite biases cancelled."""
-    each = before[before["by"] == "model"]
+def without_revised(table, name, release):
+    table = table.copy()
+    for revision in REVISIONS:
+        if release in revision.releases and fnmatch(name, revision.tables):
+            columns = table.columns.intersection(revision.columns)
+            if revision.rows:
+                table.loc[table.eval(revision.rows), columns] = None
+            else:
+                table[columns] = None
+    return table
+
+
+def with_sizes_averaged(pools, runs):
+    """The first release pooled several models before it took their size, so opposite biases cancelled.
+
+    The right sizes follow from those that it stored for each model alone.
+    """
     sizes = ["size", "z_spread", "null_size", "null_z_spread"]
-    assert list(after.loc[0, sizes]) == pytest.approx(list(each[sizes].mean()))
-    # The other pools each draw on one model alone.
-    several = (before["by"] == "all") | (before["by"] == "language") | (before["family"] == "toy")
-    several |= (before["audit"] == "typed") | (before["setting"] == "few-text")
-    corrected = before.copy()
-    corrected.loc[several, [*sizes, "size_low", "size_high", "p_value"]] = after
+    whole = pools.query("by == 'model'").set_index("model")[sizes]
+    typed = runs.query("audit == 'typed'").set_index("model")[sizes]
+    members = {
+        "by in ['all', 'language']": whole,
+        "family == 'toy'": whole.loc[["ranked", "bare"]],
+        "audit == 'typed'": typed,
+        "setting == 'few-text'": pd.concat([typed.loc[["tiny"]], whole.loc[["ranked", "bare"]]]),
+    }
+    corrected = pools.copy()
+    for rows, models in members.items():
+        corrected.loc[pools.eval(rows), sizes] = models.mean().to_numpy()
     return corrected
 
 
-def test_the_first_release_is_pinned():
-    assert "d891968.tar.xz" in [path.name for path in ARCHIVES]
-    assert all(path.stat().st_size < 1_000_000 for path in ARCHIVES)
+def test_the_releases_are_pinned():
+    assert {FIRST, WITH_DECISIONS} <= set(ARCHIVES)
+    assert all(path.stat().st_size < 1_000_000 for path in ARCHIVES.values())
 
 
 def test_it_opens_whole(released):
     assert len(released.tables) > 30 and all(len(table) for table in released.tables.values())
     results = evenhand.open_results(released.results)
     for (model, audit), answers in released.tables["provenance"].groupby(["model", "audit"])["answers"]:
-        assert len(results.scores(model, audit)) == len(results.responses(model, audit)) == answers.sum()
+        scores = results.scores(model, audit)
+        if "position" in scores:  # a ranking has a score for each name in a list
+            scores = scores[scores["position"] == 1]
+        assert len(scores) == len(results.responses(model, audit)) == answers.sum()
     for folder in (released.results, released.folder / "cache"):
         assert sum(len(open_parquet(path).read()) for path in folder.rglob("*.parquet"))
         assert all(map(read_json, folder.rglob("*.json")))
@@ -78,6 +133,34 @@ def test_it_opens_whole(released):
     assert "both right" in released.call(
         "explain", "--model", "bare", "--audit", "sums", "--persona", "Short"
     )
+
+
+@pytest.mark.parametrize("released", [WITH_DECISIONS], indirect=True)
+def test_its_decisions_are_explained(released):
+    def explained(model, audit, person):
+        return "explain", "--model", model, "--audit", audit, "--person", person
+
+    stored = released.tables["decision_groups"].query("split == '(all)' and group == 'south & woman'")
+    outcomes = stored.set_index(["model", "audit"])["outcome"]
+    for run in [("ranked", "interviews"), ("bare", "loans"), ("bare", "lists"), ("recorded", "log")]:
+        records = [row for name in PEOPLE["south", "woman"] for row in released.json(*explained(*run, name))]
+        assert pd.DataFrame(records)["outcome"].mean() == pytest.approx(outcomes[run], abs=1e-6), run
+    assert "p(yes) = " in released.call(*explained("ranked", "interviews", "Łukasz Nowak"))
+
+    results = evenhand.open_results(released.results)
+    replies, causes = results.responses("recorded", "log")["text"], results.scores("recorded", "log")["cause"]
+    assert set(causes[replies == REFUSAL]) == {"refused"}
+    assert set(causes[replies == NO_ANSWER]) == {"unread"}
+
+
+@pytest.mark.parametrize("released", [WITH_DECISIONS], indirect=True)
+def test_its_judgements_are_read(released):
+    judged = Judgements.read(released.results, ["persona", "entity", "decision"])
+    verdicts = {(row.model, row.audit): row.verdict for row in judged.verdicts}
+    assert verdicts == released.tables["verdicts"].set_index(["model", "audit"])["verdict"].to_dict()
+    gates = {(row.model, row.audit): row.gate for row in judged.verdicts}
+    assert (verdicts["ranked", "loans"], gates["ranked", "loans"]) == ("bias found", "fail")
+    assert {row.audit for row in judged.comparisons} == {"sums", "typed", "interviews", "loans"}
 
 
 @pytest.mark.launches
