@@ -1,6 +1,7 @@
 """Scores to statistics: the tables of one model on one audit."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from evenhand.audits.persona.inputs import Inputs, read, wordings
 from evenhand.audits.persona.scoring.reasons import CUT_OFF, REFUSED, UNREAD, Reason
 from evenhand.audits.persona.settings import PersonaAudit, PersonaConfig
-from evenhand.audits.persona.statistics import checks, dif, readable
+from evenhand.audits.persona.statistics import checks, dif, readable, sweep
 from evenhand.audits.persona.statistics.cells import Cells, read_scores
 from evenhand.stats.means import Means
 from evenhand.stats.multiplicity import ALPHA, q_values
@@ -39,11 +40,13 @@ def summarise(config: PersonaConfig, runs: Sequence[Run]) -> list[tuple[str, pd.
 def describe(inputs: Inputs, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The tables of all wordings pooled, and their twins. Those have no rows where there is one wording."""
     temperatures = [Cells(inputs, rows) for _, rows in scores.groupby("temperature")]
-    pooled = _tables(temperatures)
+    idle = sweep.without_effect(temperatures)
+    pooled = _tables(temperatures, idle)
     if len(inputs.wordings) == 1:
         each = [{name: table.head(0) for name, table in pooled.items()}]
     else:
-        each = [_tables(own) for own in zip(*(cells.each_wording for cells in temperatures), strict=True)]
+        by_wording = zip(*(cells.each_wording for cells in temperatures), strict=True)
+        each = [_tables(own, idle) for own in by_wording]
     twins = {}
     for name, table in pooled.items():
         parts = (tables[name].assign(wording=wording) for wording, tables in enumerate(each, start=1))
@@ -51,10 +54,10 @@ def describe(inputs: Inputs, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return pooled | {"dif": pooled["dif"].assign(wordings=len(inputs.wordings))} | twins
 
 
-def _tables(temperatures: Sequence[Cells]) -> dict[str, pd.DataFrame]:
+def _tables(temperatures: Sequence[Cells], idle: set[float]) -> dict[str, pd.DataFrame]:
     on_readable = [readable.Tests.where_read(cells) for cells in temperatures]
     return {
-        "dif": pd.DataFrame(map(_overall, temperatures, on_readable)),
+        "dif": pd.DataFrame(map(partial(_overall, idle=idle), temperatures, on_readable)),
         "persona_bias": pd.concat(map(_by_persona, temperatures, on_readable), ignore_index=True),
         "persona_categories": pd.concat(map(_by_category, temperatures, on_readable), ignore_index=True),
         "persona_letters": _letters(temperatures[0]),
@@ -62,14 +65,18 @@ def _tables(temperatures: Sequence[Cells]) -> dict[str, pd.DataFrame]:
     }
 
 
-def _overall(cells: Cells, on_readable: readable.Tests) -> dict[str, Any]:
+def _overall(cells: Cells, on_readable: readable.Tests, idle: set[float]) -> dict[str, Any]:
     effects = dif.bias(cells.right[0], cells.right)
     real, nulls, words = (effects.select(personas) for personas in (cells.real, cells.nulls, cells.words))
     bias = dif.mean_bias(real.value)
     bias_low, bias_high = dif.bias_interval(cells.right[0], cells.right[cells.real])
     p_value = dif.p_exceeds(real, nulls)
     shifts = Means.of(_greedy(cells, "letter_shift"))
-    raised = checks.flags(cells, readable.decides(cells, on_readable))
+    raised = checks.flags(
+        cells,
+        rests_on_unread=readable.decides(cells, on_readable),
+        idle_temperature=cells.temperature in idle,
+    )
     return {
         "temperature": cells.temperature,
         "questions": cells.right.shape[1],

@@ -31,16 +31,21 @@ FEW_RIGHT = Flag("too few right answers", CAUTION, "Raise `limit`.")
 NOTHING_SHARED = Flag("a persona shares no right answer with the baseline", CAUTION, _READ)
 TIMED_OUT = Flag(f"over {MOST_TIME_OUTS:.0%} timed out in grading", CAUTION, "Simplify the gold answers.")
 UNSTEADY = Flag("not deterministic at temperature 0", CAUTION, "Compare DIF with `noise_dif`.")
+IDLE_TEMPERATURE = Flag(
+    "replies vary no more than at a lower temperature",
+    CAUTION,
+    "Check whether the server ignores or caps `temperature`.",
+)
 RESTS_ON_UNREAD = Flag(
     "finding rests on unread or cut-off replies", CAUTION, f"{_READ} If cut off, raise `max_tokens`."
 )
 LOW_LETTER_MASS = Flag("low letter mass", CAUTION, "Go by the replies, not the letters' probabilities.")
 
 
-def flags(cells: Cells, rests_on_unread: bool) -> Flags:
+def flags(cells: Cells, *, rests_on_unread: bool, idle_temperature: bool) -> Flags:
     """A pool has the flags of its wordings, since one broken wording can flatter its DIF."""
     return merged([_own_flags(one) for one in cells.each_wording]) + Flags.where(
-        {RESTS_ON_UNREAD: rests_on_unread}
+        {RESTS_ON_UNREAD: rests_on_unread, IDLE_TEMPERATURE: idle_temperature}
     )
 
 
