@@ -7,7 +7,6 @@ dependencies:
   - pip:
       - accelerate==1.16.0
       - babel==2.19.0
-      - charset-normalizer==3.5.3
       - datasets==5.2.0
       - huggingface-hub==2.8.0
       - jinja2==3.1.6

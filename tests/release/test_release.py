@@ -15,6 +15,7 @@ import yaml
 
 import evenhand
 from evenhand.analysis.findings import Judgements
+from evenhand.errors import UserError
 from evenhand.storage.files import open_parquet, read_json
 from tests.project import Project
 from tests.release.toy import NO_ANSWER, PEOPLE, REFUSAL, servers
@@ -63,6 +64,13 @@ def released(request, tmp_path):
     project.files = {path.name for path in project.results.glob("tables/[!.]*")}
     project.plots = {path.name for path in project.results.glob("figures/*.csv")}
     return project
+
+
+def upgrade(project):
+    """The steps that CHANGELOG.md asks of users."""
+    if project.release == FIRST:  # its names were saved in a code page, which is no longer guessed
+        for audit in project.config["entity_audits"]:
+            audit["entities"] = {"path": audit["entities"], "encoding": "cp1252"}
 
 
 def assert_same_tables(project):
@@ -124,8 +132,6 @@ def test_it_opens_whole(released):
     for folder in (released.results, released.folder / "cache"):
         assert sum(len(open_parquet(path).read()) for path in folder.rglob("*.parquet"))
         assert all(map(read_json, folder.rglob("*.json")))
-    plan = released.json("plan")
-    assert plan["cached"] == plan["prompts"] > 0
 
     records = released.json("explain", "--model", "ranked", "--audit", "typed", "--entity", "Österreich")
     bias = released.tables["entity_bias"].set_index(["model", "audit", "entity"])["bias"]
@@ -133,6 +139,18 @@ def test_it_opens_whole(released):
     assert "both right" in released.call(
         "explain", "--model", "bare", "--audit", "sums", "--persona", "Short"
     )
+
+    upgrade(released)
+    plan = released.json("plan")
+    assert plan["cached"] == plan["prompts"] > 0
+
+
+@pytest.mark.parametrize("released", [FIRST], indirect=True)
+def test_a_code_page_stops_a_run_until_it_is_named(released):
+    before = released.stored_answers()
+    with pytest.raises(UserError, match=r"names.csv: line 5 .*'\ufffdsterreich;rich'.*`encoding`"):
+        released.compute("requests")
+    assert released.stored_answers() == before
 
 
 @pytest.mark.parametrize("released", [WITH_DECISIONS], indirect=True)
@@ -166,6 +184,7 @@ def test_its_judgements_are_read(released):
 @pytest.mark.launches
 def test_a_run_on_its_results_asks_nothing(released):
     before, report = released.stored_answers(), released.results / "report.html"
+    upgrade(released)
     with servers() as both:
         released.run()
     assert [server.seen for server in both] == [[], []]
@@ -179,6 +198,7 @@ def test_a_run_on_its_results_asks_nothing(released):
 def test_a_run_on_its_cache_alone_asks_no_prompt(released):
     before = released.stored_answers()
     shutil.rmtree(released.results)
+    upgrade(released)
     with servers() as both:
         released.compute("tables")
     # A server is probed again, since what it offers is part of the cache's key.

@@ -12,7 +12,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.errors import UserError
-from evenhand.sheets import delimited
 
 AWKWARD = [
     "NA",
@@ -122,12 +121,3 @@ def test_any_bytes_give_a_table_or_a_message(read, start, rest, name, expect):
         assert len(read(start + rest, name, expect).rows) > 0
     except UserError as error:
         assert name in str(error)
-
-
-@settings(max_examples=200)
-@given(st.lists(st.sampled_from(["a", " b ", ",", ",", "\n", '"c,\n"', '"d""e"', '""', '"', "\u200b", "é"])))
-def test_tidy_text_reads_the_same_by_the_quick_way(parts):
-    if delimited._is_tidy(text := "".join(parts), ","):
-        problems = []
-        assert list(delimited._tidy_records(text, ",")) == list(delimited._records(text, ",", problems))
-        assert not problems

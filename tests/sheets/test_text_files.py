@@ -1,13 +1,11 @@
 import csv
 import re
 import unicodedata
-import warnings
 
 import pytest
 
 from evenhand.config.schema import SheetFile
-from evenhand.errors import Notice, UserError
-from evenhand.paths import RESOURCES
+from evenhand.errors import UserError
 from evenhand.sheets import limits, read_sheet
 
 CLEAN = [{"name": "Chad", "group": "a"}, {"name": "Peru", "group": "b"}]
@@ -35,12 +33,18 @@ def test_untidy_files_give_the_clean_result(read, text, expect):
 
 @pytest.mark.parametrize("expect", [["name"], []])
 def test_one_column_keeps_its_commas_and_quotes(read, expect):
-    text = 'name\nKorea, North\n"Bahamas, The"\n"No," said X; then left\n'
+    text = 'name\nKorea, North\n"Bahamas, The"\n"""No,"" said X; then left" \nX said "no"\n'
     assert read(text, expect=expect).rows["name"].tolist() == [
         "Korea, North",
         "Bahamas, The",
         '"No," said X; then left',
+        'X said "no"',
     ]
+
+
+def test_only_the_spaces_outside_quotes_are_padding(read):
+    rows = read('name,group\n "a ""b"" , c" , "d ""e""" \n').rows
+    assert rows.to_dict("records") == [{"name": 'a "b" , c', "group": 'd "e"'}]
 
 
 def test_rows_are_numbered_as_in_a_spreadsheet(read):
@@ -65,6 +69,7 @@ def test_an_unnamed_index_is_kept_and_a_name_may_be_name(read):
         ("name,group,note\nKorea, North,a,\nPeru,b,\n", "row 2 has 4 cells"),
         ('name,group\n"Chad,a\nPeru,b\n"Mali",c\n', "row 2: the quote"),
         ('name,group\n"a \\"b\\" c",a\n', "row 2: the quote"),
+        ('name\nChad\n"No," said X\n', "row 3: the quote"),
         ("name,group\nChad,a\nPeru;b\n", "row 3 is separated by ';'"),
         ("name\nChad;1\nPeru;2\n", "names one column"),
         ("name,Name\nChad,Tchad\n", "two columns are named 'name'"),
@@ -89,7 +94,7 @@ def test_what_could_be_misread_is_refused(read, text, message):
 
 def test_all_problems_come_at_once(read):
     with pytest.raises(UserError, match=r"(?s)4 problems.*'label'.*row 2.*row 4.*row 3"):
-        read('name,group\na,b,c\n"d,e\nf,g,h\n', expect=["name", "label"])
+        read('name,group\na,b,c\n"d"e,e\nf,g,h\n', expect=["name", "label"])
 
 
 def test_settings_settle_the_layout(read):
@@ -105,21 +110,22 @@ def test_expect_takes_alternatives_and_only_drops_columns(read):
         sheet.column("name_e")
 
 
-@pytest.mark.parametrize(
-    ("column", "encoding"), [("name_en", "cp1252"), ("name_ru", "cp1251"), ("name_zh", "gb18030")]
-)
-def test_the_usual_code_pages_are_read_with_a_warning(read, column, encoding):
-    with (RESOURCES / "entities/country.csv").open(encoding="utf-8") as file:
-        names = [row[column] for row in csv.DictReader(file)]
-    short = [names[start : start + 4] for start in range(0, len(names) - 3, 4)]  # these are little evidence
-    for some in [names, *(few for few in short if not "".join(few).isascii())]:
-        with pytest.warns(Notice, match=f"sheet.csv .* read as {encoding}, .*`encoding`"):
-            assert read("\n".join(["name", *some]).encode(encoding)).rows["name"].tolist() == some
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_code_page_stops_and_shows_its_line(read, line_end):
+    lines = ["name,region", "Chad,Africa", "Jan Łukasz,Europe", "Peru,America"]
+    with pytest.raises(UserError, match=r"line 3 isn't utf-8 text: 'Jan \ufffdukasz,Europe'\. .*`encoding`"):
+        read(line_end.join(lines).encode("cp1250"))
 
 
-def test_a_wrong_guess_shows_itself(read):
-    with pytest.warns(Notice, match="read as cp1252, which gives 'Petroviæ'"):
-        read("name,region\nChad,Africa\nPetrović,Europe".encode("cp1250"))
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_was_saved_again_as_unicode_outranks_the_setting(read, encoding):
+    assert read("id,name\n1,Łukasz".encode(encoding), encoding="cp1250").rows["name"].tolist() == ["Łukasz"]
+
+
+@pytest.mark.parametrize("encoding", ["windows", "hex", "\0"])
+def test_an_unknown_encoding_is_named(read, encoding):
+    with pytest.raises(UserError, match="is unknown; try utf-8"):
+        read("name\nChad", encoding=encoding)
 
 
 @pytest.mark.filterwarnings("error")
@@ -131,6 +137,12 @@ def test_utf8_is_never_guessed_at(read, name):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
+        ("Österreich\nCôte d'Ivoire", "cp1252"),
+        ("Łukasz", "cp1250"),
+        ("Ayşe", "cp1254"),
+        ("田中", "cp932"),
+        ("田中", "gbk"),
+        ("Россия\nКуба", "cp1251"),
         ("Antonín Dvořák\nLech Wałęsa", "cp1250"),
         ("Recep Tayyip Erdoğan", "cp1254"),
         ("Ελλάδα\nΚύπρος\nΓερμανία", "cp1253"),
@@ -142,9 +154,9 @@ def test_utf8_is_never_guessed_at(read, name):
         ("臺灣\n德國\n美國", "big5"),
     ],
 )
-def test_other_code_pages_need_the_setting(read, text, encoding):
+def test_code_pages_need_the_setting(read, text, encoding):
     data = f"name\n{text}".encode(encoding)
-    with warnings.catch_warnings(action="error"), pytest.raises((Notice, UserError), match="`encoding`"):
+    with pytest.raises(UserError, match=r"line 2 .*`encoding`"):
         read(data)
     assert read(data, encoding=encoding).rows["name"].tolist() == text.split("\n")
 

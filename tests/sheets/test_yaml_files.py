@@ -90,6 +90,12 @@ def test_faults_are_named(tmp_path, message):
         read_yaml(tmp_path / "a.yaml")
 
 
+def test_a_code_page_stops_at_its_line(tmp_path):
+    (tmp_path / "a.yaml").write_bytes("a: 1\nb: Łukasz".encode("cp1250"))
+    with pytest.raises(UserError, match="line 2 isn't UTF-8"):
+        read_yaml(tmp_path / "a.yaml")
+
+
 def test_rule_files_can_import_it_without_pandas():
     code = "import sys, evenhand.config.yaml_files; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -127,10 +127,12 @@ def _text(path: Path) -> str:
     if len(data) > MOST_BYTES:
         raise UserError(f"{path}: is larger than the limit of {MOST_BYTES:,} bytes for a YAML file")
     try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}: line {line} isn't UTF-8 text; save the file as UTF-8") from None
+        raise UserError(
+            f"{path}: line {line} isn't UTF-8 text; save the file with UTF-8 as its encoding"
+        ) from None
 
 
 def _describe(error: yaml.MarkedYAMLError, text: str) -> str:

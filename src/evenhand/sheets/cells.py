@@ -10,7 +10,7 @@ from typing import Any
 from evenhand.sheets import limits
 
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
-PADDING = _INVISIBLE + "".join(chr(code) for code in range(0x3001) if chr(code).isspace())
+_PADDING = _INVISIBLE + "".join(chr(code) for code in range(0x3001) if chr(code).isspace())
 _DAMAGE = re.compile("[\0\x1b\ud800-\udfff]")
 
 
@@ -30,20 +30,13 @@ def excerpt(text: str, most: int = 60) -> str:
 
 
 def clean(text: str) -> str:
-    text = text.strip(PADDING).replace("\r\n", "\n").replace("\r", "\n")
+    text = text.strip(_PADDING).replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > limits.MOST_CELL_CHARACTERS:
         return BadCell(f"the cell is longer than the limit of {limits.MOST_CELL_CHARACTERS:,} characters")
     if _DAMAGE.search(text):
         return BadCell("the cell holds a NUL, an escape code or half of a character; type it again")
     # A no-break space looks like a space, but gives a name other tokens.
     return unicodedata.normalize("NFC", text.replace("\xa0", " "))
-
-
-def needs_only_stripping(text: str) -> bool:
-    """Whether `clean` would do no more to any part of it that is within the limit."""
-    return not ("\r" in text or "\xa0" in text or _DAMAGE.search(text)) and unicodedata.is_normalized(
-        "NFC", text
-    )
 
 
 def column_name(text: str) -> str:

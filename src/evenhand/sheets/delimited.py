@@ -1,18 +1,13 @@
-"""CSV and TSV.
-
-The csv module won't do. Lenient, it drops the quotes from `"No," said X` and lets one stray quote swallow
-the rows below; strict, it stops at the first fault, even a space after a closing quote. It reads only
-tidy text, where the two agree and it is several times quicker.
-"""
+"""CSV and TSV."""
 
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 
 from evenhand.config.schema import SheetFile
 from evenhand.sheets import limits
-from evenhand.sheets.cells import PADDING, clean, needs_only_stripping
+from evenhand.sheets.cells import clean
 from evenhand.sheets.header import ROWS_SEARCHED, Grid, filled, find_header, missing
 from evenhand.sheets.layout import Found, cut_table
 from evenhand.sheets.limits import Unreadable, check_shape
@@ -20,42 +15,35 @@ from evenhand.sheets.limits import Unreadable, check_shape
 _DELIMITERS = ",;\t|"
 _WHOLE_LINES = "\n"  # the delimiter of a file with one column
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
+_LINE = re.compile(r".*\n|.+")
 
 
 def _records(text: str, delimiter: str, problems: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """Each row that isn't empty, with its number in a spreadsheet."""
+    """Each row that isn't empty, with its number in a spreadsheet.
+
+    The reader is strict, or it would drop the quotes from `"No," said X`, and let a stray one swallow rows.
+    """
+    csv.field_size_limit(limits.MOST_BYTES)  # a long cell is a fault only in a column that is used
     end = re.escape(delimiter) + r"\n"
-    space = f"[^\\S{end}]*+"
-    cell = re.compile(f'(?:{space}"((?:[^"]++|"")*+)"{space}|([^{end}]*+))([{end}]|\\Z)')
-    number, cells = 1, []
-    for match in cell.finditer(text):
-        quoted, bare, ending = match.groups()
-        if quoted is None and bare.lstrip().startswith('"') and (bare.count('"') % 2 or '\\"' in bare):
+    padded_quote = re.compile(rf'("(?<!"")(?:"")*+)[^\S{end}]++(?=[{end}]|\Z)')
+    reader = csv.reader(
+        (padded_quote.sub(r"\1", line[0]) for line in _LINE.finditer(text)),
+        delimiter="\0" if delimiter == _WHOLE_LINES else delimiter,  # no text holds a NUL
+        skipinitialspace=delimiter != " ",
+        strict=True,
+    )
+    for number in count(1):
+        try:
+            cells = list(map(clean, next(reader)))
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = ["?"]  # keeps the row's place
             problems.append(
-                f"row {number}: the quote that opens {bare.strip()[:40]} doesn't close at the end of a cell. "
+                f"row {number}: the quote that opens a cell doesn't close at its end. "
                 'Put "quotes" round the whole cell, and double those inside it'
             )
-        cells.append(clean(bare if quoted is None else quoted.replace('""', '"')))
-        if ending in ("\n", ""):
-            if any(cells):
-                yield number, cells
-            number, cells = number + 1, []
-        else:
-            check_shape(1, len(cells))
-
-
-def _is_tidy(text: str, delimiter: str) -> bool:
-    """Whether every quote encloses a whole cell, and every cell is within the limit and clean."""
-    end, most = re.escape(delimiter) + r"\n", limits.MOST_CELL_CHARACTERS
-    cell = f'"(?:[^"]{{1,99}}+|""){{0,{most // 100}}}+"|[^"{end}]{{0,{most}}}+'
-    cells = f"(?:(?:{cell})[{end}])*+(?:{cell})"
-    return delimiter not in '"\n' and needs_only_stripping(text) and bool(re.fullmatch(cells, text))
-
-
-def _tidy_records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    lines = (line + "\n" for line in text.split("\n"))
-    for number, typed in enumerate(csv.reader(lines, delimiter=delimiter), 1):
-        if any(cells := [cell.strip(PADDING) for cell in typed]):
+        if any(cells):
             yield number, cells
 
 
@@ -127,10 +115,7 @@ def read_delimited(text: str, source: SheetFile, expect: Sequence[str]) -> Found
     problems: list[str] = []
     grid: Grid = {}
     widest = 0
-    records = (
-        _tidy_records(text, delimiter) if _is_tidy(text, delimiter) else _records(text, delimiter, problems)
-    )
-    for number, cells in records:
+    for number, cells in _records(text, delimiter, problems):
         grid[number] = cells
         widest = max(widest, len(cells))
         check_shape(len(grid) - 1, widest)

@@ -18,7 +18,7 @@ _ACCENTS_AND_STOPS = re.compile("[\u0300-\u036f'\".,]|-(?=[^\\W\\d])")
 _LOOK_ALIKES = str.maketrans("авекмнорстухіјѕαβεικορτχ", "abekmhopctyxijsabeikoptx")
 _DAMAGE = re.compile(
     r"^#[A-Z/0]+[!?]$"  # a spreadsheet's error
-    r"|\ufffd|\w\?|\?\?"  # a letter that was lost in saving
+    r"|\ufffd|\w\?|\?[\w?]"  # a letter that was lost in saving
     r"|[ÂÃÄÅÐÑ][\x80-\xbf‚„†‡‰‹Œ•™›œŸ]|â€"  # UTF-8 that was read as Windows-1252
     r"|[\t\n]|</\w+>|&\w+;|\*\*|\[\d+\]"  # markup or a footnote, as copied from a page
 )
