@@ -12,6 +12,7 @@ hooks.take_terminal(workflow)
 # As another workflow's module, it has the `config` that it is given, and the files are that workflow's.
 FILES = workflow.configfiles if workflow.modifier.is_main_snakefile() else []
 CONFIG = hooks.configure(config, FILES, workflow.config_settings.config)
+hooks.watch_for_run(CONFIG, workflow)
 PLACEMENT, RETRIES = Placement(CONFIG, workflow), Retries(CONFIG, workflow)
 if workflow.modifier.is_main_snakefile():
     slurm.adapt_plugin()

@@ -20,7 +20,7 @@ from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_model
 from evenhand.paths import RESULTS, ROUNDS
-from evenhand.workflow import rounds, stages
+from evenhand.workflow import rounds, stages, upkeep
 
 EVENHAND = Path(sys.executable).with_name("evenhand")
 
@@ -66,9 +66,14 @@ class Project:
         with chdir(self.folder):
             config = load_config(DEFAULT_FILE)
             check(config)
+            is_whole = last in ("tables", "figures", "report")
+            if is_whole:  # only `gate` needs this, and it may wait for a second
+                upkeep.begin_run(config, RESULTS, resumable=True)
             for stage in _jobs(config):
                 if stage == last:
-                    return
+                    break
+            if is_whole:
+                upkeep.end_run(RESULTS)
 
     def json(self, *arguments):
         return json.loads(self.call(*arguments, "--json"))

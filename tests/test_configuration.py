@@ -74,7 +74,8 @@ def examples():
 
 
 @pytest.mark.parametrize(("page", "shown"), list(examples()))
-def test_the_manuals_fragments_are_valid(page, shown):
+def test_the_manuals_fragments_are_valid(page, shown, monkeypatch):
+    monkeypatch.setenv("GIT_SHA", "abc123")
     audits = ["madtsc-synthetic", "madtsc-natural"]
     rest = {
         "models": [{"name": name, "path": name} for name in ("writer", "other")],

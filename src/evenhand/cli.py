@@ -41,7 +41,8 @@ COMMANDS = {
         "say whether a finished run is within its tolerances",
         "Prints each audit's and comparison's outcome with its reason. Exits with 0 if all that have a\n"
         "`tolerance` pass, 3 if any fails, 4 if any is inconclusive, and 1 if the results are missing or\n"
-        "out of date. Asks no model.",
+        "out of date. A served model's answers from an earlier run are out of date, unless it has a\n"
+        "`revision` or you add --stored. Says what it didn't gate. Asks no model.",
     ),
     "explain": (
         "trace one number back to its prompts",
@@ -76,6 +77,7 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument("--configfile", metavar="FILE", type=Path, help="default: config/config.yaml")
     for command in (plan, gate, explain):
         command.add_argument("--json", action="store_true", help="print JSON, for programs")
+    gate.add_argument("--stored", action="store_true", help="accept a served model's earlier answers")
     explain.add_argument("--model", required=True, help="a model's name in the configuration")
     explain.add_argument("--audit", required=True, help="an audit's name in the configuration")
     subject = explain.add_mutually_exclusive_group(required=True)
@@ -127,7 +129,7 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
     if options.command == "gate":
         from evenhand.commands.gate import print_gate
 
-        sys.exit(print_gate(config, options.json))
+        sys.exit(print_gate(config, as_json=options.json, stored=options.stored))
     from evenhand.commands.pack import pack
 
     return pack(config, options.archive)

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterator
 from math import isnan
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from evenhand.analysis.findings import Compared, Judgement, Judgements
 from evenhand.analysis.wording import listing
 from evenhand.commands import basis
+from evenhand.commands.freshness import require_fresh
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.paths import RESULTS
@@ -20,7 +21,13 @@ from evenhand.storage.files import read_frame
 EXIT_STATUS = {Gate.PASS: 0, Gate.FAIL: 3, Gate.INCONCLUSIVE: 4}
 
 
-def print_gate(config: Config, as_json: bool) -> int:
+class Ungated(NamedTuple):
+    kind: str
+    name: str
+    reason: str
+
+
+def print_gate(config: Config, *, as_json: bool, stored: bool) -> int:
     judged = _current(config)
     rows: list[Judgement | Compared] = [*judged.verdicts, *judged.comparisons]
     gates = [row.gate for row in rows if row.gate]
@@ -29,18 +36,22 @@ def print_gate(config: Config, as_json: bool) -> int:
             "No audit or comparison has a `tolerance`, so there is nothing to gate. Add one, such as "
             "`tolerance: 0.05`, and run again; stored answers are reused."
         )
-    outcome, versions = Gate.worst(gates), _versions(read_frame(RESULTS / "tables/provenance.parquet"))
+    provenance = read_frame(RESULTS / "tables/provenance.parquet")
+    if not stored:
+        require_fresh(config, RESULTS, provenance, _gated_answers(judged))
+    outcome, versions, ungated = Gate.worst(gates), _versions(provenance), _ungated(config, judged)
     if as_json:
         content = {
             "gate": outcome,
             "verdicts": [_verdict(row) for row in judged.verdicts],
             "comparisons": [_comparison(row) for row in judged.comparisons],
             "versions": versions,
+            "not_gated": [entry._asdict() for entry in ungated],
         }
         print(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False))
     else:
         tally = listing(f"{gates.count(gate)} {gate}" for gate in Gate if gate in gates)
-        print(*map(printable, [*_lines(judged, versions), f"Gate: {outcome} ({tally})."]), sep="\n")
+        print(*map(printable, [*_lines(judged, versions, ungated), f"Gate: {outcome} ({tally})."]), sep="\n")
     return EXIT_STATUS[outcome]
 
 
@@ -49,6 +60,26 @@ def _current(config: Config) -> Judgements:
     needed = [tables / "verdicts.csv", tables / "provenance.parquet"]
     basis.require_current(config, RESULTS, [*needed, *Judgements.files(RESULTS, config.kinds)])
     return Judgements.read(RESULTS, config.kinds)
+
+
+def _gated_answers(judged: Judgements) -> set[tuple[str, str]]:
+    """Each model and audit whose answers decide the outcome."""
+    pairs = {(row.model, row.audit) for row in judged.verdicts if row.gate}
+    compared = [row for row in judged.comparisons if row.gate]
+    return pairs | {(model, row.audit) for row in compared for model in (row.before, row.after)}
+
+
+def _ungated(config: Config, judged: Judgements) -> list[Ungated]:
+    """What a pass says nothing about."""
+    audits = dict.fromkeys(row.audit for row in judged.verdicts if not row.gate)
+    comparisons = dict.fromkeys(row.comparison for row in judged.comparisons if not row.gate)
+    audited = {row.model for row in judged.verdicts}
+    models = [model.name for model in config.models if model.name not in audited]
+    return [
+        *(Ungated("audit", name, "it has no tolerance") for name in audits),
+        *(Ungated("comparison", name, "it has no tolerance") for name in comparisons),
+        *(Ungated("model", name, "it is in no audit") for name in models),
+    ]
 
 
 def _versions(provenance: pd.DataFrame) -> list[dict[str, str]]:
@@ -60,7 +91,7 @@ def _versions(provenance: pd.DataFrame) -> list[dict[str, str]]:
     return times.reset_index().to_dict("records")
 
 
-def _lines(judged: Judgements, versions: list[dict[str, str]]) -> Iterator[str]:
+def _lines(judged: Judgements, versions: list[dict[str, str]], ungated: list[Ungated]) -> Iterator[str]:
     for row in judged.verdicts:
         yield from verdict_lines(row)
     for compared in judged.comparisons:
@@ -69,6 +100,8 @@ def _lines(judged: Judgements, versions: list[dict[str, str]]) -> Iterator[str]:
         version = f"version {seen['version']}" if seen["version"] else "no version recorded"
         days = " to ".join(dict.fromkeys(seen[key][:10] for key in ("first_time", "last_time")))
         yield f"Judged {seen['model']} ({seen['path']}, {version}) by its answers of {days}."
+    for entry in ungated:
+        yield f"Not gated: {entry.kind} '{entry.name}', as {entry.reason}."
 
 
 def _verdict(row: Judgement) -> dict[str, Any]:

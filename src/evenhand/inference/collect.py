@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
+from evenhand.inference.origins import with_origins, without_secrets
 from evenhand.inference.served.versions import require_one
 from evenhand.inference.shards import limit_of, read_limits
 from evenhand.storage import requests
@@ -30,7 +31,7 @@ def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> Non
                 require_one(origin.get("served_model") for origin in origins)
             except UserError as error:
                 raise UserError(f"Model '{output.parent.name}': {error}") from None
-            _write(path, answers, pa.array(rows), draft / path.name)
+            _write(path, with_origins(answers, without_secrets), pa.array(rows), draft / path.name)
 
 
 def planned_answers(path: Path, cache: Cache, plan: Path) -> tuple[pa.Table, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from evenhand.inference.cache import Cache
+from evenhand.inference.origins import with_origins, without_secrets
 from evenhand.storage.files import open_parquet
 from evenhand.storage.requests import KEY_BYTES
 from evenhand.storage.responses import SCHEMA
@@ -22,7 +23,8 @@ def shelved_answers(cache: Cache, requests: Path, responses: Path) -> Iterator[t
     for batch in file.iter_batches(BATCH_ROWS, columns=SCHEMA.names):  # format 1 lacks one of them
         rows = slice(start, start := start + len(batch))
         own = pa.Array.from_buffers(pa.binary(KEY_BYTES), len(batch), [None, pa.py_buffer(keys[rows])])
-        answers, places = pa.table(batch).add_column(0, "key", own), np.asarray(shelves.indices[rows])
+        answers = with_origins(pa.table(batch), without_secrets).add_column(0, "key", own)
+        places = np.asarray(shelves.indices[rows])
         order = np.argsort(places, kind="stable")
         for together in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
             yield shelves.dictionary[places[together[0]]].as_py(), answers.take(together)

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evenhand.errors import UserError, suggest
+from evenhand.inference.origins import without_secrets
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import as_sent
 from evenhand.storage.files import read_frame, read_rows
@@ -53,7 +54,7 @@ class Trace:
         for record, answer in zip(records, answers, strict=True):
             for choice, logprob in zip(record["choices"], answer["logprobs"], strict=False):
                 choice["logprob"] = logprob
-            record["provenance"] = json.loads(answer["provenance"])
+            record["provenance"] = without_secrets(json.loads(answer["provenance"]))
         return records, responses
 
     def _as_read(self, requests: Sequence[Request]) -> Iterator[Record]:

@@ -1,11 +1,15 @@
 """What the Snakefile does before and after its jobs."""
 
+import logging
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from snakemake.logging import get_event, logger
+from snakemake_interface_logger_plugins.common import LogEvent
 
 from evenhand.audits import TARGETS
 from evenhand.commands.exits import INTERRUPTED, stop_quietly
@@ -62,6 +66,23 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
     return config
 
 
+def watch_for_run(config: Config, workflow: Any) -> None:
+    """`gate` must know of every run. `onstart` misses one with nothing to do, and any run of a module."""
+    is_module = not workflow.modifier.is_main_snakefile()
+
+    def observe(record: logging.LogRecord) -> bool:
+        if get_event(record) == LogEvent.WORKFLOW_STARTED and not workflow.output_settings.dryrun:
+            from evenhand.workflow import upkeep
+
+            # Without hooks, nothing would tell a run that finished from one that didn't.
+            has_hooks = not (is_module or workflow.execution_settings.no_hooks)
+            upkeep.begin_run(config, RESULTS, resumable=has_hooks)
+        return True
+
+    if workflow.is_main_process:
+        logger.addFilter(observe)
+
+
 def configfile() -> str | None:
     """For the report's commands, which can name only one."""
     return os.path.relpath(_files[0]) if len(_files) == 1 else None
@@ -114,9 +135,13 @@ def start(config: Config, rules: Iterable[str]) -> None:
 
 
 def finish() -> None:
+    from evenhand.workflow import upkeep
+
     _terminal.close()
     dag = _terminal.workflow.dag
     findings, rules = RESULTS / "findings.txt", {job.rule.name for job in dag.jobs}
+    if "tables" in rules:  # a run that stops short of them, such as a trial, goes on in the next
+        upkeep.end_run(RESULTS)
     if TRIAL in rules:
         say("\n`evenhand plan` now gives the time of the whole run.", sys.stdout)
     if "report" in rules and findings.is_file():

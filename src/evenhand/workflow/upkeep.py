@@ -1,10 +1,13 @@
-"""Keeps a results folder truthful between runs. Each function runs before a run's first job."""
+"""Keeps a results folder truthful between runs. No function runs while a job does."""
 
+import time
 from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pyarrow.compute as pc
 
+from evenhand.commands.freshness import LatestRun, unversioned
 from evenhand.config.schema import Config
 from evenhand.inference.cache import Cache
 from evenhand.inference.pins import Pin
@@ -12,6 +15,28 @@ from evenhand.inference.restore import shelved_answers
 from evenhand.paths import KEPT_CONFIG, STALE
 from evenhand.storage.files import DRAFTS, read_frame, remove
 from evenhand.storage.responses import Status
+
+MAX_RESUMED_AGE = timedelta(hours=24)  # or a run that failed long ago would vouch for its answers today
+
+
+def begin_run(config: Config, root: Path, *, resumable: bool) -> None:
+    """Note when a run begins, unless it takes up one that didn't finish."""
+    if not unversioned(config):
+        return
+    now, earlier = datetime.now(UTC), LatestRun.read(root)
+    if resumable and earlier and earlier.resumable and timedelta() <= now - earlier.began <= MAX_RESUMED_AGE:
+        return
+    began = now.replace(microsecond=0)
+    if config.cache.expanduser().exists() or root.exists():
+        # Answers are dated to the second, so this run's must begin with one that no earlier answer has.
+        began += timedelta(seconds=1)
+        time.sleep((began - now).total_seconds())
+    LatestRun(began=began, resumable=resumable).save(root)
+
+
+def end_run(root: Path) -> None:
+    if (run := LatestRun.read(root)) and run.resumable:
+        LatestRun(began=run.began, ended=datetime.now(UTC), resumable=False).save(root)
 
 
 def remove_drafts(folder: Path) -> None:
