@@ -1,4 +1,4 @@
-"""Copies a sheet without what its program noted beside the cells: its author, and the folders it lay in."""
+"""Copies a sheet without what its program noted beside the cells: its authors, comments and folders."""
 
 import re
 import shutil
@@ -13,6 +13,13 @@ _PRIVATE_PARTS = re.compile(r"docProps/\w+\.xml|xl/connections\.xml")
 _PRIVATE_VALUES = re.compile(
     rb'(absPath url="|<fileSharing [^>]*userName="|<Relationship (?=[^>]*"External")[^>]*Target=")[^"]*'
 )
+# A comment's text goes too, as it is signed with its author's name and may mention others.
+_COMMENT_PARTS = re.compile(r"xl/(comments|threadedComments|persons|documenttasks|revisions).*\.xml")
+_COMMENT_VALUES = re.compile(
+    rb'(\s(?:displayName|userId|userName|author|title)="|<userInfo [^>]*?\bname=")[^"]*'
+    rb"|(<(?:\w+:)?(?:author|t|text)(?: [^>]*)?(?<!/)>)(?!tc=)[^<]+"  # tc= links a note to its thread
+)
+_MENTIONS = re.compile(rb"<((?:\w+:)?mentions)>.*?</\1>", re.DOTALL)
 _BATCH_ROWS = 4096
 
 
@@ -38,6 +45,10 @@ def _copy_workbook(source: Path, target: Path) -> None:
             content = book.read(name)
             if _PRIVATE_PARTS.fullmatch(name):
                 content = ElementTree.tostring(ElementTree.Element(ElementTree.fromstring(content).tag))
+            elif _COMMENT_PARTS.fullmatch(name):
+                content = _COMMENT_VALUES.sub(rb"\1\2withheld", _MENTIONS.sub(b"", content))
+            elif name.startswith("xl/commentsmeta"):  # Google Sheets' own copy of them
+                content = b""
             elif name.endswith(("workbook.xml", ".rels")):
                 content = _PRIVATE_VALUES.sub(rb"\1withheld", content)
             copy.writestr(ZipInfo(name), content, ZIP_DEFLATED)
