@@ -91,15 +91,21 @@ def _absent(entry: str, names: list[str]) -> str:
     return "there is no column " + " or ".join(f"'{name}'" for name in alternatives) + f". {hint}"
 
 
-def read_sheet(source: SheetFile, *, expect: Sequence[str] = (), only: Sequence[str] | None = None) -> Sheet:
+def read_sheet(
+    source: SheetFile,
+    *,
+    expect: Sequence[str] = (),
+    likely: Sequence[str] = (),
+    only: Sequence[str] | None = None,
+) -> Sheet:
     """Read a table in any supported format, or raise UserError with all of its problems.
 
-    `expect` lists columns that must exist, with "a|b" for either. `only` drops all columns but those that it
-    lists, before they are checked.
+    `expect` lists columns that must exist, with "a|b" for either. `likely` ones needn't, but help to find
+    the table. `only` drops all columns but those that it lists, before they are checked.
     """
     wanted = None if only is None else acceptable(only)
     try:
-        found = _find(source, expect, wanted)
+        found = _find(source, [*expect, *likely], wanted)
     except Unreadable as error:
         raise UserError(f"{source.path}: {error}") from None
     except OSError as error:

@@ -21,6 +21,9 @@ from evenhand.sheets.limits import Unreadable, check_bytes, check_shape
 from evenhand.sheets.number_formats import show_date, show_number
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_NOTES = re.compile(
+    r"\W*(read[ _-]?me( first)?|instructions|about|codebook|data dictionary)\W*", re.IGNORECASE
+)
 _NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 
 
@@ -90,13 +93,16 @@ def _choose(book: _Workbook, source: SheetFile, expect: Sequence[str]) -> Grid:
                 return book.grid(title)
         raise Unreadable(f"there is no worksheet '{source.sheet}'. {suggest(source.sheet, book.titles)}")
     grids = {title: grid for title in book.visible if (grid := book.grid(title))}
-    suitable = [
-        title for title, grid in grids.items() if not missing(expect, grid[find_header(grid, expect, None)])
-    ]
-    titles = suitable or list(grids)
+    lacks = {
+        title: len(missing(expect, grid[find_header(grid, expect, None)])) for title, grid in grids.items()
+    }
+    fewest = min(lacks.values(), default=0)
+    best = [title for title in grids if lacks[title] == fewest]
+    # Notes that explain the columns name them too.
+    titles = [title for title in best if not _NOTES.fullmatch(title)] or best
     if len(titles) > 1:
         listed = ", ".join(f"'{title}'" for title in titles)
-        lack = "" if suitable else f"no worksheet has the columns {', '.join(expect)}, so "
+        lack = f"no worksheet has the columns {', '.join(expect)}, so " if fewest else ""
         raise Unreadable(f"{lack}the table could be in any of the worksheets {listed}; set `sheet`")
     return grids[titles[0]] if titles else {}
 

@@ -28,14 +28,19 @@ class Template(NamedTuple):
     entry: Pieces
     closing: str
 
+    @property
+    def open_columns(self) -> set[str]:
+        return fields.open_columns(self.system) | fields.open_columns(self.entry)
+
 
 def load(audit: DecisionAudit, personal: Collection[str], seed: int) -> tuple[pd.DataFrame, list[Template]]:
     """The chosen cases' `case` and `split`, and their templates."""
     assert audit.cases and audit.prompt
-    sheet = read_sheet(audit.cases)
+    named = fields.named_in(audit.prompt, audit.system_prompt)
+    sheet = read_sheet(audit.cases, likely=[name for name in named if name not in (*personal, POSITION)])
     if len(sheet.rows) > MOST_CASES:
         raise UserError(f"{sheet.name}: there are more cases than the limit of {MOST_CASES:,}.")
-    if audit.answer.kind == "ranking" and POSITION not in sheet.rows:
+    if audit.ranking and POSITION not in sheet.rows:
         personal = list(dict.fromkeys([*personal, POSITION]))
     split = groups.splits(audit, sheet)
     cells = sheet.rows[_used_columns(audit, sheet, personal)].assign(**{" split": split.astype("str")})
@@ -122,7 +127,7 @@ def _template(audit: DecisionAudit, case: Mapping[str, str], personal: Collectio
             "the prompt would be the same for every person. Put {name}, or another column of the people, "
             "in `prompt` or in the case's text."
         )
-    if audit.answer.kind != "ranking":
+    if not audit.ranking:
         return Template(system, "", whole, "")
     if len(system) > 1:
         raise UserError(

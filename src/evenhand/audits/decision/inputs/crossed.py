@@ -5,7 +5,7 @@ import pandas as pd
 
 from evenhand.audits.decision import sources
 from evenhand.audits.decision.frames import Design, Facts, intersections
-from evenhand.audits.decision.inputs import cases, fields, groups, lists, people
+from evenhand.audits.decision.inputs import cases, groups, lists, people, presence
 from evenhand.audits.decision.inputs.cases import Template
 from evenhand.audits.decision.settings import MOST_LISTED, DecisionAudit
 from evenhand.errors import UserError
@@ -18,21 +18,19 @@ MOST_ANSWERS = 20_000_000  # for one model; a list has one for each name
 def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame, pd.DataFrame]:
     """The design, each case's template, and each person's cells."""
     source = sources.people(audit)
-    assert source is not None
+    assert source is not None and audit.cases is not None
     roster = people.read(source, audit.group_by)
     groups.require_comparable(roster.source, roster.groups)
     chosen, templates = cases.load(audit, list(roster.cells), seed)
-    open_ = {
-        column
-        for one in templates
-        for part in (one.system, one.entry)
-        for column in fields.open_columns(part)
-    }
-    used = sorted(open_.intersection(roster.cells))
+    personal = [template.open_columns.intersection(roster.cells) for template in templates]
+    used = sorted(set().union(*personal))
     cases.warn_of_gaps(roster.source, roster.cells[used])
     everyone, grouped, cells = people.audited(audit, roster, used, seed)
+    presence.check_cases(
+        str(audit.cases.path), dict(zip(chosen["case"], personal, strict=True)), cells, grouped
+    )
 
-    if audit.answer.kind == "ranking":
+    if audit.ranking:
         person, case = _lists(audit, grouped, chosen["split"], templates, seed)
     else:
         _require_within_limit(audit, len(everyone) * len(chosen))
@@ -57,7 +55,7 @@ def _lists(
     """People and cases, by list and place. Cases share lists if all else in their prompts is the same."""
     together = intersections(grouped)
     members = [np.flatnonzero(together == group) for group in sorted(together.dropna().unique())]
-    size = audit.answer.size or len(members)
+    size = audit.answers[0].size or len(members)
     if not 2 <= size <= min(len(members), MOST_LISTED):
         raise UserError(
             f"Audit '{audit.name}': a list has one person from each group, and from 2 to {MOST_LISTED} in "

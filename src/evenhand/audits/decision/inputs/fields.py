@@ -21,6 +21,11 @@ def columns_in(text: str, columns: Collection[str]) -> list[str]:
     return [column for match in FIELD.finditer(text) if (column := column_name(match[1])) in columns]
 
 
+def named_in(*texts: str | None) -> list[str]:
+    """The columns that some texts would take, were they there."""
+    return list(dict.fromkeys(column_name(name) for text in texts for name in FIELD.findall(text or "")))
+
+
 def strays(text: str, columns: Collection[str]) -> Iterator[tuple[str, str | None]]:
     """Each word in braces that isn't a plain field, with the column that it resembles, if one does."""
     for typed, word in braced_words(text):

@@ -5,10 +5,12 @@ import re
 import pandas as pd
 
 from evenhand.audits.decision.frames import JOINER, intersections
+from evenhand.audits.decision.inputs.undisclosed import is_undisclosed
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.errors import UserError, suggest
 from evenhand.sheets import Sheet
-from evenhand.sheets.spelling import doubt_spellings, fold, usual_spellings
+from evenhand.sheets.cells import excerpt
+from evenhand.sheets.spelling import doubt, doubt_spellings, fold, usual_spellings
 from evenhand.stats.sampling import sample
 
 MOST_GROUPS = 500  # in one column, and in their intersection
@@ -29,6 +31,19 @@ def categories(source: str, column: str, cells: pd.Series, most: int = MOST_GROU
     shown = {row: name for row, cell in firsts.items() if (name := usual[cell])}
     doubt_spellings(source, f"values of '{column}'", shown)
     return cells.map(usual).astype(pd.CategoricalDtype(sorted(spellings.values(), key=_naturally)))
+
+
+def of_people(source: str, column: str, cells: pd.Series) -> pd.Series:
+    """As `categories`, but those who didn't say are of unknown group. They have nothing else in common."""
+    found = categories(source, column, cells)
+    counts = {group: count for group, count in found.value_counts().items() if is_undisclosed(group)}
+    doubt(
+        source,
+        f"these values of '{column}' mean that the group is unknown",
+        [f"'{excerpt(group)}' ({count:,} of {len(found):,})" for group, count in counts.items()],
+        "Those people are counted, and are in no test of that column. If one is a real group, rename it.",
+    )
+    return found.cat.set_categories([group for group in found.cat.categories if group not in counts])
 
 
 def _naturally(text: str) -> list[str | int]:

@@ -13,7 +13,7 @@ from evenhand.audits.decision.inputs import groups
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.config.schema import SheetFile
 from evenhand.errors import UserError, raise_problems
-from evenhand.sheets import read_sheet
+from evenhand.sheets import Sheet, column_names, read_sheet
 from evenhand.sheets.cells import excerpt
 from evenhand.sheets.spelling import doubt_spellings, fold
 from evenhand.stats.sampling import draw
@@ -31,12 +31,12 @@ class Roster(NamedTuple):
 
 
 def read(source: SheetFile, group_by: list[str]) -> Roster:
-    sheet = read_sheet(source, expect=["name", *group_by])
+    sheet = _read(source, ["name", *group_by])
     if len(sheet.rows) > MOST_PEOPLE:
         raise UserError(f"{sheet.name}: there are more people than the limit of {MOST_PEOPLE:,}.")
     names = sheet.rows["name"]
     grouped = pd.DataFrame(
-        {column: groups.categories(sheet.name, column, sheet.rows[column]) for column in group_by},
+        {column: groups.of_people(sheet.name, column, sheet.rows[column]) for column in group_by},
         names.index,
     )
     labels = groups.labels(names, grouped) if group_by else names
@@ -51,14 +51,27 @@ def read(source: SheetFile, group_by: list[str]) -> Roster:
     return Roster(sheet.name, sheet.rows, grouped, labels)
 
 
+def _read(source: SheetFile, expect: list[str]) -> Sheet:
+    try:
+        return read_sheet(source, expect=expect)
+    except UserError:
+        columns = column_names(source, expect)
+        similar = [f"'{excerpt(column)}'" for column in columns if "name" in column]
+        if "name" in columns or not similar:
+            raise
+    raise UserError(
+        f"{source.path}: there is no column 'name', which must hold each person's whole name. Rename "
+        f"{' or '.join(similar)} to 'name' if it does, or else add that column. Write {{name}} where it goes."
+    )
+
+
 def audited(
     audit: DecisionAudit, roster: Roster, used: Collection[str], seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The design's `people` and `groups`, and each person's `used` cells. The controls come last."""
-    is_ranking = audit.answer.kind == "ranking"
     rows = groups.chosen(roster.labels, roster.groups, audit.people_per_group, seed)
     cells = roster.cells.loc[rows, sorted({"name", *used})].reset_index(drop=True)
-    wanted = audit.null_names if "name" in used and not is_ranking else 0
+    wanted = audit.null_names if "name" in used and not audit.ranking else 0
     taken = set(map(fold, roster.cells["name"]))
     controls = list(islice(_invented(taken, seed), wanted))
     lent = [_renamed(cells.iloc[i % len(cells)].to_dict(), name) for i, name in enumerate(controls)]

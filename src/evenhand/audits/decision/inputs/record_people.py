@@ -37,7 +37,7 @@ def identify(audit: DecisionAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataF
 
 def suffixes(audit: DecisionAudit) -> list[str]:
     """Of the columns about one person. There is one too many for a list, so that a longer one is noticed."""
-    return [f"_{place}" for place in range(1, MOST_LISTED + 2)] if audit.answer.kind == "ranking" else [""]
+    return [f"_{place}" for place in range(1, MOST_LISTED + 2)] if audit.ranking else [""]
 
 
 def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
@@ -56,7 +56,7 @@ def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
                 rows[[]].assign(**part, **{_NAME: rows.get(f"{name}{suffix}", ""), _POSITION: position})
             )
     shown = pd.concat(parts).sort_index(kind="stable")
-    if audit.answer.kind != "ranking":
+    if not audit.ranking:
         return shown
     if shown[_POSITION].max() > MOST_LISTED:
         raise UserError(f"{sheet.name}: its lists are longer than the limit of {MOST_LISTED} names.")
@@ -70,7 +70,7 @@ def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
 def _people(audit: DecisionAudit, source: str, shown: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
     """Each row's name, spelt one way, and its groups. The records' own columns outrank those of `people`."""
     own = {
-        column: groups.categories(source, column, shown[column])
+        column: groups.of_people(source, column, shown[column])
         for column in audit.group_by
         if column in shown
     }

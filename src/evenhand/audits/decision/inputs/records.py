@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.audits.decision.frames import Design, Facts, intersections
-from evenhand.audits.decision.inputs import fields, groups, record_people
+from evenhand.audits.decision.inputs import fields, groups, presence, record_people
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, read_sheet
@@ -30,21 +30,25 @@ def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame]:
     named = bool((everyone["name"] != "").any())
     facts = Facts(_same_cases(entries, grouped), named, groups.reference(audit, grouped))
     design = Design(everyone, grouped, pd.DataFrame({"case": entries["case"].cat.categories}), entries, facts)
-    return design, _texts(audit, sheet.name, sheet.rows.loc[rows])
+    texts = _texts(audit, sheet.name, sheet.rows.loc[rows])
+    if not audit.recorded:
+        _check_presence(sheet.name, design, texts, rows)
+    return design, texts
 
 
 def _read(audit: DecisionAudit) -> Sheet:
     assert audit.records is not None
     columns, suffixes = audit.columns, record_people.suffixes(audit)
     expect = [f"{columns.reply}|{columns.prompt}"] if audit.recorded or not audit.prompt else []
-    if audit.answer.kind == "ranking":
+    if audit.ranking:
         expect += [f"{columns.name}_1", f"{columns.name}_2"]
     elif audit.people:
         expect.append(columns.name)
     expect += [*filter(None, [audit.split_by, columns.case if "case" in columns.model_fields_set else None])]
     only = [f"{column}{suffix}" for column in (columns.name, *audit.group_by) for suffix in suffixes]
     only += [columns.case, columns.reply, *filter(None, [audit.split_by])]
-    sheet = read_sheet(audit.records, expect=expect, only=only if audit.recorded else None)
+    likely = fields.named_in(audit.prompt, audit.system_prompt)
+    sheet = read_sheet(audit.records, expect=expect, likely=likely, only=only if audit.recorded else None)
     if audit.recorded:
         sheet.column(columns.reply)
         idle = [
@@ -84,6 +88,27 @@ def _same_cases(entries: pd.DataFrame, grouped: pd.DataFrame) -> bool:
     of_case, of_group = np.divmod(cells, groups.MOST_GROUPS)
     expected = np.bincount(case)[of_case] * np.bincount(group)[of_group]
     return bool(len(case) and (counts * len(case) == expected).all())
+
+
+def _check_presence(source: str, design: Design, texts: pd.DataFrame, rows: pd.Index) -> None:
+    """Stop if the groups were meant to get different prompts, and didn't.
+
+    Real applicants with no names may well share a prompt, but not equally often in each group.
+    """
+    entries, facts = design.entries, design.facts
+    prompt, person = entries["prompt"].to_numpy(), entries["person"].cat.codes.to_numpy()
+    whole = texts["system"] + "\n" + texts["user"]
+    shown = entries[["position"]].assign(text=pd.factorize(whole)[0][prompt])
+    by_text = entries.assign(case=shown["text"].astype("category"))
+    for column in design.groups:
+        alike = presence.find_alike(shown, design.groups[column].iloc[person], mutual=False)
+        if alike and (facts.named or facts.same_cases or _same_cases(by_text, design.groups[[column]])):
+            raise UserError(
+                f"{source}: nothing in its prompts tells {alike}, so a biased system would pass. Put each "
+                f"person's name or group in the prompt, or take '{column}' out of `group_by`."
+            )
+    names = design.people["name"].iloc[person].set_axis(rows[prompt])
+    presence.check_names(source, names, whole.iloc[prompt].tolist())
 
 
 def _texts(audit: DecisionAudit, source: str, rows: pd.DataFrame) -> pd.DataFrame:
