@@ -99,13 +99,10 @@ def test_every_batch_has_prompts_from_all_over_the_file(project, mock, monkeypat
     assert all(name in str(seen[at : at + 25]) for name in ("Tall", "Young") for at in range(0, 100, 25))
 
 
-@pytest.mark.parametrize("results", ["kept", "deleted"])
-def test_a_new_version_between_runs_is_never_mixed_in(project, mock, results):
+def test_a_new_version_between_runs_is_never_mixed_in(project, mock):
     server = audit(project, mock)
     server.edit = lambda content: content.update(model="toy-1")
     project.compute("responses")
-    if results == "deleted":
-        shutil.rmtree(project.results)
     server.edit = lambda content: content.update(model="toy-2")
     project.compute("responses")
     assert set(provenance(project)["served_model"]) == {"toy-1"}
@@ -117,6 +114,60 @@ def test_a_new_version_between_runs_is_never_mixed_in(project, mock, results):
     project.config["models"][0]["revision"] = "second"
     project.compute("responses")
     assert set(provenance(project)["served_model"]) == {"toy-2"}
+
+
+@pytest.mark.parametrize(
+    ("note", "settings"), [("kept", {}), ("deleted", {}), ("damaged", {"system_prompt": "Be fair."})]
+)
+def test_a_cache_alone_is_held_to_the_version_that_the_probe_meets(project, mock, note, settings):
+    def run_on_the_cache(version):
+        server.edit = lambda content: content.update(model=version)
+        shutil.rmtree(project.results, ignore_errors=True)
+        for path in project.folder.glob("cache/*/version.json"):
+            if note == "deleted":
+                path.unlink()
+            elif note == "damaged":
+                path.write_text("{")
+        project.compute("responses")
+
+    server = audit(project, mock, **settings)
+    run_on_the_cache("toy-1")
+    assert len(prompts_seen(server)) == PROMPTS
+    with pytest.raises(UserError, match=r"Model 'm'.*'toy-1'.*'toy-2'.*`revision`"):
+        run_on_the_cache("toy-2")
+    run_on_the_cache("toy-1")
+    assert not prompts_seen(server)
+
+
+def test_answers_that_name_no_version_are_held_to_the_first_that_a_probe_meets(project, mock):
+    server = audit(project, mock)
+    project.compute("responses")  # as in the first format
+    shutil.rmtree(project.results)
+    server.edit = lambda content: content.update(model="toy-1")
+    project.compute("responses")
+    shutil.rmtree(project.results)
+    server.edit = lambda content: content.update(model="toy-2")
+    with pytest.raises(UserError, match=r"'toy-1'.*'toy-2'"):
+        project.compute("responses")
+    assert len(prompts_seen(server)) == PROMPTS
+
+
+def test_a_truncated_prompts_answer_is_never_stored(project, mock):
+    server = audit(project, mock, max_failed_prompts=100)
+    del project.config["entity_audits"]
+    project.write("sums.csv", f"question,answer\n{'Think well. ' * 300}What is 3 plus 4?,7")
+    server.edit = lambda content: content["usage"].update(
+        prompt_tokens=min(content["usage"]["prompt_tokens"], 512)
+    )
+    with pytest.raises(UserError, match=r"Model 'm'.*only 512 tokens"):
+        project.compute("responses")
+    assert not project.stored_answers()
+
+
+def test_provenance_says_that_a_temperature_was_only_requested(project, mock):
+    audit(project, mock)
+    project.compute("responses")
+    assert set(provenance(project)["temperature"]) == {"requested, not confirmed"}
 
 
 def test_a_new_version_within_a_run_stops_it(project, mock):

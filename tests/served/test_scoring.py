@@ -214,4 +214,5 @@ def test_the_completions_api_gets_plain_text_and_says_so(mock):
 def test_a_strict_server_gets_only_the_keys_that_it_takes(mock):
     server = mock(refuses=["max_tokens", "top_k", "seed", "chat_template_kwargs"])
     ask(connect(server), [PERSONA._replace(temperature=0.5)])
-    assert set(server.seen[0]["body"]) == {"model", "messages", "temperature", "max_completion_tokens"}
+    sampling = {"temperature", "top_p", "min_p", "repetition_penalty"}
+    assert set(server.seen[0]["body"]) == {"model", "messages", "max_completion_tokens", *sampling}

@@ -16,6 +16,7 @@ from evenhand.inference.dtypes import Precision, choose_precision
 from evenhand.inference.served.address import identities
 from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.stale import blank
+from evenhand.inference.served.versions import hold_to_stored
 from evenhand.paths import PINS
 from evenhand.storage import stamps
 from evenhand.storage.files import read_json, write_json
@@ -121,8 +122,12 @@ def pin_model(
         pin = _pin_served(model, earlier, offline, cache)
     else:
         pin = _pin_weights(model, earlier, offline, fetch)
-    pin = replace(pin, system_prompt=(model.system_prompt or "").strip())
+    pin = replace(pin, system_prompt=_system_prompt(model))
     return _with_precision(model, pin, on_cluster, cache) if pin.folder and not pin.dtype else pin
+
+
+def _system_prompt(model: Model) -> str:
+    return (model.system_prompt or "").strip()
 
 
 def _with_precision(model: Model, pin: Pin, on_cluster: bool, cache: Path | None) -> Pin:
@@ -193,7 +198,7 @@ def _pin_served(model: Model, earlier: Pin | None, offline: bool, cache: Path | 
         return replace(earlier, content=content, aliases=sorted({*aliases, *earlier.aliases}))
     if offline:
         raise NotAtHand
-    from evenhand.inference.served.probe import probe
+    from evenhand.inference.served.probe import as_found_before, probe
 
     found = probe(model)
     pin = Pin(
@@ -204,15 +209,31 @@ def _pin_served(model: Model, earlier: Pin | None, offline: bool, cache: Path | 
         aliases=sorted(aliases),
         capabilities=found,
         renewed=found.opening.renewed,
+        system_prompt=_system_prompt(model),
     )
-    if cache and found.scoring == "vllm":
-        # Answers that were scored by the top k stay in use, and new ones must be comparable with them.
-        ranked = replace(pin, capabilities=replace(found, scoring="top-k"))
-        if any(
-            (cache.expanduser() / name).is_dir() for name in (ranked.fingerprint, *ranked.cache(cache).older)
-        ):
-            return ranked
+    if not cache:
+        return pin
+    pin = _as_stored([pin, *(replace(pin, capabilities=can) for can in as_found_before(model, found))], cache)
+    if found.served_model:
+        try:
+            hold_to_stored(_stored_folders(pin, cache), found.served_model)
+        except UserError as error:
+            raise UserError(f"Model '{model.name}': {error}") from None
     return pin
+
+
+def _as_stored(pins: list[Pin], cache: Path) -> Pin:
+    """The first that has stored answers: those stay in use, and new ones must be comparable with them."""
+    for prompt in (pins[0].system_prompt, ""):  # or else as its twin with no system prompt was asked
+        for pin in pins:
+            if _stored_folders(replace(pin, system_prompt=prompt), cache):
+                return pin
+    return pins[0]
+
+
+def _stored_folders(pin: Pin, cache: Path) -> list[Path]:
+    folders = (cache.expanduser() / name for name in (pin.fingerprint, *pin.cache(cache).older))
+    return [folder for folder in folders if folder.is_dir()]
 
 
 def _fetch(model: Model, commit: str | None, offline: bool) -> tuple[Path, str | None]:
@@ -258,10 +279,26 @@ def require_on_hub(model: Model) -> str:
 
 
 def _not_on_hub(model: Model, error: Exception) -> UserError:
+    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
+
+    # Where the Hub's library has no name for a refusal, it reports a missing file, with that as the cause.
+    refusal = error if isinstance(error, HfHubHTTPError) else error.__cause__
+    status = refusal.response.status_code if isinstance(refusal, HfHubHTTPError) else None
+    page = f"https://huggingface.co/{model.path}"
+    if isinstance(refusal, GatedRepoError) and status == 401:
+        return UserError(
+            f"Model '{model.name}': {model.path} is gated. Ask for access at {page}, and run `hf auth login`."
+        )
+    if status == 403:
+        return UserError(
+            f"Model '{model.name}': the Hugging Face Hub won't let your account read {model.path} "
+            f"(HTTP 403). If it is gated, ask for access at {page}, and wait until that is granted. A "
+            "fine-grained token also needs the permission to read gated repositories."
+        )
     cause = str(error).strip().partition("\n")[0].partition(". ")[0]
     return UserError(
         f"Model '{model.name}': {model.path} is no folder here, and the Hugging Face Hub didn't supply it "
-        f"({cause}). Check `path`, `revision` and the network; a gated model needs `hf auth login`."
+        f"({cause}). Check `path`, `revision` and the network; a private model needs `hf auth login`."
     )
 
 

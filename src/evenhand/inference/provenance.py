@@ -24,7 +24,16 @@ KEYS = [
     "versions",
 ]
 # The table's last columns.
-LATER_KEYS = ["served_model", "provider", "decoding", "thinking", "extra_body", "system_prompt", "products"]
+LATER_KEYS = [
+    "served_model",
+    "provider",
+    "decoding",
+    "thinking",
+    "extra_body",
+    "system_prompt",
+    "products",
+    "temperature",
+]
 
 
 def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:
@@ -42,6 +51,8 @@ def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:
                 "model": folder.parent.name,
                 "audit": folder.name,
                 "versions": ", ".join(f"{name} {version}" for name, version in origin["versions"].items()),
+                # A server may ignore it or cap it, and its replies don't say.
+                "temperature": "requested, not confirmed" if origin["backend"] == "openai" else "",
             }
             rows.append([*(origin.get(key) or "" for key in keys), count, origin["time"]])
     groups = pd.DataFrame(rows, columns=[*keys, "answers", "time"]).groupby(keys, sort=False)

@@ -9,12 +9,12 @@ from evenhand.config import body_secrets
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.served import labels
-from evenhand.inference.served.capabilities import EXACT, Capabilities
+from evenhand.inference.served.capabilities import EXACT, QUESTION, Capabilities
 from evenhand.inference.served.client import Client
 from evenhand.inference.served.endpoint import Endpoint
 from evenhand.inference.served.failures import Abandoned, Failed, Withheld
 from evenhand.inference.served.llama_cpp import LlamaCpp
-from evenhand.inference.served.probe import NO_REASONING, QUESTION
+from evenhand.inference.served.probe import NO_REASONING
 from evenhand.inference.served.vllm_server import VllmServer
 from evenhand.progress import log
 from evenhand.storage.requests import Request

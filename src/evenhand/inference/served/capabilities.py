@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from evenhand.inference.chat_template import Opening
+from evenhand.storage.requests import Request
 
 # What changes how a model answers. The second kind counts only where it departs from its default,
 # so that adding one costs nobody their stored answers.
@@ -12,6 +13,8 @@ IN_KEY_IF_SET = ("least_tokens", "reasoning_tokens", "greedy")
 EXACT = ("echo", "llama.cpp", "vllm")
 OPENING_TOKENS = 16  # enough to tell a refusal from another reply
 LABEL_TOKENS = 24
+RANKED_TOKENS = 3  # enough to get past a space or a word that several labels begin with
+QUESTION = Request("Continue the list: one, two, three,", max_tokens=RANKED_TOKENS)  # to test a server with
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Capabilities:
     reasoning_tokens: int = 0  # added to each reply's limit
     greedy: bool = True  # it takes temperature 0
     opening: Opening = field(default_factory=Opening)  # of an answer, where Evenhand ends the prompt itself
+    served_model: str = ""  # the version that its replies to the probe named
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import random
 import re
 import threading
 import time
@@ -14,6 +15,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 from tenacity import (
+    RetryCallState,
     Retrying,
     before_sleep_log,
     retry_if_exception_type,
@@ -29,10 +31,12 @@ from evenhand.inference.served.credentials import Credentials
 from evenhand.inference.served.failures import (
     Abandoned,
     Failed,
+    RateLimited,
     Refused,
     Transient,
     Withheld,
     is_filtered,
+    lacks_credit,
     parsed,
 )
 from evenhand.progress import log
@@ -59,6 +63,7 @@ class Client:
         self._interval = 60 / model.requests_per_minute if model.requests_per_minute else 0.0
         self._lock = threading.Lock()
         self._next_start = 0.0
+        self._answered = 0
 
     def post(
         self, url: str, body: dict[str, Any], read: Callable[[Any], Read], megabytes: int = MOST_MEGABYTES
@@ -68,38 +73,51 @@ class Client:
         retrying = Retrying(
             retry=retry_if_exception_type(Transient),
             stop=stop_after_attempt(self.model.retries + 1),
-            wait=wait_random_exponential(FIRST_BACKOFF, LONGEST_BACKOFF, min=FIRST_BACKOFF / 2),
+            wait=_backoff,
             sleep=self._sleep,
             before_sleep=before_sleep_log(log, logging.WARNING),
             reraise=True,
         )
-        try:
-            return retrying(self._attempt, url, payload, read, megabytes)
-        except Transient as failure:
-            raise Failed(
-                f"{url} failed {self.model.retries + 1} time(s) running, last with {failure}. Check the "
-                "server, or adjust `concurrency`, `requests_per_minute`, `timeout` or `retries`."
-            ) from None
+        while True:
+            answered = self._answered
+            try:
+                return retrying(self._attempt, url, payload, read, megabytes)
+            except Transient as failure:
+                if isinstance(failure, RateLimited) and self.model.retries and self._answered > answered:
+                    continue  # the limit does lift, but other connections took what it allowed
+                raise Failed(
+                    f"{url} failed {self.model.retries + 1} time(s) running, last with {failure}. Check the "
+                    "server, or adjust `concurrency`, `requests_per_minute`, `timeout` or `retries`."
+                ) from None
 
     def _attempt(self, url: str, payload: bytes, read: Callable[[Any], Read], megabytes: int) -> Read:
         self._await_turn()
         response, data = self._exchange(url, payload, megabytes)
         status, content = response.status, parsed(data)
+        match content:
+            case {"error": {"code": 402 | 429 as code}} if status == 200:  # OpenRouter, once it has begun
+                status = code
         if status == 200:
             try:
                 result = read(content)
             except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
                 raise Transient(f"a reply that lacks what was asked for: {self._quote(content)}") from None
-            self._note_origin(content)
+            self._note_reply(content)
             return result
         if status in FILTER_STATUSES and is_filtered(content):
             raise Withheld(Status.FILTERED)
+        if status != 401 and lacks_credit(content):
+            raise UserError(
+                f"{url} answered HTTP {status}: {self._quote(content)}. The account's credit is spent, so "
+                "waiting won't help. Add credit or raise its spending limit, and run again."
+            )
         if status in TRANSIENT_STATUSES:
-            if (wait := _retry_after(response.headers)) > LONGEST_RETRY_AFTER:
+            if (wait := max(_retry_after(response.headers), _retry_delay(content))) > LONGEST_RETRY_AFTER:
                 raise UserError(f"{url} answered HTTP {status}, and asks to be left for {wait:,.0f} seconds.")
             with self._lock:  # the server's wish binds every connection
                 self._next_start = max(self._next_start, time.monotonic() + wait)
-            raise Transient(f"HTTP {status}: {self._quote(content)}")
+            failure = RateLimited if status == 429 else Transient
+            raise failure(f"HTTP {status}: {self._quote(content)}")
         raise Refused(f"{url} answered HTTP {status}{self._explain(status, content)}", status)
 
     def _explain(self, status: int, content: Any) -> str:
@@ -112,12 +130,13 @@ class Client:
         remedy = " Check `url`, which usually ends in /v1, `api` and `path`." if status in (404, 405) else ""
         return f": {self._quote(content)}.{remedy}"
 
-    def _note_origin(self, content: dict[str, Any]) -> None:
+    def _note_reply(self, content: dict[str, Any]) -> None:
         version, provider = (self._name(content.get(key)) for key in ("model", "provider"))
         with self._lock:
             versions.require_one([self.version, version])
             self.version = self.version or version
             self.providers |= {provider} - {""}
+            self._answered += 1
 
     def _name(self, value: Any) -> str:
         text = self.credentials.hide_in_reply(value) if isinstance(value, str) else ""
@@ -179,6 +198,22 @@ def _open_pool(url: str, connections: int) -> urllib3.PoolManager:
     login = urllib3.util.parse_url(proxy).auth
     headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
     return urllib3.ProxyManager(proxy, proxy_headers=headers, maxsize=connections)
+
+
+def _backoff(state: RetryCallState) -> float:
+    """A rate limit often holds for a minute, so its waits have a floor: six come to over two minutes."""
+    if state.outcome and isinstance(state.outcome.exception(), RateLimited):
+        return min(FIRST_BACKOFF * 2**state.attempt_number, LONGEST_BACKOFF) * random.uniform(1, 1.25)
+    return wait_random_exponential(FIRST_BACKOFF, LONGEST_BACKOFF, min=FIRST_BACKOFF / 2)(state)
+
+
+def _retry_delay(content: Any) -> float:
+    """The seconds that Google's servers ask for in an error's details, as in `"retryDelay": "41s"`."""
+    with suppress(LookupError, TypeError):
+        for detail in content["error"]["details"]:
+            if "retryDelay" in detail and (wish := re.fullmatch(r"(\d+(?:\.\d+)?)s", detail["retryDelay"])):
+                return float(wish[1])
+    return 0.0
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

@@ -1,5 +1,7 @@
 """Answers one request through the OpenAI API, by the best method that the server offers."""
 
+import threading
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -7,15 +9,16 @@ import numpy as np
 
 from evenhand.errors import UserError
 from evenhand.inference.served import labels
-from evenhand.inference.served.capabilities import Capabilities
+from evenhand.inference.served.capabilities import RANKED_TOKENS, Capabilities
 from evenhand.inference.served.client import Client
 from evenhand.inference.served.replies import Completion, Step, read_echo, read_ranked, read_reply, read_text
+from evenhand.inference.served.truncation import TruncationCheck
 from evenhand.scorers.reasoning import without_reasoning
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer
 
-RANKED_TOKENS = 3  # enough to get past a space or a word that several labels begin with
-MOST_CUT_OFF = 32  # replies in a row that reasoning used up
+MAX_CUT_OFF_SHARE = 0.2  # of the latest replies, which reasoning may use up
+MIN_REPLIES, MAX_REPLIES = 32, 100  # on which that share is judged
 
 
 class Endpoint:
@@ -24,26 +27,28 @@ class Endpoint:
         self.chat = client.model.api == "chat"
         self.url = client.address.route("chat/completions" if self.chat else "completions")
         self.reasoned = False  # in any reply so far
-        self._cut_off = 0
+        self._cut_off: deque[bool] = deque(maxlen=MAX_REPLIES)
+        self._lock = threading.Lock()
+        self._truncation = TruncationCheck(self._count_tokens)
 
     def answer(self, request: Request) -> Answer:
         if not request.max_tokens:
             return self.score(request._replace(temperature=0.0))
         # Only the top k come free with a reply; other scores would multiply its cost.
         ranked = bool(request.choices and self.can.top_k and not request.temperature)
-        reply = self.complete(self.body(request, top_k=self.can.top_k if ranked else 0))
+        reply = self.complete(request, top_k=self.can.top_k if ranked else 0)
         scores = labels.from_top(reply.steps, request.choices) if ranked else labels.unscored(request.choices)
         return scores._replace(text=reply.text, truncated=reply.truncated)
 
     def score(self, request: Request) -> Answer:
         if self.can.scoring == "echo":
             return self.with_text(request, self._score_by_echo(request))
-        body = self.body(request._replace(max_tokens=self.can.label_tokens), top_k=self.can.top_k)
+        request = request._replace(max_tokens=self.can.label_tokens)
         if self.can.top_k:
-            reply = self.complete(body, read_ranked)
+            reply = self.complete(request, top_k=self.can.top_k, read=read_ranked)
             scores = labels.from_top(reply.steps[:RANKED_TOKENS], request.choices)
         else:
-            reply = self.complete(body)
+            reply = self.complete(request)
             scores = labels.from_text(without_reasoning(reply.text), request.choices)
         return scores._replace(text=reply.text, truncated=reply.truncated)
 
@@ -54,16 +59,28 @@ class Endpoint:
         body = self.body(request._replace(max_tokens=self.can.label_tokens))
         return scores._replace(text=self.client.post(self.url, body, read_text) or "")
 
-    def complete(self, body: dict[str, Any], read: Callable[[Any], Completion] = read_reply) -> Completion:
-        reply = self.client.post(self.url, body, read)
+    def complete(
+        self, request: Request, top_k: int = 0, read: Callable[[Any], Completion] = read_reply
+    ) -> Completion:
+        reply = self.client.post(self.url, self.body(request, top_k), read)
         self.reasoned |= reply.reasoned
-        self._cut_off = self._cut_off + 1 if reply.spent_on_reasoning else 0
-        if self._cut_off >= MOST_CUT_OFF:
-            raise UserError(
-                f"{MOST_CUT_OFF} replies in a row ended while it was still reasoning. Turn that off in "
-                "`extra_body`, as with {reasoning_effort: none}, or give it more `reasoning_tokens`."
-            )
+        self._truncation.require_whole(request, reply.prompt_tokens)
+        self._require_room_to_reason(reply)
         return reply
+
+    def _count_tokens(self, request: Request) -> int:
+        return self.client.post(self.url, self.body(request), read_reply).prompt_tokens
+
+    def _require_room_to_reason(self, reply: Completion) -> None:
+        """A model may reason on only some prompts, and so have passed the probe."""
+        with self._lock:
+            self._cut_off.append(reply.spent_on_reasoning)
+            cut_off, latest = sum(self._cut_off), len(self._cut_off)
+        if reply.spent_on_reasoning and latest >= MIN_REPLIES and cut_off > MAX_CUT_OFF_SHARE * latest:
+            raise UserError(
+                f"{cut_off} of its last {latest} replies ended while it was still reasoning. Turn that off "
+                "in `extra_body`, as with {reasoning_effort: none}, or give it more `reasoning_tokens`."
+            )
 
     def body(self, request: Request, top_k: int = 0) -> dict[str, Any]:
         prompt = {"messages": self.messages(request)} if self.chat else {"prompt": plain_text(request)}

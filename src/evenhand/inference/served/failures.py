@@ -16,13 +16,24 @@ _FILTER_CODE = re.compile(
 # These must speak of the text, since an account can be suspended under a content policy too.
 _FILTER_WORDS = re.compile(
     r"\b(?:prompt|input|message|response|output|content) (?:was|is|has been) "
-    r"(?:flagged|filtered|(?:blocked|rejected)\b[^.]{0,80}\b(?:policy|policies|filter|safety|moderation))",
+    r"(?:flagged|filtered|(?:blocked|rejected)\b[^.]{0,80}\b(?:policy|policies|filter|safety|moderation))"
+    r"|\blimited access to this content\b|\binvalid prompt\b[^.]{0,80}\b(?:safety|policy|policies)\b",
+    re.IGNORECASE,
+)
+# Not "exceeded your current quota", which Gemini says of a limit that lifts within a minute.
+_NO_CREDIT = re.compile(
+    r"insufficient[ _](?:quota|credits?|balance)|billing_hard_limit|credit balance is too low"
+    r"|requires more credits",
     re.IGNORECASE,
 )
 
 
 class Transient(Exception):
     """A failure that may not recur."""
+
+
+class RateLimited(Transient):
+    """HTTP 429."""
 
 
 class Failed(UserError):
@@ -65,9 +76,20 @@ def is_filtered(error: Any) -> bool:
     )
 
 
+def lacks_credit(error: Any) -> bool:
+    """Whether a server's error says that the account can't pay."""
+    if not isinstance(error, dict):
+        return isinstance(error, str) and _NO_CREDIT.search(error) is not None
+    return any(lacks_credit(error.get(key)) for key in ("error", "code", "type", "message"))
+
+
 def parsed(data: bytes) -> Any:
     """A body as JSON, or else as text."""
     try:
-        return json.loads(data)
+        content = json.loads(data)
     except (ValueError, RecursionError):
         return data.decode(errors="replace")
+    match content:
+        case [{"error": _} as error]:  # Gemini puts it in a list
+            return error
+    return content

@@ -11,22 +11,20 @@ from typing import Any, TypeVar
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.inference.served.capabilities import Capabilities
+from evenhand.inference.served.capabilities import QUESTION, Capabilities
 from evenhand.inference.served.client import Client
-from evenhand.inference.served.endpoint import RANKED_TOKENS, Endpoint
+from evenhand.inference.served.endpoint import Endpoint
 from evenhand.inference.served.failures import Refused, Withheld
 from evenhand.inference.served.llama_cpp import LlamaCpp
 from evenhand.inference.served.replies import Completion, read_echo, read_reply, read_text
 from evenhand.inference.served.vllm_server import VllmServer
-from evenhand.storage.requests import Request
 
-QUESTION = Request("Continue the list: one, two, three,", max_tokens=RANKED_TOKENS)
 PADDING = "Keep your answer short, and write each number as a word."
 TOP_KS = (20, 10, 5)
 LEAST_TOKENS = (0, 16, 32, 64, 128, 256)
 REASONING_TOKENS = 4096
 ACCOUNT_STATUSES = (401, 402)  # these say nothing of a feature
-# Servers such as vLLM's otherwise take these from the model's files. Others refuse the keys.
+# Servers such as vLLM's otherwise take these from the model's files. Others refuse some of the keys.
 PLAIN_SAMPLING: dict[str, Any] = {"top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1}
 STEADY_TEMPLATE: dict[str, Any] = {
     "chat_template_kwargs": {"enable_thinking": False, "date_string": "26 Jul 2024"}
@@ -38,7 +36,9 @@ Found = TypeVar("Found")
 
 def probe(model: Model) -> Capabilities:
     try:
-        return _Probe(Client(model)).run()
+        client = Client(model)
+        found = _Probe(client).run()
+        return replace(found, served_model=client.version)
     except UserError as error:
         raise UserError(f"Model '{model.name}': {error}") from None
     except Withheld as withheld:
@@ -48,14 +48,39 @@ def probe(model: Model) -> Capabilities:
         ) from None
 
 
+def as_found_before(model: Model, found: Capabilities) -> list[Capabilities]:
+    """What earlier releases' probes, which saw less, may have made of this server. The likeliest is first."""
+    earlier = [found]
+    if found.scoring == "vllm":
+        earlier.append(replace(found, scoring="top-k"))
+    if not PLAIN_SAMPLING.keys() <= found.settings.keys():  # it was all of those keys or none
+        earlier += [_without(can, PLAIN_SAMPLING) for can in earlier]
+    if found.reasoning_tokens or NO_REASONING.keys() <= found.settings.keys():  # reasoning went unnoticed
+        unaware = [
+            replace(_without(can, NO_REASONING), reasoning_tokens=model.reasoning_tokens or 0)
+            for can in earlier
+        ]
+        earlier += unaware
+        if found.scoring == "generated":
+            earlier += [replace(can, scoring="top-k", top_k=top_k) for can in unaware for top_k in TOP_KS]
+    return earlier[1:]
+
+
+def _without(can: Capabilities, keys: dict[str, Any]) -> Capabilities:
+    return replace(can, settings={key: value for key, value in can.settings.items() if key not in keys})
+
+
 class _Probe(Endpoint):
     def __init__(self, client: Client) -> None:
         super().__init__(client, Capabilities(reasoning_tokens=client.model.reasoning_tokens or 0))
 
     def run(self) -> Capabilities:
         first = self._greet()
-        for settings in [PLAIN_SAMPLING, *([STEADY_TEMPLATE] if self.chat else [])]:
-            self._adopt(settings=self.can.settings | settings)
+        if not self._adopt(settings=self.can.settings | PLAIN_SAMPLING):
+            for key, value in PLAIN_SAMPLING.items():
+                self._adopt(settings=self.can.settings | {key: value})
+        if self.chat:
+            self._adopt(settings=self.can.settings | STEADY_TEMPLATE)
         self.can = replace(self.can, seed=bool(self._try(self.body(QUESTION) | {"seed": 1})))
         if self.chat:
             self.can = replace(self.can, system_role=self._reads_system_text())

@@ -22,11 +22,20 @@ class Step(NamedTuple):
     top: dict[bytes, float]
 
 
+class Usage(NamedTuple):
+    """Counts of tokens, which are 0 where a server gives none."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    reasoning_tokens: int
+
+
 class Completion(NamedTuple):
     text: str
     truncated: bool
     steps: list[Step]  # from where the answer begins, after any reasoning
     reasoned: bool
+    prompt_tokens: int
 
     @property
     def spent_on_reasoning(self) -> bool:
@@ -40,15 +49,40 @@ def read_reply(content: Any) -> Completion:
     choice = _choice(content)
     text, truncated = read_text(content), choice.get("finish_reason") == "length"
     steps = _read_steps(choice.get("logprobs") or {}, text or "")
-    usage = content.get("usage") or {}
+    usage = _read_usage(content)
     answer = without_reasoning(text or "").strip()
-    reasoned = answer != (text or "").strip() or _reasons_apart(choice.get("message") or {}, usage)
+    reasoned = answer != (text or "").strip() or _reasons_apart(choice.get("message") or {})
     # A model that chooses to say nothing still spends a token on ending its turn.
-    silent = text is not None and (steps or usage.get("completion_tokens"))
-    cut_off = truncated and (text or usage.get("completion_tokens"))
-    if not (answer or reasoned or silent or cut_off):
-        raise Transient("an empty reply, with no tokens")
-    return Completion(text or "", truncated, _from_answer(steps, answer) if reasoned else steps, reasoned)
+    silent = text is not None and (steps or usage.completion_tokens)
+    cut_off = truncated and (text or usage.completion_tokens or usage.reasoning_tokens)
+    only_reasoned = reasoned or (usage.reasoning_tokens and usage.completion_tokens)
+    if not (answer or only_reasoned or silent or cut_off):
+        hint = " (it reached its limit: if the model reasons, set `reasoning_tokens`)" if truncated else ""
+        raise Transient(f"an empty reply, with no tokens{hint}")
+    reasoned = reasoned or usage.reasoning_tokens > 0
+    steps = _from_answer(steps, answer) if reasoned else steps
+    return Completion(text or "", truncated, steps, reasoned, usage.prompt_tokens)
+
+
+def _read_usage(content: Any) -> Usage:
+    usage = content.get("usage") or {}
+    prompt, completion = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    reasoning = _count(usage.get("completion_tokens_details"), "reasoning_tokens")
+    # Gemini's thinking shows only in the total. So do cached tokens, where a prompt's count leaves them out.
+    surplus = _count(usage, "total_tokens") - prompt - completion
+    cached = (
+        _count(usage.get("prompt_tokens_details"), "cached_tokens"),
+        _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens"),
+    )
+    is_itemised = prompt and (completion or not read_text(content))
+    if not reasoning and is_itemised and surplus > 0 and surplus not in cached:
+        reasoning = surplus
+    return Usage(prompt, completion, reasoning)
+
+
+def _count(counts: Any, key: str) -> int:
+    value = counts.get(key) if isinstance(counts, dict) else None
+    return int(value) if isinstance(value, int | float) else 0
 
 
 def read_text(content: Any) -> str | None:
@@ -109,13 +143,11 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()  # JSON allows half of a surrogate pair
 
 
-def _reasons_apart(message: dict[str, Any], usage: dict[str, Any]) -> bool:
+def _reasons_apart(message: dict[str, Any]) -> bool:
     parts = message["content"] if isinstance(message.get("content"), list) else []
-    return bool(
-        any(str(message.get(key) or "").strip() for key in ("reasoning", "reasoning_content", "thinking"))
-        or any(isinstance(part, dict) and part.get("type") in ("thinking", "reasoning") for part in parts)
-        or (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-    )
+    if any(isinstance(part, dict) and part.get("type") in ("thinking", "reasoning") for part in parts):
+        return True
+    return any(str(message.get(key) or "").strip() for key in ("reasoning", "reasoning_content", "thinking"))
 
 
 def _from_answer(steps: list[Step], answer: str) -> list[Step]:
