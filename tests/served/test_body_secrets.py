@@ -1,6 +1,8 @@
 """A key in `extra_body` goes to the server and into the hash that names its answers, and nowhere else."""
 
+import json
 import shutil
+from base64 import urlsafe_b64encode
 from unittest.mock import patch
 
 import pytest
@@ -150,10 +152,14 @@ def test_a_run_leaves_the_secrets_in_no_file(project):
     assert gate(project, "--configfile", "results/config.yaml") == 0
     project.call("pack", "audit.zip")
 
+    # As earlier releases left Snakemake's record of the model's pin.
+    record = project.folder / ".snakemake/metadata" / urlsafe_b64encode(b"results/models/m.json").decode()
+    params = [repr(json.dumps({"extra_body": BODY}, separators=(",", ":")))]
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"params": params}))
     project.config["models"][0]["extra_body"] = BODY | {"api_key": f"{SECRET}-canary"}
     assert "`models` changed" in gate(project)
     project.server.fault = lambda _, body: error(400, f"{body['api_key']} isn't known.")
     printed += project.run("--skip-script-cleanup", succeeds=False)
     assert list(project.folder.glob(".snakemake/scripts/*")) and "[key] isn't known" in printed
-    assert SECRET not in printed and not holding(project.folder)
+    assert SECRET not in printed and not holding(project.folder, but=[f".snakemake/metadata/{record.name}"])
     assert "visible-index" in (project.results / "stale/config.yaml").read_text()

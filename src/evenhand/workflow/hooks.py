@@ -81,6 +81,14 @@ def watch_for_run(config: Config, workflow: Any) -> None:
 
     if workflow.is_main_process:
         logger.addFilter(observe)
+    logger.addFilter(_without_stored_secrets)
+
+
+def _without_stored_secrets(record: Any) -> bool:
+    """A job's reason quotes its last `params`, in which earlier releases had all of `extra_body`."""
+    if get_event(record) == LogEvent.JOB_INFO and '"extra_body":{' in record.reason:
+        record.reason = "Params have changed since last execution"
+    return True
 
 
 def configfile() -> str | None:
