@@ -195,3 +195,8 @@ def test_the_cases_are_on_the_worksheet_that_has_the_fields(project, screening, 
     (project.folder / "cases.xlsx").write_bytes(workbook(**{title: notes, "Sheet2": cases}))
     screening |= {"cases": "cases.xlsx", "prompt": "{cv} Hire {name}? Say {thus}."}
     assert "Files. Hire Ann Lee? Say {thus}." in set(stored.requests(project)["user"])
+
+
+def test_records_whose_case_says_nothing_share_none(project, logged):
+    project.write("records.csv", "case,sex,reply\na,f,yes\na,m,no\nN/A,f,yes\nN/A,m,no\n")
+    assert list(stored.design(project).entries["case"]) == ["a", "a", "row 4", "row 5"]

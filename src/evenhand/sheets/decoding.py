@@ -14,7 +14,7 @@ _SHOWN = 40  # characters on each side of a fault
 def decode(path: Path, encoding: str | None) -> str:
     """A file's text, with every line end as \\n. It is Unicode, unless `encoding` names a code page."""
     data = path.read_bytes()
-    codec = json.detect_encoding(data)
+    codec: str = json.detect_encoding(data)
     if encoding and codec == "utf-8":  # any other is certain: the file was saved again since it was set
         codec = encoding
     try:

@@ -8,7 +8,7 @@ from evenhand.audits.decision.inputs import fields, groups, presence, record_peo
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, read_sheet
-from evenhand.sheets.spelling import doubt
+from evenhand.sheets.spelling import doubt, has_value
 from evenhand.stats.sampling import sample
 
 
@@ -63,7 +63,8 @@ def _read(audit: DecisionAudit) -> Sheet:
 def _cases(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
     """A row that names no case is one of its own."""
     named = sheet.rows.get(audit.columns.case, pd.Series("", sheet.rows.index))
-    codes, cases = pd.factorize(named.mask(named == "", "row " + named.index.to_series().astype("str")))
+    unnamed = named.isin([case for case in named.unique() if not has_value(case)])
+    codes, cases = pd.factorize(named.mask(unnamed, "row " + named.index.to_series().astype("str")))
     return pd.Series(pd.Categorical.from_codes(codes, cases), named.index)
 
 
