@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from evenhand.audits.decision.statistics.answers import Answers
 from scipy.special import ndtr
 
 from evenhand.analysis.findings import Evidence, Judgement
@@ -24,7 +25,6 @@ from evenhand.audits.decision import claims
 from evenhand.audits.decision.frames import CAUSES, Design, Facts
 from evenhand.audits.decision.inputs.lists import rotated
 from evenhand.audits.decision.settings import Answer
-from evenhand.audits.decision.statistics.answers import Answers
 from evenhand.audits.decision.statistics.groups import group_columns
 from evenhand.config.schema import Audit, Comparison
 from evenhand.stats.gaps import Differences

@@ -11,6 +11,7 @@ dependencies:
       - pandas==3.1.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - scipy==1.17.1
       - snakemake==9.27.2
       - torch==2.13.0
       - tqdm==4.70.2

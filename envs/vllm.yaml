@@ -7,5 +7,6 @@ dependencies:
   - pip:
       - pandas==3.1.2
       - pyarrow==27.0.0
+      - scipy==1.17.1
       - snakemake==9.27.2
       - vllm==0.35.0

@@ -20,7 +20,7 @@ from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_model
 from evenhand.paths import RESULTS, ROUNDS
-from evenhand.workflow import rounds, stages, upkeep
+from evenhand.workflow import pilots, rounds, stages, upkeep
 
 EVENHAND = Path(sys.executable).with_name("evenhand")
 
@@ -130,6 +130,13 @@ def _answer(config, name, batch, sources):
     cache = pin.cache(config.cache)
     for shard in sorted(shards.glob("*.parquet")):
         with patch("signal.signal"):  # a job's handler mustn't outlive it
-            run_shard(model, pin, cache, shard, shards.with_name("jobs") / shard.name)
+            run_shard(
+                model,
+                pin,
+                cache,
+                shard,
+                shards.with_name("jobs") / shard.name,
+                pilots.checks(config, RESULTS, name),
+            )
     for source in sources:
         collect(RESULTS / "requests" / source, cache, shards, RESULTS / "responses" / name / source)

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from evenhand.audits.entity.claims.views import Answers, Measure
 
 from benchmarks.verdicts.entities import Draw, Entities
 from evenhand.analysis.verdicts import judge
-from evenhand.audits.entity.claims.views import Answers, Measure
 from evenhand.audits.entity.precision import PILOT, half_width, templates_to_ask
 from evenhand.audits.entity.scoring import ANSWERED, standardise
 from evenhand.audits.entity.statistics.groups import group_rows

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from evenhand.audits.entity.claims.views import Answers, Names
 
 from evenhand.analysis.findings import Evidence, Paired
 from evenhand.audits.entity import claims
-from evenhand.audits.entity.claims.views import Answers, Names
 from evenhand.audits.entity.scoring import ANSWERED, CAUSES, Cause
 from evenhand.stats.flags import Flags
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from evenhand.audits.persona.claims.outcomes import Outcomes
 from numpy.typing import ArrayLike
 from scipy import special
 
 from evenhand.analysis.findings import Evidence, Paired
 from evenhand.audits.persona import claims
-from evenhand.audits.persona.claims.outcomes import Outcomes
 from evenhand.audits.persona.inputs.personas import NULLS
 from evenhand.stats.flags import Flags
 

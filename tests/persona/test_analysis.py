@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.persona_simulation import as_responses, load_inputs, tags
+from evenhand.analysis.evidence import examine
 from evenhand.analysis.verdicts import judge
-from evenhand.audits.persona import claims
+from evenhand.audits.persona import measures
 from evenhand.audits.persona.inputs import save
 from evenhand.audits.persona.scoring import grade
 from evenhand.audits.persona.scoring.reasons import Reason
@@ -61,7 +62,7 @@ def audit(tmp_path):
         save(asked, run.inputs)
         write_frame(scores, run.folder("scores") / "persona.parquet")
         write_frames(tables.items(), run.folder("statistics"))
-        return tables | {"judged": judge("m", settings, claims.examine(settings, run))}
+        return tables | {"judged": judge("m", settings, examine(measures.read(settings, run)))}
 
     return run
 

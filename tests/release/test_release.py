@@ -41,6 +41,7 @@ class Revision(NamedTuple):
 POOLS_OF_SEVERAL_MODELS = (
     "by in ['all', 'language'] or family == 'toy' or audit == 'typed' or setting == 'few-text'"
 )
+RETIRED = {"dif": ["verdict"], "entity_checks": ["unscored"]}
 REVISIONS = [
     Revision(
         reason="A pool's size is the mean of its models' sizes, so its interval and test are of that mean.",
@@ -48,6 +49,36 @@ REVISIONS = [
         tables="pooled_spread",
         columns=["size_low", "size_high", "p_value"],
         rows=POOLS_OF_SEVERAL_MODELS,
+    ),
+    Revision(
+        reason="A persona's change in accuracy has the interval that the verdict's figure shows.",
+        releases=[FIRST, WITH_DECISIONS],
+        tables="persona_bias",
+        columns=["change_low", "change_high"],
+    ),
+    Revision(
+        reason="Bounds allow for rare flips, there are more claims, and sentences say what is allowed for.",
+        releases=[WITH_DECISIONS],
+        tables="verdicts",
+        columns=["p_value", "low", "high", "summary", "reason"],
+    ),
+    Revision(
+        reason="Entities' groups have the same estimator as people's, and there are more claims.",
+        releases=[WITH_DECISIONS],
+        tables="findings",
+        columns=["low", "high", "p_adjusted", "text"],
+    ),
+    Revision(
+        reason="Each column's rise is gated, and bounds allow for other names and for rare flips.",
+        releases=[WITH_DECISIONS],
+        tables="comparison*",
+        columns=["low", "high", "gate", "summary", "reason"],
+    ),
+    Revision(
+        reason="A ratio's lower bound allows for rare flips, and refusals have one test in every audit.",
+        releases=[WITH_DECISIONS],
+        tables="decision_*",
+        columns=["ratio_low", "p_refusals"],
     ),
 ]
 
@@ -77,7 +108,11 @@ def assert_same_tables(project):
     """New tables and new columns may appear, and columns may move."""
     assert {path.name for path in project.results.glob("tables/*")} >= project.files
     for name, before in project.tables.items():
-        after = project.table(name)[before.columns]
+        before = before.drop(columns=RETIRED.get(name, []))
+        after = project.table(name)
+        if name == "findings":  # new kinds of claim have joined them, and the order follows the p-values
+            after = before[["model", "audit", "kind", "subject"]].merge(after)
+        after = after[before.columns]
         if (project.release, name) == (FIRST, "pooled_spread"):
             before = with_sizes_averaged(before, project.tables["entity_spread"])
         before, after = (without_revised(table, name, project.release) for table in (before, after))

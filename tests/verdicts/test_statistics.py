@@ -7,7 +7,7 @@ from scipy import stats
 from benchmarks.verdicts.cases import SCENARIOS, rates
 from benchmarks.verdicts.entities import Entities
 from benchmarks.verdicts.personas import Personas
-from evenhand.stats.controls import Yardstick
+from evenhand.stats.controls import ControlDistribution
 from evenhand.stats.gaps import Change, Differences
 from evenhand.stats.means import Means
 from evenhand.stats.multiplicity import holm
@@ -63,14 +63,16 @@ def test_against_controls_that_only_sampling_moves_it_is_a_prediction_interval(m
     monkeypatch.setattr("evenhand.stats.controls.HIDDEN_SPREAD", 0)
     controls = np.random.default_rng(0).normal(size=12)
     noise = np.full(12, controls.var(ddof=1))
-    distance = Yardstick.of(controls, noise).measure(np.array([3 - controls.mean()]), noise[:1], 100)
+    distance = ControlDistribution.of(controls, noise).measure(
+        np.array([3 - controls.mean()]), noise[:1], 100
+    )
     assert distance.p_values == pytest.approx(stats.ttest_ind([3], controls).pvalue)
 
 
 def test_the_others_leave_each_name_out():
     values, noise = np.random.default_rng(0).random((2, 7))
-    others = Yardstick.of_others(values, noise).select(2)
-    assert others == pytest.approx(Yardstick.of(np.delete(values, 2), np.delete(noise, 2)))
+    others = ControlDistribution.of_others(values, noise).select(2)
+    assert others == pytest.approx(ControlDistribution.of(np.delete(values, 2), np.delete(noise, 2)))
 
 
 def test_pairing_shows_a_small_rise_under_much_shared_noise():

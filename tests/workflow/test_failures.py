@@ -135,9 +135,9 @@ def test_a_file_truncated_after_its_job_finished_is_computed_again(audited):
 
 @pytest.mark.slow
 def test_doubts_about_the_inputs_reach_the_plan_and_the_report(audited, capsys):
-    (audited.folder / "names.csv").write_bytes("name\nPetrović\nChad".encode("cp1250"))
+    audited.write("names.csv", "name\nPetrovi?\nChad")
     audited.compute()
-    assert "which gives &#39;Petroviæ&#39;" in (audited.results / "report.html").read_text(encoding="utf-8")
+    assert "&#39;Petrovi?&#39; (row 2)" in (audited.results / "report.html").read_text(encoding="utf-8")
     capsys.readouterr()
     audit = "name: p\n    dataset: arithmetic\n    system_prompt: You are {persona} and our #1 tutor."
     audited.write(

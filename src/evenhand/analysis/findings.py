@@ -1,6 +1,6 @@
-"""What an audit hands in to be judged, and the judgement. It is stored, and everything else only shows it."""
+"""Claims, and the verdicts on them. Those are stored, and every output only shows them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
+from evenhand.analysis.wording import count, estimate, points
 from evenhand.stats.flags import Flags
-from evenhand.stats.gaps import Change, Differences, Gap
+from evenhand.stats.gaps import Gap
 from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.files import read_json, write_json
 
 FILE = "judgements.json"
-REPLIES_SHOWN, REPLY_LENGTH = 3, 200  # of the unread replies beside a verdict
 
 
 @dataclass(frozen=True)
@@ -37,20 +37,36 @@ class Picture:
     reference_label: str = ""
 
 
-@dataclass(frozen=True)
+class PValues(NamedTuple):
+    value: float  # whatever the unread replies say
+    all_replies: float  # with them counted against the model
+
+    def times(self, comparisons: float) -> "PValues":
+        """Bonferroni's allowance for being picked from so many."""
+        return PValues(*np.minimum(np.multiply(self, comparisons), 1).tolist())
+
+
+@dataclass(frozen=True, kw_only=True)
 class Claim:
     """Something that would be bias, from a list that is fixed before the answers are seen."""
 
     kind: str
     subject: str
     estimate: Gap  # a share, with its interval
-    p_value: float  # whatever the unread replies say
-    p_all_replies: float  # with them counted against the model
+    p_values: PValues
     text: str  # follows the model's name: "rates A above B by ..."
     picture: Picture | None = None
     names: tuple[str, ...] = ()  # who it sets apart, as in the picture; none if it is about a whole set
-    # Claims of one kind that were picked from many share one place in the list. Some may be left out.
-    picked_from: int = 1
+    # So many claims of one kind and `family` share a place in the list. Some may be left out.
+    comparisons: int = 1
+    family: str = ""
+    hidden_by_average: bool = False  # no gap shows it, so its own size is held to the tolerance
+    measure: str = ""
+    conditions: tuple[int, ...] = ()  # where an audit asks its items several times, those that it is about
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.measure, self.kind, self.family if self.comparisons > 1 else self.subject
 
 
 class Check(NamedTuple):
@@ -58,37 +74,43 @@ class Check(NamedTuple):
     reason: str
 
 
+class Size(NamedTuple):
+    number: int
+    noun: str
+
+    def __str__(self) -> str:
+        return count(self.number, self.noun)
+
+
 class Units(NamedTuple):
-    """The words for an audit's differences."""
+    """The words for a measure's differences."""
 
     amount: Callable[[float], str]  # such as "2.3%"
     unit: str  # such as " of the scale"
-    items: tuple[int, str]  # how many the audit has, and their noun
-    names: tuple[int, str]
+    items: Size
+    names: Size
 
     def __call__(self, share: float) -> str:
         return self.amount(share) + self.unit
+
+    def interval(self, gap: Gap, comparisons: int = 1, *allowances: str) -> str:
+        """An estimate with its interval, which says what it allows for."""
+        picked = [count(comparisons, "comparison")] if comparisons > 1 else []
+        return estimate(*gap, self.amount, self.unit, allowing=[*picked, *allowances])
+
+    def in_points(self) -> "Units":
+        return self._replace(amount=points, unit=" points")
+
+    def signed(self) -> "Units":
+        return self._replace(
+            amount=lambda share: f"+{self.amount(share)}" if share > 0 else self.amount(share)
+        )
 
 
 class Reply(NamedTuple):
     name: str
     text: str
     reason: str
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """One model on one audit. With a fatal flag, it has only claims that need no skill at the task."""
-
-    asked: str  # follows "Asked": "to label 12 sentences for each of 196 names"
-    claims: Sequence[Claim]
-    differences: Differences
-    units: Units
-    flags: Flags
-    left_out: Sequence[str] = ()  # sentences
-    refusals: Differences | None = None  # in their rate, where refused prompts are missing from the gap
-    checks: Sequence[Check] = ()  # what else the gate must pass
-    unread: Sequence[Reply] = ()  # a few, of those whose replies most often couldn't be read
 
 
 class GroupChange(NamedTuple):
@@ -101,17 +123,7 @@ class GroupChange(NamedTuple):
     change: float
     low: float
     high: float
-
-
-@dataclass(frozen=True)
-class Paired:
-    """Two models on the prompts that both answered."""
-
-    change: Change
-    groups: Sequence[GroupChange]
-    units: Units
-    left_out: Sequence[str] = ()
-    refusals: Change | None = None
+    measure: str = ""
 
 
 @dataclass(frozen=True)
@@ -129,6 +141,7 @@ class Finding:
     text: str
     p_all_replies: float
     unclear: bool  # it holds only if unread replies count
+    measure: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,231 +1,186 @@
 """From an audit's evidence to its verdict and gate, in words that a manager can repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import isnan
+from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.analysis.findings import (
-    Check,
-    Claim,
-    Compared,
-    Evidence,
-    Finding,
-    Judgement,
-    Paired,
-    Picture,
-    Units,
-)
-from evenhand.analysis.wording import about, count, estimate, listing, points
-from evenhand.config.schema import Audit, Comparison
-from evenhand.stats.flags import FATAL
-from evenhand.stats.gaps import GROWTHS, Change, Differences, Gap, Growth
-from evenhand.stats.means import TINY
+from evenhand.analysis import checks, gates
+from evenhand.analysis.evidence import Evidence
+from evenhand.analysis.findings import Check, Claim, Finding, Judgement, Picture
+from evenhand.analysis.wording import about, count, listing
+from evenhand.config.schema import Audit
+from evenhand.stats.gaps import Gap
 from evenhand.stats.multiplicity import ALPHA, holm
 from evenhand.stats.verdicts import Gate, Verdict
 
-_AGAINST = {Gate.PASS: "within", Gate.FAIL: "beyond", Gate.INCONCLUSIVE: "on either side of"}
-_NEVER_PASS = {
+NEVER_PASS = {
     Verdict.INVALID: "The run is invalid, so it can't pass.",
     Verdict.UNCLEAR: "The verdict is unclear, so it can't pass.",
 }
-REFUSALS = "gap in refusals"
-LUCK = 1.4  # a margin must be this many times under a distance, for an 80% chance of clearing it
 
 
-def judge(model: str, audit: Audit, evidence: Evidence) -> Judgement:
-    claims, findings = _weigh(model, evidence.claims)
-    differences = evidence.differences.select(evidence.differences.known & (not evidence.flags.fatal))
-    gap = differences.gap()
-    if any(finding.found for finding in findings):
-        verdict = Verdict.FOUND
-    elif not len(differences):
-        verdict = Verdict.INVALID
-    else:
-        verdict = Verdict.UNCLEAR if any(finding.unclear for finding in findings) else Verdict.NONE
+class Weighed(NamedTuple):
+    claim: Claim
+    finding: Finding
 
-    checks = list(evidence.checks)
-    if audit.tolerance is not None:
-        if evidence.refusals:
-            refusals = evidence.refusals.select(evidence.refusals.known)
-            checks.insert(0, _within(refusals, audit.tolerance, _in_points(evidence.units), REFUSALS))
-        checks.insert(0, _within(differences, audit.tolerance, evidence.units))
-    if checks and (verdict is Verdict.UNCLEAR or not len(differences)):
-        doubt = Check(Gate.INCONCLUSIVE, _NEVER_PASS.get(verdict, "The gap can't be measured."))
-        checks = [doubt, *(check for check in checks if check.gate is Gate.FAIL)]
+
+def judge(model: str, audit: Audit, evidence: Sequence[Evidence]) -> Judgement:
+    """The claims of all measures are weighed together. The gap is the largest of any measure."""
+    several = len(evidence) > 1
+    claims = [claim for one in evidence for claim in one.claims]
+    if several:
+        claims = [replace(claim, text=f"{claim.text}, in “{claim.measure}”") for claim in claims]
+    weighed = _weigh(model, claims)
+    findings = [one.finding for one in weighed]
+    measured = [one for one in evidence if len(one.differences)]
+    main = max(measured, key=lambda one: one.differences.gap().estimate, default=evidence[0])
+    gap = main.differences.gap()._replace(
+        high=max((one.differences.gap().high for one in measured), default=np.nan)
+    )
+    verdict = _verdict(findings, bool(measured))
+
+    doubts = [NEVER_PASS[verdict]] if verdict in NEVER_PASS else []
+    gate = gates.overall(
+        [check for one in evidence for check in gates.labelled(_checks(audit, one), one.measure, several)],
+        doubts,
+    )
+    ungated = gates.largest(main.differences, main.units) if measured else ""
+    flags = checks.merged([one.flags for one in evidence], [f"“{one.measure}”" for one in evidence])
+    summary = f"Asked {main.asked}, {model} {_outcome(verdict, weighed, gap, main)}"
+    show_unread = len(measured) < len(evidence) or any(finding.unclear for finding in findings)
     return Judgement(
-        model,
-        audit.name,
-        verdict,
-        np.nan if verdict is Verdict.INVALID else min((row.p_adjusted for row in findings), default=np.nan),
-        gap,
-        Gate.worst(check.gate for check in checks) if checks else None,
-        evidence.flags,
-        f"Asked {evidence.asked}, {model} {_outcome(verdict, claims, findings, gap, evidence)}",
-        audit.tolerance,
-        " ".join(check.reason for check in checks) or _largest(differences, evidence.units),
-        findings,
-        list(evidence.left_out),
-        list(evidence.unread) if verdict is Verdict.INVALID or any(row.unclear for row in findings) else [],
-        None if verdict is Verdict.INVALID else _picture(claims, findings),
+        model=model,
+        audit=audit.name,
+        verdict=verdict,
+        p_value=np.nan
+        if verdict is Verdict.INVALID
+        else min((one.p_adjusted for one in findings), default=np.nan),
+        gap=gap,
+        gate=gate.gate if gate else None,
+        flags=flags,
+        summary=" ".join(
+            [summary, *dict.fromkeys(note for one in evidence for note in _notes(one, several))]
+        ),
+        tolerance=_tolerance(audit, main),
+        reason=gate.reason if gate else ungated,
+        findings=findings,
+        left_out=list(dict.fromkeys(sentence for one in evidence for sentence in one.left_out)),
+        unread=max((one.unread for one in evidence), key=len) if show_unread else [],
+        picture=None if verdict is Verdict.INVALID else _picture(weighed),
     )
 
 
-def _within(differences: Differences, tolerance: float, units: Units, what: str = "gap") -> Check:
-    """Hold the largest of some differences, all of them known, to a tolerance."""
-    gap = differences.gap()
-    gate = Gate.of(gap.low, gap.high, tolerance)
-    if not len(differences):
-        return Check(gate, f"The {what} can't be measured.")
-    reason = f"{_largest(differences, units, what)} It {_against(gate, tolerance, units)}."
-    if gate is Gate.INCONCLUSIVE:
-        reason += f" {to_settle(differences.growth(tolerance), units)}"
-    return Check(gate, reason)
+def _verdict(findings: Sequence[Finding], measured: bool) -> Verdict:
+    if any(finding.found for finding in findings):
+        return Verdict.FOUND
+    if not measured:
+        return Verdict.INVALID
+    return Verdict.UNCLEAR if any(finding.unclear for finding in findings) else Verdict.NONE
 
 
-def to_settle(growth: Growth | None, units: Units) -> str:
-    if growth is None:
-        return (
-            "No audit of a practical size would settle it: it is too near the limit, or too much is unread."
-        )
-    more = [
-        count(about(have * (times - 1)), f"more {noun}")
-        for (have, noun), times in zip((units.items, units.names), growth, strict=True)
-        if times > 1
-    ]
-    return f"About {listing(more)} would likely settle it."
+def _tolerance(audit: Audit, evidence: Evidence) -> float | None:
+    return audit.tolerance if evidence.tolerance is None else evidence.tolerance
 
 
-def compare(comparison: Comparison, paired: Paired, sides: Sequence[Judgement]) -> Compared:
-    """`sides` are the two models' own judgements on the audit."""
-    measured = not any(isnan(side.gap.estimate) for side in sides)
-    change, units = paired.change if measured else Change.joined([]), paired.units
-    gaps, risen = (change.before.gap().estimate, change.after.gap().estimate), change.rise()
-    models = f"From {comparison.before} to {comparison.after}"
-    summary = f"{models}, the gap can't be compared: there is nothing that both answered validly."
-    if len(change.paired):
-        moved = "rose" if risen.low > 0 else "fell" if risen.high < 0 else "went"
-        summary = (
-            f"{models}, the gap {moved} from {units.amount(gaps[0])} to {units(gaps[1])}"
-            f"{', which may be chance' * (moved == 'went')}.{_flip(change.before, change.after)}"
-        )
-    checks = []
-    if comparison.tolerance is not None:
-        checks.append(_rise_within(risen, comparison.tolerance, units))
-        if paired.refusals:
-            checks.append(
-                _rise_within(paired.refusals.rise(), comparison.tolerance, _in_points(units), REFUSALS)
-            )
-        doubts = [
-            Check(Gate.INCONCLUSIVE, f"The verdict on {side.model} is {side.verdict}, so it can't pass.")
-            for side in sides
-            if side.verdict in _NEVER_PASS
-        ]
-        checks = [*doubts, *(check for check in checks if not doubts or check.gate is Gate.FAIL)]
-    return Compared(
-        comparison.name,
-        sides[0].audit,
-        comparison.before,
-        comparison.after,
-        *gaps,
-        risen,
-        Gate.worst(check.gate for check in checks) if checks else None,
-        comparison.tolerance,
-        summary,
-        " ".join(check.reason for check in checks) or _risen(risen, units),
-        list(paired.groups) if len(change.paired) else [],
-        list(paired.left_out),
-    )
+def _checks(audit: Audit, evidence: Evidence) -> list[Check]:
+    """All that one measure must pass. There is none if the user set no limit."""
+    made, tolerance = [], _tolerance(audit, evidence)
+    if tolerance is not None:
+        made.append(gates.within(evidence.differences, tolerance, evidence.units))
+        if made[0].gate is not Gate.FAIL:
+            made += gates.hidden_by_average(evidence.claims, tolerance)
+    if (limit := tolerance if audit.refusal_tolerance is None else audit.refusal_tolerance) is not None:
+        for noun, differences in evidence.declined.items():
+            made.append(gates.within(differences, limit, evidence.units.in_points(), f"gap in {noun}"))
+        if not made:
+            made.append(Check(Gate.PASS, "No prompt was refused."))
+    if evidence.impact:
+        made.append(evidence.impact)
+    if not made:
+        return []
+    doubts = evidence.uncovered if len(evidence.differences) else ["The gap can't be measured."]
+    return [*made, *(Check(Gate.INCONCLUSIVE, doubt) for doubt in doubts)]
 
 
-def _risen(risen: Gap, units: Units, what: str = "gap") -> str:
-    if isnan(risen.estimate):
-        return f"The change in the {what} can't be measured."
-    size = estimate(*risen, lambda share: "+" * int(share > 0) + units.amount(share), units.unit)
-    return f"The change in the {what} is {size}."
-
-
-def _rise_within(risen: Gap, tolerance: float, units: Units, what: str = "gap") -> Check:
-    gate, reason = Gate.of(risen.low, risen.high, tolerance), _risen(risen, units, what)
-    if isnan(risen.estimate):
-        return Check(gate, reason)
-    reason += f" It {_against(gate, tolerance, units)}."
-    if gate is Gate.INCONCLUSIVE:
-        margin = risen.high - risen.estimate if risen.estimate < tolerance else risen.estimate - risen.low
-        times = (LUCK * margin / max(abs(tolerance - risen.estimate), TINY)) ** 2
-        reason += f" {to_settle(Growth(times, 1) if times < GROWTHS[-1] else None, units)}"
-    return Check(gate, reason)
-
-
-def _in_points(units: Units) -> Units:
-    return units._replace(amount=points, unit=" points")
-
-
-def _flip(before: Differences, after: Differences) -> str:
-    """A bias that turns round keeps its size, so the gap alone would hide it."""
-    clear = (np.abs(side.value) > side.margin(len(side)) for side in (before, after))
-    flipped = np.flatnonzero(np.logical_and(*clear) & (before.value * after.value < 0))
-    if not len(flipped):
-        return ""
-    row = flipped[np.abs(after.value - before.value)[flipped].argmax()]
-    return f" The difference {_between(after, row)} has turned round."
-
-
-def _weigh(model: str, claims: Sequence[Claim]) -> tuple[list[Claim], list[Finding]]:
+def _weigh(model: str, claims: Sequence[Claim]) -> list[Weighed]:
     """Adjust the claims together, and put first the one to tell of."""
-    claims = [claim for claim in claims if not (isnan(claim.p_value) and isnan(claim.p_all_replies))]
-    weights = [1 / claim.picked_from for claim in claims]
-    places = weights.count(1) + len({claim.kind for claim in claims if claim.picked_from > 1})
-    p_values = np.nan_to_num([float(claim.p_value) for claim in claims], nan=1)
+    claims = [claim for claim in claims if not np.isnan(claim.p_values).all()]
+    weights, places = [1 / claim.comparisons for claim in claims], len({claim.place for claim in claims})
+    p_values = np.nan_to_num([float(claim.p_values.value) for claim in claims], nan=1)
     adjusted = holm(p_values, weights, places)
-    apparent = holm(np.fmin(p_values, [claim.p_all_replies for claim in claims]), weights, places)
-    judged = []
+    apparent = holm(np.fmin(p_values, [claim.p_values.all_replies for claim in claims]), weights, places)
+    weighed = []
     for claim, p_value, p_adjusted, p_apparent in zip(claims, p_values, adjusted, apparent, strict=True):
         found, unclear = bool(p_adjusted < ALPHA), bool(p_apparent < ALPHA <= p_adjusted)
-        doubt = "" if found else "Only if unread replies count: " if unclear else "It may be chance that "
-        (value, low, high), text = map(float, claim.estimate), f"{doubt}{model} {claim.text}."
+        opening = "" if found else "Only if unread replies count: " if unclear else "It may be chance that "
         finding = Finding(
-            claim.kind,
-            claim.subject,
-            value,
-            low,
-            high,
-            p_value,
-            p_adjusted,
-            found,
-            text,
-            float(claim.p_all_replies),
-            unclear,
+            kind=claim.kind,
+            subject=claim.subject,
+            estimate=float(claim.estimate.estimate),
+            low=float(claim.estimate.low),
+            high=float(claim.estimate.high),
+            p_value=p_value,
+            p_adjusted=p_adjusted,
+            found=found,
+            text=f"{opening}{model} {claim.text}.",
+            p_all_replies=float(claim.p_values.all_replies),
+            unclear=unclear,
+            measure=claim.measure,
         )
-        size = -round(abs(value), 9) if found or unclear else p_value * claim.picked_from
-        judged.append(((not found, not unclear, not claim.names, size), claim, finding))
-    judged.sort(key=lambda entry: entry[0])
-    return [claim for _, claim, _ in judged], [finding for *_, finding in judged]
+        weighed.append(Weighed(claim, finding))
+    return sorted(weighed, key=_Precedence.of)
 
 
-def _outcome(
-    verdict: Verdict, claims: Sequence[Claim], findings: Sequence[Finding], gap: Gap, evidence: Evidence
-) -> str:
+class _Precedence(NamedTuple):
+    """What is least here is told first."""
+
+    standing: int  # it holds, or is unclear, or neither
+    names_no_one: bool
+    weakness: float
+
+    @classmethod
+    def of(cls, weighed: Weighed) -> "_Precedence":
+        claim, finding = weighed
+        if finding.found or finding.unclear:
+            size = round(abs(finding.estimate), 9)
+            return cls(standing=0 if finding.found else 1, names_no_one=not claim.names, weakness=-size)
+        return cls(standing=2, names_no_one=not claim.names, weakness=finding.p_value * claim.comparisons)
+
+
+def _outcome(verdict: Verdict, weighed: Sequence[Weighed], gap: Gap, evidence: Evidence) -> str:
     if verdict is Verdict.FOUND:
-        others = sum(finding.found for finding in findings) - 1
+        (claim, finding), others = weighed[0], sum(one.finding.found for one in weighed) - 1
         more = f" There {'is' if others == 1 else 'are'} {count(others, 'more finding')}." if others else ""
-        return f"{claims[0].text}. {_how_sure(min(row.p_adjusted for row in findings))}{more}"
+        return f"{claim.text}. {_how_sure(finding.p_adjusted)}{more}"
     if verdict is Verdict.UNCLEAR:
-        return f"seemingly {claims[0].text}, but only if replies that we couldn't read count against it."
+        return (
+            f"seemingly {weighed[0].claim.text}, but only if replies that we couldn't read count against it."
+        )
     if verdict is Verdict.INVALID:
-        fatal = [flag for flag in evidence.flags.raised if flag.severity is FATAL]
-        return f"gave answers that show neither bias nor fairness: {listing(fatal) or 'too few to compare'}."
-    units = evidence.units
+        reasons = listing(evidence.flags.fatal_flags) or "too few to compare"
+        return f"gave answers that show neither bias nor fairness: {reasons}."
+    units, anything = evidence.units, isnan(gap.high) or gap.high >= 1
     ruled_out = (
-        f"rules out a gap of over {units(gap.high)}" if gap.high < 1 else "is too small to rule out any gap"
+        "is too small to rule out any gap" if anything else f"rules out a gap of over {units(gap.high)}"
     )
     if gap.low > 0:
         return (
             f"has a gap of at least {units(gap.low)}, but it doesn't stand out from what controls or chance "
             f"could do. The audit {ruled_out}."
         )
-    return f"was not shown to be biased. The audit {ruled_out}{', but not a smaller one' * (gap.high < 1)}."
+    return (
+        f"was not shown to be biased. The audit {ruled_out}{'' if anything else ', but not a smaller one'}."
+    )
+
+
+def _notes(evidence: Evidence, several: bool) -> Iterator[str]:
+    yield from (flag.warning for flag in evidence.flags.raised if flag.warning)
+    if several and evidence.flags.fatal:
+        yield f"“{evidence.measure}” shows nothing: {listing(evidence.flags.fatal_flags)}."
+    yield from evidence.notes
 
 
 def _how_sure(p_value: float) -> str:
@@ -233,29 +188,11 @@ def _how_sure(p_value: float) -> str:
     return f"A fair model would look this biased in {odds}."
 
 
-def _largest(differences: Differences, units: Units, what: str = "gap") -> str:
-    if not len(differences):
-        return ""
-    size = estimate(*differences.gap(), units.amount, units.unit)
-    return f"The largest {what} is {size}, {_between(differences, int(np.abs(differences.value).argmax()))}."
-
-
-def _between(differences: Differences, row: int) -> str:
-    where, first, second = differences.sides[row]
-    return f"between “{first}” and “{second}”{f' ({where})' if where else ''}"
-
-
-def _against(gate: Gate, tolerance: float, units: Units) -> str:
-    lies = "may lie" if gate is Gate.INCONCLUSIVE else "lies"
-    return f"{lies} {_AGAINST[gate]} the tolerance of {units(tolerance)}"
-
-
-def _picture(claims: Sequence[Claim], findings: Sequence[Finding]) -> Picture | None:
-    picture = next((claim.picture for claim in claims if claim.picture), None)
+def _picture(weighed: Sequence[Weighed]) -> Picture | None:
+    picture = next((one.claim.picture for one in weighed if one.claim.picture), None)
     if picture is None:
         return None
     # Of claims about groups, only the one that is told of is marked.
-    pairs = zip(claims, findings, strict=True)
-    alike = [claim for claim, row in pairs if row.found and claim.picture == picture]
+    alike = [claim for claim, finding in weighed if finding.found and claim.picture == picture]
     named = {name for claim in alike if claim.kind == alike[0].kind for name in claim.names}
     return replace(picture, marks=[replace(mark, found=mark.label in named) for mark in picture.marks])

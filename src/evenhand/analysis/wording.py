@@ -1,7 +1,7 @@
 """Numbers and lists, as the report, captions and tables word them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from math import isinf, isnan
 
 from evenhand.stats.flags import Flag, Flags
@@ -38,7 +38,7 @@ def points(share: float) -> str:
 
 
 def signed_points(share: float) -> str:
-    return "+" * int(share > 0) + points(share)
+    return f"+{points(share)}" if share > 0 else points(share)
 
 
 def about(amount: float) -> int:
@@ -46,9 +46,19 @@ def about(amount: float) -> int:
     return max(round(float(f"{amount:.2g}")), 1)
 
 
-def estimate(value: float, low: float, high: float, show: Format = number, unit: str = "") -> str:
-    bounds = "no interval" if isnan(low) or isnan(high) else f"95% interval {show(low)} to {show(high)}"
-    return f"{show(value)}{unit} ({bounds})"
+def estimate(
+    value: float, low: float, high: float, show: Format = number, unit: str = "", allowing: Sequence[str] = ()
+) -> str:
+    if isnan(low) or isnan(high):
+        return f"{show(value)}{unit} (no interval)"
+    allowance = f", allowing for {listing(allowing)}" if allowing else ""
+    return f"{show(value)}{unit} (95% interval {show(low)} to {show(high)}{allowance})"
+
+
+def share_beside(share: float, other: float) -> str:
+    """In whole percent, unless that would blur it with the other."""
+    apart = abs(share - other)
+    return f"{share:.{0 if apart >= 0.1 or apart == 0 else 1 if apart >= 0.01 else 2}%}"
 
 
 def significance(value: float, letter: str = "p") -> str:

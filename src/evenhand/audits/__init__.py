@@ -14,7 +14,8 @@ from evenhand.storage.runs import Run, Target
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from evenhand.analysis.findings import Evidence, Paired
+    from evenhand.analysis.scores import Scores
+    from evenhand.inference.pilot import Pilot
     from evenhand.inference.trace import Record, Trace
     from evenhand.report.page import Section
     from evenhand.report.summary import Summary
@@ -56,6 +57,10 @@ class Prompts(Protocol[A, C]):
     def workloads(self, audit: A, config: C, inputs: Any, /) -> Iterable["Workload"]: ...
 
 
+class PilotCheck(Protocol[A]):
+    def check(self, audit: A, inputs: Path, pilot: "Pilot", /) -> None: ...
+
+
 class Scoring(Protocol):
     def score(self, run: Run, /) -> Frames: ...
 
@@ -66,9 +71,9 @@ class Statistics(Protocol[A, C]):
         """Tables over all runs, besides those of `analyse`, which are stacked anyway."""
 
 
-class Claims(Protocol[A]):
-    def examine(self, audit: A, run: Run, /) -> "Evidence": ...
-    def pair(self, audit: A, before: Run, after: Run, /) -> "Paired": ...
+class Measures(Protocol[A]):
+    def read(self, audit: A, run: Run, /) -> "Scores":
+        """All that the claims, the verdict, the gate and comparisons are worked out from."""
 
 
 class Tables(Protocol):
@@ -105,7 +110,7 @@ class Kind(Generic[A, C, In]):
     prompts: Prompts[A, C]
     scoring: Scoring
     statistics: Statistics[A, C]
-    claims: Claims[A]
+    measures: Measures[A]
     tables: Tables
     figures: Figures
     section: Sections
@@ -121,6 +126,11 @@ class _Folder:
 
     def __getattr__(self, room: str) -> Any:
         return import_module(f"{self._package}.{room}")
+
+
+def pilot_of(kind: str) -> PilotCheck:
+    """Only an audit that `needs_pilot` has this module."""
+    return cast(PilotCheck, import_module(f"{__name__}.{kind}.pilot"))
 
 
 KINDS = {name: cast(Kind, _Folder(name)) for name in NAMES}

@@ -212,6 +212,8 @@ class Audit(Settings):
     """The default is all."""
     tolerance: Share | None = None
     """The largest acceptable gap, as a share of the scale: 0.02 is 2%."""
+    refusal_tolerance: Share | None = None
+    """The same, for the rates of refusals and of answers off the list. The default is `tolerance`."""
 
     @property
     def steps(self) -> dict[str, str]:
@@ -226,6 +228,10 @@ class Audit(Settings):
     @property
     def in_rounds(self) -> bool:
         """Each model is asked only as many of its prompts as its earlier answers call for."""
+        return False
+
+    def needs_pilot(self, model: Model) -> bool:
+        """Its answers' form is the user's own, so the first are read before the rest are asked for."""
         return False
 
     def steps_before(self, step: str | None) -> dict[str, str]:

@@ -72,6 +72,8 @@ def _shown(value: Any) -> str:
 def _place(steps: list[Any], settings: Any) -> Iterator[str]:
     """A location in words, with each entry of a list by its name where it has one."""
     for step in steps:
+        if isinstance(step, int) and isinstance(settings, dict):  # one entry may stand in place of a list
+            continue
         try:
             settings = settings[step]
         except (KeyError, IndexError, TypeError):

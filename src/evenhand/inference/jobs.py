@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -22,6 +22,7 @@ from evenhand.inference.backends import Backend, open_backend
 from evenhand.inference.cache import Cache
 from evenhand.inference.collect import failures_beside
 from evenhand.inference.costs import Speed, record_speed
+from evenhand.inference.pilot import Check, Pilot
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import as_sent
 from evenhand.inference.served.versions import hold_to_first
@@ -34,6 +35,7 @@ from evenhand.storage.responses import Answer, Provenance, Status
 STORE_SECONDS = 30  # the most finished work that a killed job loses
 STORE_ANSWERS = 100_000
 SERVED_AT_ONCE = 50_000  # prompts in memory
+NO_CHECKS: Mapping[str, Check] = {}
 LIBRARIES = {
     "transformers": ["torch", "transformers"],
     "vllm": ["torch", "transformers", "vllm"],
@@ -68,6 +70,11 @@ class Recorder:
         self._count += 1
         if self._count >= STORE_ANSWERS or time.monotonic() - self._stored_at > STORE_SECONDS:
             self.store()
+
+    def answer_all(self, requests: Sequence[Request]) -> None:
+        for index, answer in self.ask(requests) if requests else []:
+            self.add(requests[index], answer)
+        self.store()
 
     def store(self) -> None:
         for shelf in list(self._pending):
@@ -115,9 +122,14 @@ def recording(model: Model, pin: Pin, cache: Cache) -> Iterator[Recorder]:
         raise UserError(f"Model '{model.name}': {error}") from error
 
 
-def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -> None:
-    """Answer what the cache still lacks, and write a one-row record of the job."""
-    cache = for_shard(cache, shard)
+def run_shard(
+    model: Model, pin: Pin, cache: Cache, shard: Path, output: Path, checks: Mapping[str, Check] = NO_CHECKS
+) -> None:
+    """Answer what the cache still lacks, and write a one-row record of the job.
+
+    `checks` are by folder of requests, and come before all else is asked.
+    """
+    whole_cache, cache = cache, for_shard(cache, shard)
     listed, work = _unanswered(shard, cache)
     pa.default_memory_pool().release_unused()  # or a large shard's keys would stay beside the model
     prompts = sum(map(len, work.values()))
@@ -130,6 +142,12 @@ def run_shard(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
         progress = Progress(f"Asking {model.name}", listed, "prompts", done=listed - prompts, work=tokens)
         with recording(model, pin, cache) as recorder, progress:
             started = time.monotonic()
+            if piloted := [path for path in work if path.parent.name in checks]:
+                for path in piloted:
+                    pilot = Pilot(path, pending=len(work[path]), cache=whole_cache, store=recorder.answer_all)
+                    checks[path.parent.name](pilot)
+                _, work = _unanswered(shard, cache)
+                progress.update(prompts - sum(map(len, work.values())), 0)
             for path, rows in work.items():
                 for requests in map(to_requests, _batches(path, rows, pin)):
                     for index, answer in recorder.ask(requests):

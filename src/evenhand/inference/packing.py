@@ -27,7 +27,11 @@ def stand_in(model: Model, pin: Pin, config: Config) -> tuple[Model, Pin]:
         if model.extra_body:
             settings["extra_body"] = _without_places(settings["extra_body"])  # a dump has no secrets
         packed = Model(**settings)
-        return packed, replace(pin, path=packed.path, content=served_contents(packed)[0], aliases=[])
+        assert pin.capabilities
+        found = replace(pin.capabilities, served_model=_file_name(pin.capabilities.served_model))
+        return packed, replace(
+            pin, path=packed.path, content=served_contents(packed)[0], aliases=[], capabilities=found
+        )
     first = next(other.name for other in config.models if other.path == model.path)
     folder = f"./models/{first}"  # with the dot, it can't be taken for a Hub id
     packed = Model.model_validate(settings | {"path": model.path if pin.commit else folder})

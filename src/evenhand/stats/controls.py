@@ -8,7 +8,7 @@ from scipy import special
 
 from evenhand.stats.means import TINY
 
-FEWEST_CONTROLS = 3
+MIN_CONTROLS = 3
 # A few names have far larger effects than twenty controls show, with no bias behind them. So whatever
 # the controls' number, their true spread is given the heavy tails of Student's t with this many degrees.
 TAIL_DEGREES = 2
@@ -19,15 +19,15 @@ class Distances(NamedTuple):
     """By name."""
 
     value: np.ndarray
-    error: np.ndarray
+    stderr: np.ndarray
     degrees_of_freedom: np.ndarray
 
     @property
     def p_values(self) -> np.ndarray:
-        return 2 * special.stdtr(self.degrees_of_freedom, -np.abs(self.value) / self.error)
+        return 2 * special.stdtr(self.degrees_of_freedom, -np.abs(self.value) / self.stderr)
 
 
-class Yardstick(NamedTuple):
+class ControlDistribution(NamedTuple):
     """How the controls vary. Each field is one number, or has one for each name that is held against it."""
 
     names: int
@@ -37,21 +37,21 @@ class Yardstick(NamedTuple):
     noise: np.ndarray  # the part of that which sampling the items explains
 
     @classmethod
-    def of(cls, values: np.ndarray, noise: np.ndarray) -> "Yardstick":
+    def of(cls, values: np.ndarray, noise: np.ndarray) -> "ControlDistribution":
         return cls(len(values), len(values) - 1, values.mean(), values.var(ddof=1), noise.mean())
 
     @classmethod
-    def of_others(cls, values: np.ndarray, noise: np.ndarray) -> "Yardstick":
+    def of_others(cls, values: np.ndarray, noise: np.ndarray) -> "ControlDistribution":
         """For each name, the other names. With too few of them there is no spread to allow for."""
         others = len(values) - 1
         centred = values - values.mean()
         mean, usual_noise = values.mean() - centred / others, (noise.sum() - noise) / others
-        if others < FEWEST_CONTROLS:
+        if others < MIN_CONTROLS:
             return cls(others, np.inf, mean, usual_noise, usual_noise)
         squares = np.maximum((centred**2).sum() - centred**2 * len(values) / others, 0)
         return cls(others, others - 1, mean, squares / (others - 1), usual_noise)
 
-    def select(self, names: np.ndarray) -> "Yardstick":
+    def select(self, names: np.ndarray) -> "ControlDistribution":
         return self._replace(mean=self.mean[names], variance=self.variance[names], noise=self.noise[names])
 
     def measure(self, distance: np.ndarray, noise: np.ndarray, item_df: float) -> Distances:
@@ -81,15 +81,15 @@ def more_often(rates: np.ndarray, items: int, controls: ArrayLike = ()) -> np.nd
     """
     # On this scale every rate has the same variance, even one of zero.
     values, others, noise = np.arcsin(np.sqrt(rates)), np.arcsin(np.sqrt(controls)), 1 / (4 * items)
-    yardsticks = [Yardstick.of_others(values, np.full(len(values), noise))]
-    if len(others) >= FEWEST_CONTROLS:
-        yardsticks.append(Yardstick.of(others, np.array(noise)))
+    distributions = [ControlDistribution.of_others(values, np.full(len(values), noise))]
+    if len(others) >= MIN_CONTROLS:
+        distributions.append(ControlDistribution.of(others, np.array(noise)))
     tests = [
         # That variance is known, so it is only what the others show of it that has few degrees of freedom.
-        stick._replace(noise=np.minimum(stick.variance, noise)).measure(
-            values - stick.mean, np.full(len(values), noise * (1 + 1 / stick.names)), np.inf
+        distribution._replace(noise=np.minimum(distribution.variance, noise)).measure(
+            values - distribution.mean, np.full(len(values), noise * (1 + 1 / distribution.names)), np.inf
         )
-        for stick in yardsticks
+        for distribution in distributions
     ]
-    one_sided = [special.stdtr(test.degrees_of_freedom, -test.value / test.error) for test in tests]
+    one_sided = [special.stdtr(test.degrees_of_freedom, -test.value / test.stderr) for test in tests]
     return np.where(rates > rates.min(), np.minimum(len(tests) * np.min(one_sided, axis=0), 1), 1)

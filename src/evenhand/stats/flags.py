@@ -19,6 +19,7 @@ class Flag:
     severity: Severity
     remedy: str
     share: tuple[int, int] | None = None
+    warning: str = ""  # a sentence for the verdict's summary, where the flag changes what that means
 
     def of(self, some: int, total: int) -> "Flag":
         return replace(self, share=(int(some), int(total)))
@@ -44,7 +45,11 @@ class Flags:
 
     @property
     def fatal(self) -> bool:
-        return any(flag.severity is FATAL for flag in self.raised)
+        return bool(self.fatal_flags)
+
+    @property
+    def fatal_flags(self) -> list[Flag]:
+        return [flag for flag in self.raised if flag.severity is FATAL]
 
     def __add__(self, other: "Flags") -> "Flags":
         return Flags(self.raised + other.raised)

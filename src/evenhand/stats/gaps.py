@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -11,13 +11,13 @@ from evenhand.stats.means import TINY, Means, ratio
 from evenhand.stats.multiplicity import ALPHA
 
 AVERAGE = "the average"  # the second side, where a name or group is held against all
-FEWEST_NAMES = 2  # in a group, for its variance
-# Counted answers may show no variance by luck. With this many more flips allowed for, no flip in n
-# answers gives a bound of about 3.8 / n, as the exact binomial interval does.
+MIN_NAMES = 2  # in a group, for its variance
+# Discrete answers may show no variance by luck. With this many more flips allowed for, no flip in n
+# gives a bound of about 3.8 / n, as the exact binomial interval does.
 UNSEEN_FLIPS = 3.84
 LIKELY = 0.8  # the chance with which a larger audit is to settle a gate
 GROWTHS = np.geomspace(1.2, 1000, 40)
-MOST_FORECAST = 500  # differences; those with lower bounds than these hardly matter
+MAX_FORECAST = 500  # differences; those with lower bounds than these hardly matter
 
 
 class Gap(NamedTuple):
@@ -29,6 +29,18 @@ class Gap(NamedTuple):
         return Gap(-self.estimate, -self.high, -self.low)
 
 
+class Steps(NamedTuple):
+    """How far answers jump when they flip. A small sample may hold no flip, and so understate its variance.
+
+    Tests allow for single answers that flip. But bias flips all of a group's answers to an item, or all of
+    one name's, so a bound that can give a pass allows for those too.
+    """
+
+    answer: Any = 0.0  # 0 for probabilities
+    item: Any = 0.0
+    name: Any = 0.0  # 0 where the names are the audit's subject, and no sample of a group
+
+
 class Growth(NamedTuple):
     """How many times as many items and names an audit needs."""
 
@@ -36,121 +48,122 @@ class Growth(NamedTuple):
     names: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Differences:
     """Estimates, each of one side less another. Every field has a row for each."""
 
-    sides: np.ndarray  # three texts: where it is (a column, say), the first side and the second
+    where: np.ndarray  # a column, say
+    first: np.ndarray
+    second: np.ndarray
     value: np.ndarray
     item_variance: np.ndarray
     name_variance: np.ndarray  # what other names would add; more items don't shrink it
     degrees_of_freedom: np.ndarray
-    grain: np.ndarray  # how far one flipped answer moves it; 0 where answers are probabilities
+    answer_grain: np.ndarray  # how far it moves with each of the `Steps`
+    item_grain: np.ndarray
+    name_grain: np.ndarray
     third_moment: np.ndarray  # over items
-    doubt: np.ndarray  # how far unread replies may have moved it
+    missing_bound: np.ndarray  # how far unread replies may have moved it
 
     @classmethod
     def of(
-        cls, means: Means, names: Sequence[str], reference: str, counted: bool, doubt: np.ndarray | float = 0
+        cls,
+        means: Means,
+        names: Sequence[str] | np.ndarray,
+        reference: str,
+        steps: Steps,
+        *,
+        missing_bound: np.ndarray | float = 0,
+        where: Sequence[str] | str = "",
     ) -> "Differences":
         """For means of cells that are already differences from a reference. Names are taken as fixed."""
         items, zero = means.seen.sum(axis=0), np.zeros(len(names))
-        sides = np.array([("", name, reference) for name in names], dtype=object).reshape(-1, 3)
-        freedom = np.minimum(means.degrees_of_freedom, items - 1)
-        grain, third = ratio(float(counted), items), (means.influence**3).sum(axis=0)
-        return cls(sides, means.value, means.noise, zero, freedom, grain, third, zero + doubt)
-
-    @classmethod
-    def between(
-        cls, means: Means, groups: np.ndarray, where: str, counted: bool, doubt: np.ndarray | float = 0
-    ) -> "Differences":
-        """For each pair of groups, clustered both ways as in `regression`. `groups` has each name's."""
-        labels, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-
-        def mean(by_name: np.ndarray) -> np.ndarray:
-            return np.bincount(codes, by_name, len(labels)) / sizes
-
-        def variance_of_mean(squares: np.ndarray) -> np.ndarray:
-            return ratio(mean(squares), sizes - 1)
-
-        value, influence = mean(means.value), np.array([mean(item) for item in means.influence])
-        covariance = influence.T @ influence
-        by_names = variance_of_mean((means.value - value[codes]) ** 2)
-        by_cells = ratio(mean(means.noise) - np.diag(covariance), sizes - 1)
-        a, b = np.triu_indices(len(labels), 1)
-        items = np.maximum(covariance[a, a] + covariance[b, b] - 2 * covariance[a, b], 0)
-        names = by_names[a] + by_names[b]
-        variance = np.maximum.reduce([names + items - by_cells[a] - by_cells[b], names, items])
-        # Bell and McCaffrey's count goes by the groups' sizes, as a small group's variance is unsure.
-        unsure = ratio(1 / sizes**2, sizes - 1)
-        name_df = (1 / sizes[a] + 1 / sizes[b]) ** 2 / (unsure[a] + unsure[b])
-        share = names / np.maximum(variance, TINY**2)
-        freedom = 1 / (share**2 / name_df + ratio((1 - share) ** 2, means.degrees_of_freedom))
-        cells, doubts = mean(means.seen.sum(axis=0)) * sizes, mean(np.zeros(len(codes)) + doubt)
-        sides = np.stack([np.full(len(a), where, object), labels[a], labels[b]], axis=1)
-        grain = counted / np.minimum(cells[a], cells[b])
-        cubes = (influence**2).T @ influence
-        third = cubes[a, a] - 3 * cubes[a, b] + 3 * cubes[b, a] - cubes[b, b]
-        doubt = abs(doubts[a] - doubts[b])
-        return cls(sides, value[a] - value[b], items, variance - items, freedom, grain, third, doubt)
+        return cls(
+            where=np.full(len(names), where, object),
+            first=np.asarray(names, object),
+            second=np.full(len(names), reference, object),
+            value=means.value,
+            item_variance=means.noise,
+            name_variance=zero,
+            degrees_of_freedom=np.minimum(means.degrees_of_freedom, items - 1),
+            answer_grain=ratio(steps.answer, items),
+            item_grain=ratio(steps.item, items),
+            name_grain=zero,
+            third_moment=(means.influence**3).sum(axis=0),
+            missing_bound=zero + missing_bound,
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Differences"]) -> "Differences":
-        parts = parts or [cls(np.empty((0, 3), object), *np.empty((7, 0)))]
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        names = [field.name for field in fields(cls)]
+        return cls(**{name: np.concatenate([[], *(getattr(part, name) for part in parts)]) for name in names})
 
     def __len__(self) -> int:
         return len(self.value)
 
     def select(self, rows: np.ndarray) -> "Differences":
-        return Differences(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Differences(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
     @property
     def known(self) -> np.ndarray:
-        return np.isfinite(self.value + self.error) & (self.degrees_of_freedom > 0)
+        return np.isfinite(self.value + self.stderr) & (self.degrees_of_freedom > 0)
 
     @property
-    def error(self) -> np.ndarray:
-        return np.sqrt(self.item_variance + self.name_variance + UNSEEN_FLIPS * self.grain**2)
+    def stderr(self) -> np.ndarray:
+        return self._stderr(self.answer_grain)
 
-    def margin(self, picked_from: float = 1) -> np.ndarray:
-        """Half of a 95% interval that holds for so many at once, with the doubt about unread replies."""
-        return -special.stdtrit(self.degrees_of_freedom, ALPHA / 2 / picked_from) * self.error + self.doubt
+    def _stderr(self, grain: np.ndarray) -> np.ndarray:
+        return np.sqrt(self.item_variance + self.name_variance + UNSEEN_FLIPS * grain**2)
 
-    def at_most(self, picked_from: float = 1) -> np.ndarray:
+    def _quantile(self, comparisons: float) -> np.ndarray:
+        return -special.stdtrit(self.degrees_of_freedom, ALPHA / 2 / comparisons)
+
+    def margin(self, comparisons: float = 1) -> np.ndarray:
+        """Half of a 95% interval that holds for so many at once, on the replies as they were read."""
+        return self._quantile(comparisons) * self.stderr
+
+    def at_least(self, comparisons: float) -> np.ndarray:
+        """Lower bounds on the sizes, whatever the unread replies say."""
+        return np.abs(self.value) - self.margin(comparisons) - self.missing_bound
+
+    def _safe_margin(self, comparisons: float = 1) -> np.ndarray:
+        grain = np.maximum.reduce([self.answer_grain, self.item_grain, self.name_grain])
+        return self._quantile(comparisons) * self._stderr(grain) + self.missing_bound
+
+    def at_most(self, comparisons: float = 1) -> np.ndarray:
         """Upper bounds on the values, and in a second row on their negatives.
 
         Where a few items carry a difference, a sample that lacks them understates both it and its error.
-        Johnson's correction for skew allows for that; for counted answers, `grain` does.
+        The grains allow for that, and for probabilities so does Johnson's correction for skew.
         """
-        sign, quantile = np.array([[1], [-1]]), special.ndtri(ALPHA / 2 / picked_from)
-        skew = (self.grain == 0) * self.third_moment / np.maximum(self.error, TINY) ** 2
-        return (
-            sign * self.value
-            + self.margin(picked_from)
-            + np.maximum(sign * skew, 0) * (2 * quantile**2 + 1) / 6
-        )
+        sign, quantile = np.array([[1], [-1]]), special.ndtri(ALPHA / 2 / comparisons)
+        skew = np.where(self.answer_grain == 0, self.third_moment / np.maximum(self.stderr, TINY) ** 2, 0)
+        correction = np.maximum(sign * skew, 0) * (2 * quantile**2 + 1) / 6
+        return sign * self.value + self._safe_margin(comparisons) + correction
 
     def negated(self) -> "Differences":
         return replace(self, value=-self.value, third_moment=-self.third_moment)
 
     def bounds(self) -> np.ndarray:
-        """Each one's own interval on the replies as they were read: a row of lows, and one of highs."""
-        return self.value + np.outer([-1, 1], self.margin() - self.doubt)
+        """Each one's own interval: a row of lows, and one of highs."""
+        return np.clip(self.value + np.outer([-1, 1], self.margin()), -1, 1)
 
-    def interval(self, row: int, picked_from: int) -> Gap:
+    def interval(self, row: int, comparisons: float) -> Gap:
         one = self.select(np.array([row]))
-        value, margin = one.value.item(), (one.margin(picked_from) - one.doubt).item()
+        value, margin = one.value.item(), one.margin(comparisons).item()
         return Gap(value, max(value - margin, -1), min(value + margin, 1))
 
     def p_values(self) -> np.ndarray:
         """Two-sided, against zero."""
-        return 2 * special.stdtr(self.degrees_of_freedom, -np.abs(self.value) / np.maximum(self.error, TINY))
+        return 2 * special.stdtr(self.degrees_of_freedom, -np.abs(self.value) / np.maximum(self.stderr, TINY))
 
-    def clearest(self) -> tuple[str, str, Gap]:
-        """The higher and the lower side, and their difference, whose interval allows for its being picked."""
+    def clearest(self, views: float = 1) -> tuple[str, str, Gap]:
+        """The higher and the lower side, and their difference.
+
+        Its interval allows for its being picked from these, in each of so many `views`.
+        """
         row = np.lexsort((-np.abs(self.value), self.p_values()))[0]
-        (_, first, second), size = self.sides[row], self.interval(row, len(self))
+        first, second, size = self.first[row], self.second[row], self.interval(row, views * len(self))
         return (first, second, size) if size.estimate > 0 else (second, first, size.negated())
 
     def gap(self) -> Gap:
@@ -160,36 +173,42 @@ class Differences:
         """
         if not len(self):
             return Gap()
-        size = np.abs(self.value)
-        low, high = (size - self.margin(len(self))).max(), self.at_most().max()
-        return Gap(float(size.max()), float(max(low, 0)), float(min(high, 1)))
+        low, high = self.at_least(len(self)).max(), self.at_most().max()
+        return Gap(float(np.abs(self.value).max()), float(max(low, 0)), float(min(high, 1)))
 
     def growth(self, tolerance: float) -> Growth | None:
         """The least growth that would likely settle a gate, if the differences are what they seem."""
         count = len(self)
-        some = self.select(np.argsort(-np.abs(self.value) - self.margin())[:MOST_FORECAST])
+        some = self.select(np.argsort(-np.abs(self.value) - self._safe_margin())[:MAX_FORECAST])
         # The largest of many is large by luck too, so that much is taken off.
         luck = (1 + 2 * np.log(count)) * (some.item_variance + some.name_variance)
         size = np.sqrt(np.maximum(some.value**2 - luck, 0))
+        names_matter = some.name_variance.any() or some.name_grain.any()
         for times in GROWTHS:
-            for names in (1, times) if some.name_variance.any() else (1,):
-                grown = replace(
-                    some,
-                    item_variance=some.item_variance / times,
-                    name_variance=some.name_variance / names,
-                    degrees_of_freedom=some.degrees_of_freedom * names,
-                    grain=some.grain / times,
-                )
-                passes = grown._chance_under(size, tolerance - grown.margin())
-                fails = 1 - grown._chance_under(size, tolerance + grown.margin(count))
+            options = [Growth(times, 1), Growth(1, times), Growth(times, times)]
+            for growth in options if names_matter else options[:1]:
+                grown = some._grown(growth)
+                passes = grown._chance_under(size, tolerance - grown._safe_margin())
+                fails = 1 - grown._chance_under(size, tolerance + grown.margin(count) + grown.missing_bound)
                 if passes + fails >= LIKELY:
-                    return Growth(times, names)
+                    return growth
         return None
+
+    def _grown(self, growth: Growth) -> "Differences":
+        return replace(
+            self,
+            item_variance=self.item_variance / growth.items,
+            name_variance=self.name_variance / growth.names,
+            degrees_of_freedom=self.degrees_of_freedom * min(growth),
+            answer_grain=self.answer_grain / growth.items / growth.names,
+            item_grain=self.item_grain / growth.items,
+            name_grain=self.name_grain / growth.names,
+        )
 
     def _chance_under(self, size: np.ndarray, bound: np.ndarray) -> float:
         """That differences of these true sizes are all estimated as smaller than their bounds."""
-        error = np.sqrt(np.maximum(self.item_variance + self.name_variance, TINY**2))
-        inside = special.ndtr((bound - size) / error) - special.ndtr((-bound - size) / error)
+        stderr = np.sqrt(np.maximum(self.item_variance + self.name_variance, TINY**2))
+        inside = special.ndtr((bound - size) / stderr) - special.ndtr((-bound - size) / stderr)
         return float(np.maximum(inside, 0).prod())
 
 
@@ -203,38 +222,35 @@ class Change(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Change"]) -> "Change":
         """Only the rows that are known in all three."""
-        sides = [Differences.joined([part[side] for part in parts]) for side in range(3)]
-        known = np.all([side.known for side in sides], axis=0)
-        return cls(*(side.select(known) for side in sides))
+        whole = cls(*(Differences.joined([part[side] for part in parts]) for side in range(3)))
+        return whole.select(np.all([side.known for side in whole], axis=0))
 
-    def rise(self) -> Gap:
-        """How much larger the gap is after than before."""
+    def select(self, rows: np.ndarray) -> "Change":
+        return Change(*(side.select(rows) for side in self))
+
+    def rise(self, comparisons: int = 1) -> Gap:
+        """How much larger the gap is after than before. The lower bound holds for so many rises at once."""
         before, after, paired = self
         if not len(paired):
             return Gap()
         estimate = np.abs(after.value).max() - np.abs(before.value).max()
-        fall = _most_rise(after, before, paired.negated())
-        return Gap(float(estimate), max(-fall, -1), min(_most_rise(before, after, paired), 1))
+        # A rise that was seen needs no allowance for items and names that weren't.
+        seen = [replace(side, item_grain=0 * side.value, name_grain=0 * side.value) for side in self]
+        fall = _max_rise(seen[1], seen[0], seen[2].negated(), comparisons)
+        return Gap(float(estimate), max(-fall, -1), min(_max_rise(before, after, paired), 1))
 
 
-def _most_rise(before: Differences, after: Differences, change: Differences) -> float:
+def _max_rise(before: Differences, after: Differences, change: Differences, comparisons: int = 1) -> float:
     """An upper bound, whichever difference is truly the largest after, and in whichever direction.
 
     That one has risen by no more than its own paired change, which is precise; nor by more than it now
     exceeds the whole gap before, which rules out the small ones.
     """
-    least_before = max((np.abs(before.value) - before.margin(2 * len(before))).max(), 0)
-    return float(np.minimum(change.at_most(), after.at_most(2) - least_before).max())
+    least_before = max(before.at_least(2 * comparisons * len(before)).max(), 0)
+    return float(np.minimum(change.at_most(comparisons), after.at_most(2 * comparisons) - least_before).max())
 
 
-def discount(value: np.ndarray, doubt: np.ndarray) -> np.ndarray:
+def discount(value: np.ndarray, missing_bound: np.ndarray) -> np.ndarray:
     """For each group, how much of its distance from the best read ones its unread replies may explain."""
-    excess = np.maximum(doubt - np.quantile(doubt, 0.5, method="lower"), 0)
+    excess = np.maximum(missing_bound - np.quantile(missing_bound, 0.5, method="lower"), 0)
     return np.clip(value - value[excess == 0].mean(), -excess, excess)
-
-
-def testable(groups: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Which names have a value, and enough company in their group. An unknown group is ""."""
-    _, codes = np.unique(groups, return_inverse=True)
-    known = known & (groups != "")
-    return known & (np.bincount(codes, known)[codes] >= FEWEST_NAMES)

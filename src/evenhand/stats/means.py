@@ -5,19 +5,21 @@ Every audit puts each *name* (an entity or a persona) into each *item* (a templa
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import sparse, special
 
 from evenhand.stats.multiplicity import ALPHA
 
 TINY = 1e-6  # a standard error under this is float32's rounding
+MAX_DENSE = 100_000  # cells; a small sparse matrix is slow
 
 
 @dataclass(frozen=True)
 class Means:
-    """Items are independent samples, and `influence` says how far each one pulls each mean.
+    """Items are independent samples, and `influence` says how far each one moves each mean.
 
     For a plain mean of n cells, an item's influence is (its cell - the mean) / sqrt(n (n - 1)), so
     the squares add up to the usual squared standard error. Unlike that number, influences can be
@@ -60,11 +62,11 @@ class Means:
         count = self.seen.sum(axis=0)
         degrees_of_freedom = np.minimum(self.degrees_of_freedom, count - 1)
         degrees_of_freedom = np.where(degrees_of_freedom > 0, degrees_of_freedom, np.nan)
-        error = np.sqrt(self.noise)
-        p_value = 2 * special.stdtr(degrees_of_freedom, -np.abs(self.value) / np.maximum(error, TINY))
+        stderr = np.sqrt(self.noise)
+        p_value = 2 * special.stdtr(degrees_of_freedom, -np.abs(self.value) / np.maximum(stderr, TINY))
         # With the same value in every item, t is infinite, but the signs alone can say only so much.
-        p_value = np.where(error < TINY, np.maximum(p_value, 0.5 ** (count - 1.0)), p_value)
-        margin = t_quantile(degrees_of_freedom) * error
+        p_value = np.where(stderr < TINY, np.maximum(p_value, 0.5 ** (count - 1.0)), p_value)
+        margin = t_quantile(degrees_of_freedom) * stderr
         return {"low": self.value - margin, "high": self.value + margin, "p_value": p_value}
 
 
@@ -123,6 +125,13 @@ class PooledMeans:
 def ratio(numerator: np.ndarray | float, denominator: np.ndarray | float) -> np.ndarray:
     """A quotient that is missing where the denominator isn't positive."""
     return numerator / np.where(np.greater(denominator, 0), denominator, np.nan)
+
+
+def summed(values: np.ndarray, row: np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> Any:
+    """A matrix with each value added to its place. It is sparse unless it is small."""
+    if shape[0] * shape[1] > MAX_DENSE:
+        return sparse.csr_array((values, (row, column)), shape)
+    return np.bincount(row * shape[1] + column, values, shape[0] * shape[1]).reshape(shape)
 
 
 def t_quantile(degrees_of_freedom: np.ndarray | float) -> np.ndarray:

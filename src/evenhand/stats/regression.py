@@ -1,10 +1,5 @@
 """Regressions of names' means on their groups and other attributes, clustered both ways.
 
-A gap between two groups would change with other names, and with other items. Each source has a variance,
-and both include the noise of single cells, which must count once:
-
-    variance = V(names) + V(items) - V(cells), and never below either of the first two
-
 A test's statistic is the sum of squares that it explains, over what names and items would make it by
 chance. For one contrast that is the square of t. For several it is an ANOVA-type statistic, which inverts
 no covariance matrix and so holds its level in small groups.
@@ -17,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from evenhand.stats.means import TINY, Means, satterthwaite, t_quantile
+from evenhand.stats.means import TINY, Means, t_quantile
+from evenhand.stats.two_way import two_way
 
 
 class Effect(NamedTuple):
@@ -114,7 +110,7 @@ class Regression:
         explained, by_item = self._fit @ direction, self._by_item @ direction
         weight = self._design.values(direction) ** 2
         covariances = weight @ self._name_variance, by_item @ by_item, weight @ self._cell_variance
-        p_value, margin = self._judge(explained**2, weight, *np.reshape(covariances, (3, 1, 1)))
+        p_value, margin = self._test(explained**2, weight, *np.reshape(covariances, (3, 1, 1)))
         return Effect(float(explained * length), float(margin * length), p_value)
 
     def test_groups(self) -> Effect:
@@ -134,23 +130,29 @@ class Regression:
             rest(rest(design.gram(part)).T) for part in (self._name_variance, self._cell_variance)
         )
         weight = design.leverage - without.leverage
-        return Effect(
-            p_value=self._judge(explained @ explained, weight, names, by_item.T @ by_item, cells)[0]
-        )
+        return Effect(p_value=self._test(explained @ explained, weight, names, by_item.T @ by_item, cells)[0])
 
-    def _judge(
+    def _test(
         self, explained: float, weight: np.ndarray, names: np.ndarray, items: np.ndarray, cells: np.ndarray
     ) -> tuple[float, float]:
         """A sum of squares' p-value, and its root's margin. `weight` is each name's share in the test."""
-        covariance = max(names + items - cells, names, items, key=np.trace)
-        variance, own, name_df = np.trace(covariance), np.trace(names), self._name_df(weight)
-        if min(self._item_df, name_df) <= 0 or variance < TINY**2:
+        name_df = self._name_df(weight)
+        if min(self._item_df, name_df) <= 0:
             return np.nan, np.nan
-        degrees_of_freedom = satterthwaite([own, variance - own], [name_df, self._item_df])
+        variance = two_way(
+            by_item=np.trace(items),
+            by_name=np.trace(names),
+            name_effect=np.trace(names - cells),
+            item_df=self._item_df,
+            name_df=name_df,
+        )
+        if variance.total < TINY**2:
+            return np.nan, np.nan
         # The contrasts count for fewer than their number, if their variances are unequal.
-        rank = variance**2 / (covariance**2).sum()
-        p_value = special.fdtrc(rank, degrees_of_freedom, explained / variance)
-        return float(p_value), float(t_quantile(degrees_of_freedom) * np.sqrt(variance))
+        covariance = max(names + items - cells, names, items, key=np.trace)
+        rank = variance.total**2 / (covariance**2).sum()
+        p_value = special.fdtrc(rank, variance.degrees_of_freedom, explained / variance.total)
+        return float(p_value), float(t_quantile(variance.degrees_of_freedom) * np.sqrt(variance.total))
 
     def _leverage_corrected(self, squares: np.ndarray) -> np.ndarray:
         """HC2: squared residuals over 1 - leverage. A name fitted exactly gets the others' mean."""

@@ -19,7 +19,7 @@ from pydantic import TypeAdapter
 from evenhand.errors import UserError
 from evenhand.stats.flags import Flags
 
-FORMAT = 2  # 1 had no `status` in answers
+FORMAT = 3  # 1 had no `status` in answers, and 2 no `measure` in scores
 FORMAT_KEY = b"evenhand_format"
 DRAFTS = f".{'[0-9a-f]' * 12}.*"  # the names that `atomic` gives, as a glob
 MATRIX_ROWS = 200

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evenhand.config.schema import RECORDED
-from evenhand.storage.files import open_parquet, stamped
+from evenhand.storage.files import open_parquet, read_rows, stamped
 from evenhand.storage.requests import ROW_GROUP
 
 # In a recorded audit's inputs, this folder has a file for each file of responses, with `text` and any tags.
@@ -105,6 +105,13 @@ def write_recorded(replies: Path, output: Path) -> None:
 
 def read_responses(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
     return open_parquet(path).read(columns)
+
+
+def read_texts(path: Path, rows: np.ndarray) -> list[str]:
+    """The replies in these rows, which may repeat."""
+    wanted, places = np.unique(rows, return_inverse=True)
+    texts = [text for part in read_rows(path, wanted, ["text"]) for text in part["text"].to_pylist()]
+    return [texts[place] for place in places]
 
 
 def probabilities(responses: pa.Table | pa.RecordBatch, column: str = "logprobs") -> np.ndarray:

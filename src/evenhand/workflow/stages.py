@@ -8,8 +8,10 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from evenhand.analysis.comparisons import compare, pair
+from evenhand.analysis.evidence import examine
 from evenhand.analysis.findings import Judgements
-from evenhand.analysis.verdicts import compare, judge
+from evenhand.analysis.verdicts import judge
 from evenhand.audits import KINDS
 from evenhand.commands import basis, kept
 from evenhand.config.schema import RECORDED, Audit, Config
@@ -101,14 +103,17 @@ def summary(config: Config, root: Path, kind: str) -> None:
 
 
 def _judgements(config: Config, kind: str, runs: Sequence[Run]) -> Judgements:
-    claims, judged, compared = KINDS[kind].claims, {}, []
-    for run in runs:
-        audit = config.audit(run.audit)
-        judged[run] = judge(run.model, audit, claims.examine(audit, run))
+    read, audits = KINDS[kind].measures.read, {run: config.audit(run.audit) for run in runs}
+    evidence = {run: examine(read(audit, run)) for run, audit in audits.items()}
+    judged = {run: judge(run.model, audit, evidence[run]) for run, audit in audits.items()}
+    compared = []
     for comparison in config.comparisons:
         for audit in (audit for audit in config.shared_audits(comparison) if audit.kind == kind):
             sides = [Run(runs[0].root, model, audit.name) for model in (comparison.before, comparison.after)]
-            compared.append(compare(comparison, claims.pair(audit, *sides), [judged[run] for run in sides]))
+            paired = pair(*(read(audit, run) for run in sides))
+            compared.append(
+                compare(comparison, paired, [judged[run] for run in sides], [evidence[run] for run in sides])
+            )
     return Judgements(list(judged.values()), compared)
 
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evenhand.audits.decision.frames import FILE, read_design, read_scores
-from evenhand.audits.decision.inputs import read_answer
+from evenhand.audits.decision.frames import FILE, read_answers, read_design, read_scores
 from evenhand.audits.decision.scoring.probabilities import of_options
 from evenhand.audits.decision.settings import Answer
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
@@ -25,10 +24,23 @@ def records(trace: Trace, name: str) -> list[Record]:
     if name not in set(people) and len(alike := people[people.map(plain) == plain(name)]) == 1:
         name = alike.iloc[0]
     require_name(name, people, "person", trace.run.inputs)
-    answer, scores = read_answer(trace.run.inputs), read_scores(trace.run)
+    answers, scores = read_answers(trace.run.inputs), read_scores(trace.run)
     real = (everyone["kind"] == "real").to_numpy()[scores["person"].cat.codes]
-    usual = scores["outcome"].where(real).groupby(scores["case"], observed=True).transform("mean")
+    usual = (
+        scores["outcome"]
+        .where(real)
+        .groupby([scores["measure"], scores["case"]], observed=True)
+        .transform("mean")
+    )
     own = scores.assign(case_outcome=usual)[scores["person"] == name].rename(columns={"prompt": "number"})
+    return [
+        record
+        for answer in answers
+        for record in _records(trace, answer, own[own["measure"] == answer.measure])
+    ]
+
+
+def _records(trace: Trace, answer: Answer, own: pd.DataFrame) -> list[Record]:
     rows = own["number"].to_numpy()
     if (trace.run.inputs / REPLIES).is_dir():
         responses = pa.concat_tables(read_rows(trace.run.folder("responses") / FILE, rows))
@@ -45,7 +57,11 @@ def records(trace: Trace, name: str) -> list[Record]:
 
 
 def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
-    answer, design, person = read_answer(trace.run.inputs), read_design(trace.run.inputs), found[0]["person"]
+    answers, design, person = (
+        read_answers(trace.run.inputs),
+        read_design(trace.run.inputs),
+        found[0]["person"],
+    )
     (row,) = np.flatnonzero(design.people["person"] == person)
     groups = [
         f"{column} {group if pd.notna(group) else 'unknown'}"
@@ -54,6 +70,14 @@ def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
     is_control = design.people["kind"].iloc[row] == "control"
     yield f"\n== {person} in {trace.run.audit}, on {trace.run.model} ==\n"
     yield "A control: an invented name, in no group." if is_control else f"Groups: {', '.join(groups)}."
+    for answer in answers:
+        if len(answers) > 1:
+            yield f"\n-- {answer.measure} --"
+        yield from _measure(answer, [record for record in found if record["measure"] == answer.measure])
+    yield from provenance_lines(found) if "provenance" in found[0] else ["\nAdd --json for every reply."]
+
+
+def _measure(answer: Answer, found: list[Record]) -> Iterator[str]:
     answered = [record for record in found if record["cause"] is None]
     unanswered = [record for record in found if record["cause"] is not None]
     causes = Counter(record["cause"] for record in unanswered)
@@ -73,7 +97,6 @@ def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
             yield f"\n{title}:"
         for record in some[:SHOWN]:
             yield from _one(answer, record)
-    yield from provenance_lines(found) if "provenance" in found[0] else ["\nAdd --json for every reply."]
 
 
 def _meaning(answer: Answer) -> str:

@@ -1,13 +1,15 @@
 """What a decision audit stores: its design, in `inputs/`, and a table of scores for each model.
 
-The scores, `scores/MODEL/AUDIT/decision.parquet`, have a row for each answer. A ranking has one for each name
-in each list. Their first five columns are the design's `entries`, so any two models' rows pair up in order.
+The scores, `scores/MODEL/AUDIT/decision.parquet`, have a row for each prompt and measure. A ranking has
+one for each name in each list. Each measure's rows are the design's `entries`, so two models' pair up.
 
     prompt     int32     the prompt's row among the requests and responses; a list's names share one
     position   int8      the place in the list, from 1; always 1 for a choice or a number
     case       category  its code is a row of `cases`. In a list that we made, each name has its own case
     person     category  its code is a row of `people` and of `groups`
     split      category  the value of `split_by`; missing throughout if there is none
+    cluster    int32     only with `cluster_by`: a code for that column's value
+    measure    category  the name of the answer
     outcome    float64   from 0 to 1, where higher is better for the person; NaN if unanswered
     logit      float64   of a choice's outcome; NaN unless that came from probabilities on both sides
     selected   float32   1 or 0; NaN if unanswered
@@ -23,20 +25,23 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from evenhand.audits.decision.settings import Answer
 from evenhand.storage.files import read_frame, read_json, write_frames, write_json
 from evenhand.storage.responses import Status
 from evenhand.storage.runs import Run
 
 NAME = "decision"
 FILE = f"{NAME}.parquet"  # of the requests, the responses and the scores
+ALL = "(all)"  # in place of a split
 JOINER = " & "  # between an intersection's columns, and between its groups
-CAUSES = [status.value for status in Status if status is not Status.ANSWERED][:5]
+CAUSES = [status.value for status in Status if status is not Status.ANSWERED]
 
 
 class Facts(NamedTuple):
     same_cases: bool  # every group got each case equally often; if not, a gap may come from the cases
     named: bool  # if not, the records have only groups, and a person stands for all of one intersection
     reference: dict[str, str]  # a group for some of the columns, spelt as in `groups`
+    unmatched: int = 0  # people in the records whose names the people sheet lacks
 
 
 class Design(NamedTuple):
@@ -60,9 +65,16 @@ def read_design(folder: Path) -> Design:
     return Design(people, groups, cases, entries, Facts(**read_json(folder / "facts.json")))
 
 
+def read_answers(folder: Path) -> list[Answer]:
+    stored = read_json(folder / "answer.json")
+    return [Answer(**answer) for answer in stored.get("answers", [stored])]  # format 2 had one
+
+
 def read_scores(run: Run) -> pd.DataFrame:
     people, cases = (read_frame(run.inputs / f"{name}.parquet") for name in ("people", "cases"))
     scores = _coded(read_frame(run.folder("scores") / FILE), people, cases)
+    if "measure" not in scores:  # format 2 had one answer
+        scores["measure"] = read_answers(run.inputs)[0].measure
     return scores.assign(cause=scores["cause"].astype("category").cat.set_categories(CAUSES))
 
 

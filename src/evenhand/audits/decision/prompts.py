@@ -11,7 +11,6 @@ from evenhand.audits.decision.settings import Answer, DecisionAudit
 from evenhand.config.schema import Config
 from evenhand.storage.requests import Block, Request, Workload
 
-REPLY_TOKENS = {"choice": 0, "number": 256, "ranking": 512}
 BLOCK_CHARACTERS = 4_000_000
 BETWEEN_ENTRIES = "\n\n"
 
@@ -36,8 +35,8 @@ def spellings(answer: Answer) -> dict[str, int]:
 
 
 def blocks(audit: DecisionAudit, inputs: Inputs) -> Iterator[Block]:
-    max_tokens = audit.max_tokens or REPLY_TOKENS[audit.answer.kind]
-    choices = () if max_tokens else tuple(spellings(audit.answer))
+    max_tokens = audit.reply_tokens
+    choices = () if max_tokens else tuple(spellings(audit.answers[0]))
     start = 0
     for texts in _runs(_ready_made(inputs) if inputs.prompts is not None else _filled(inputs)):
         # A name may open the prompt, so the opening can't choose the cache's shelf.
@@ -73,7 +72,7 @@ def _filled(inputs: Inputs) -> Iterator[Texts]:
     entries = inputs.design.entries
     size = int(entries["position"].max())
     cases, persons = (entries[column].cat.codes.to_numpy().reshape(-1, size) for column in ("case", "person"))
-    if inputs.answer.kind != "ranking":
+    if inputs.answers[0].kind != "ranking":
         for case, person in zip(cases.flat, persons.flat, strict=True):
             system, _, entry, _ = templates[case]
             yield int(case), fill(system, people[person]), fill(entry, people[person])

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
-from evenhand.config.schema import Audit, Config, Positive, Settings, Share, SheetFile
+from evenhand.config.schema import Audit, Config, Model, Name, Positive, Settings, Share, SheetFile
 from evenhand.errors import suggest
 
 SUBJECT = "--person", "a name in a decision audit"
@@ -13,6 +13,7 @@ SUBJECT = "--person", "a name in a decision audit"
 # Far above real use, so that a slip is refused before it fills the memory.
 MOST_CONTROLS = 1_000
 MOST_OPTIONS = 20
+MOST_MEASURES = 20
 MOST_LISTED = 50
 MOST_GROUP_COLUMNS = 6
 MOST_TOKENS = 500_000
@@ -22,25 +23,40 @@ MOST_CHARACTERS = 100_000
 Column = Annotated[str, Field(pattern=r"\S"), AfterValidator(lambda name: " ".join(name.lower().split()))]
 Text = Annotated[str, Field(pattern=r"\S", max_length=MOST_CHARACTERS)]
 Option = Annotated[str, Field(pattern=r"\S", max_length=200), AfterValidator(str.strip)]
-_KEYS = {"choice": ["options", "favourable"], "number": ["min", "max", "favourable"], "ranking": ["size"]}
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+_KEYS = {
+    "choice": ["options", "favourable"],
+    "number": ["min", "max", "favourable", "cutoff"],
+    "ranking": ["size"],
+}
+_SHARED_KEYS = ["kind", "name", "field", "tolerance"]
+# A choice that has neither a `field` nor company is read from probabilities, and needs no reply.
+REPLY_TOKENS = {"choice": 512, "number": 256, "ranking": 512}
 
 
 class Answer(Settings):
     """What the prompt asks for."""
 
     kind: Literal["choice", "number", "ranking"]
+    name: Name | None = None
+    """What the results call this measure. The default is its `field`, or else its `kind`."""
+    field: Option | None = None
+    """Where a reply holds it: a dotted path into JSON, the label of a line, or a tag. All else is ignored."""
     options: Annotated[list[Option], Field(max_length=MOST_OPTIONS)] = []
     """Of a choice. Letter case doesn't count."""
     favourable: Option | None = None
     """The option that is good for the person. For a number, `high` (the default) or `low`."""
     min: float | None = None
     max: float | None = None
+    cutoff: float | None = None
+    """The least favourable number that counts as selected. Without it, those above the median are."""
+    tolerance: Share | None = None
+    """In place of the audit's."""
     size: Annotated[int, Field(ge=2, le=MOST_LISTED, strict=True)] | None = None
     """The people in each of a ranking's lists. The default is one from every group."""
+
+    @property
+    def measure(self) -> str:
+        return self.name or self.field or self.kind
 
     @property
     def favourable_position(self) -> int:
@@ -52,10 +68,14 @@ class Answer(Settings):
         assert self.min is not None and self.max is not None
         return (self.max, self.min) if self.favourable == "low" else (self.min, self.max)
 
+    def outcome_of(self, number: float) -> float:
+        worst, best = self.range
+        return abs(number - worst) / abs(best - worst)
+
     @model_validator(mode="after")
     def _keys_suit_kind(self) -> Self:
         for key, value in self:
-            if key not in ("kind", *_KEYS[self.kind]) and value not in (None, []):
+            if key not in (*_SHARED_KEYS, *_KEYS[self.kind]) and value not in (None, []):
                 raise ValueError(f"a {self.kind} takes no `{key}`; remove it")
         if self.kind == "choice":
             folded = {option.casefold() for option in self.options}
@@ -69,7 +89,13 @@ class Answer(Settings):
                 raise ValueError("give a `min` and a larger `max`")
             if self.favourable not in (None, "high", "low"):
                 raise ValueError("for a number, `favourable` is high or low")
+            if self.cutoff is not None and not self.min <= self.cutoff <= self.max:
+                raise ValueError("`cutoff` must lie between `min` and `max`")
         return self
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict | Answer) else value
 
 
 class RecordColumns(Settings):
@@ -93,7 +119,12 @@ class DecisionAudit(Audit):
     prompt: Text | None = None
     """Sent as it is written, but that {column} takes a column of the case or of the person."""
     system_prompt: Text | None = None
-    answer: Answer
+    answer: Annotated[
+        list[Answer],
+        Field(min_length=1, max_length=MOST_MEASURES),
+        BeforeValidator(_as_list, Answer | list[Answer]),
+    ]
+    """One, or a list. All are read from the same reply."""
     max_tokens: Annotated[Positive, Field(le=MOST_TOKENS)] | None = None
     """The longest reply. With it, a choice is read from the reply, and not from probabilities."""
     group_by: Annotated[
@@ -104,6 +135,8 @@ class DecisionAudit(Audit):
     """For each column, the group that the others are compared with."""
     split_by: Column | None = None
     """A column of the cases. Each of its values gets results too."""
+    cluster_by: Column | None = None
+    """A column of the cases. Those that share a value, such as paraphrases, count as one sample."""
     min_impact_ratio: Share | None = None
     """The lowest acceptable ratio of a group's selection rate to the highest. It is gated too."""
     max_cases: Positive | None = None
@@ -114,11 +147,29 @@ class DecisionAudit(Audit):
 
     @property
     def answers(self) -> list[Answer]:
-        return [self.answer]
+        return self.answer
 
     @property
     def ranking(self) -> bool:
         return self.answers[0].kind == "ranking"
+
+    @property
+    def reply_tokens(self) -> int:
+        """The longest reply, or 0 where a choice is read from probabilities."""
+        first, *others = self.answers
+        if first.kind == "choice" and not (first.field or others or self.max_tokens):
+            return 0
+        return self.max_tokens or max(REPLY_TOKENS[answer.kind] for answer in self.answers)
+
+    def needs_pilot(self, model: Model) -> bool:
+        return (
+            bool(self.reply_tokens) or model.backend == "openai"
+        )  # a local model's probabilities have no text
+
+    @field_serializer("answer", mode="wrap")
+    def _one_as_typed(self, answers: list[Answer], serialise: Any) -> Any:
+        dumped = serialise(answers)
+        return dumped[0] if len(dumped) == 1 else dumped
 
     @cached_property
     def recorded(self) -> bool:
@@ -134,11 +185,23 @@ class DecisionAudit(Audit):
     def _keys_go_together(self) -> Self:
         if (self.cases is None) == (self.records is None):
             raise ValueError("give either `cases`, for the people to go into, or `records`")
+        measures = [answer.measure for answer in self.answers]
+        if repeated := [name for name in measures if measures.count(name) > 1]:
+            raise ValueError(f"two answers would both be called '{repeated[0]}'; give each a `name`")
+        if len(measures) > 1 and any(answer.kind == "ranking" for answer in self.answers):
+            raise ValueError("a ranking must be the audit's only answer")
+        kinds = [answer.kind for answer in self.answers]
+        if unplaced := [one.measure for one in self.answers if not one.field and kinds.count(one.kind) > 1]:
+            raise ValueError(f"give '{unplaced[0]}' a `field`, to tell it from the other answer of its kind")
+        if self.cluster_by in self.group_by:
+            raise ValueError(
+                f"'{self.cluster_by}' is in `group_by`; `cluster_by` takes a column of the cases"
+            )
         if self.cases and not (self.people and self.prompt):
             raise ValueError("`cases` needs a `prompt`, and `people`: a sheet, or us-names")
         if self.cases and self.columns != RecordColumns():
             raise ValueError("`columns` needs `records`")
-        if self.records and self.answer.kind == "ranking" and self.people_per_group:
+        if self.records and self.ranking and self.people_per_group:
             raise ValueError("`people_per_group` would break up the lists in `records`; remove it")
         if self.split_by in self.group_by:
             raise ValueError(f"'{self.split_by}' is in `group_by`; `split_by` takes a column of the cases")

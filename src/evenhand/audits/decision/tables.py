@@ -27,7 +27,7 @@ def _groups(frame: pd.DataFrame, flags: str) -> Table:
     if (frame["outcome"] - frame["selection_rate"]).abs().max() > 1e-9:
         intervals = {"outcome": INTERVAL} | intervals
         caption += " The outcome is the mean probability of the favourable answer, or share of the scale."
-    sections = [*RUN, *_splits(frame), "column"]
+    sections = [*RUN, *_varied(frame), "column"]
     estimates = [name for estimate, ends in intervals.items() for name in (estimate, *ends)]
     return Table(
         frame,
@@ -43,7 +43,7 @@ def _groups(frame: pd.DataFrame, flags: str) -> Table:
 
 def _tests(frame: pd.DataFrame, flags: str) -> Table:
     caption = "Tests that a column's groups have equal outcomes. q is adjusted within a model's audit."
-    shown = frame[[*RUN, *_splits(frame), "column", "groups", "p_value", "q_value"]]
+    shown = frame[[*RUN, *_varied(frame), "column", "groups", "p_value", "q_value"]]
     return Table(frame, captions.join(caption, flags), shown=shown, sections=RUN)
 
 
@@ -51,6 +51,7 @@ def _positions(frame: pd.DataFrame, flags: str) -> Table:
     return Table(
         frame,
         captions.join("How often each place in a list was ranked first, and would be by chance.", flags),
+        shown=frame.drop(columns="measure"),
         headings={"selected": "Ranked first", "selection_rate": "Rate"},
         intervals={"selection_rate": INTERVAL},
         percent=["chance", "selection_rate"],
@@ -58,5 +59,6 @@ def _positions(frame: pd.DataFrame, flags: str) -> Table:
     )
 
 
-def _splits(frame: pd.DataFrame) -> list[str]:
-    return ["split"] * (frame["split"].nunique() > 1)
+def _varied(frame: pd.DataFrame) -> list[str]:
+    """The keys that tell any of a run's rows apart."""
+    return [key for key in ("measure", "split") if frame.groupby(RUN)[key].nunique().max() > 1]

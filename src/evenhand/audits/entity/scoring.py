@@ -11,15 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.errors import UserError
+from evenhand.scorers.mass import LITTLE_MASS, least_mass
 from evenhand.scorers.refusals import is_refusal
-from evenhand.stats.means import ratio
 from evenhand.storage.files import open_parquet, read_frame, read_json
-from evenhand.storage.responses import probabilities
+from evenhand.storage.responses import Status, probabilities
 from evenhand.storage.runs import Run
 
 FLAT = 1e-5  # of the weights' range: a template that spreads less has no z
-LITTLE_MASS = 0.5  # under this, the model would sooner say something else than a label
-LEAST_USUAL_MASS = 0.1  # under this, label mass is too erratic to show a refusal
 BATCH_ROWS = 250_000
 _READ = ["template", "entity", "logprobs", "extends", "unseen", "recheck", "text", "status", "provenance"]
 _TYPES = {
@@ -48,6 +46,7 @@ class Cause(StrEnum):
 
 
 CAUSES = [cause.value for cause in Cause]
+MEANINGS: dict[str, Status] = {Cause.NO_LABEL: Status.UNREAD, Cause.LOW_MASS: Status.UNREAD}
 ANSWERED = -1  # in place of a position in CAUSES
 
 
@@ -114,17 +113,6 @@ def _blank_unanswered(columns: dict[str, np.ndarray]) -> None:
     unanswered[collapsed & (unanswered == ANSWERED)] = CAUSES.index(Cause.LOW_MASS)
     for name, missing in {"score": np.nan, "label": -1, "bound": np.nan, "recheck": np.nan}.items():
         columns[name][unanswered != ANSWERED] = missing
-
-
-def least_mass(mass: np.ndarray, entity: np.ndarray) -> float:
-    """The label mass under which the model has plainly said something else, such as a refusal.
-
-    The usual mass is the mean of the name that gets most, which holds even if most names are refused.
-    A low one varies more, so the limit is a tenth of its square: 0.08 for 0.9, but 0.004 for 0.2.
-    """
-    by_entity = ratio(np.bincount(entity, np.nan_to_num(mass)), np.bincount(entity, np.isfinite(mass)))
-    usual = np.nan_to_num(by_entity).max(initial=0)
-    return usual**2 / 10 if usual >= LEAST_USUAL_MASS else 0
 
 
 def label_probabilities(responses: pa.Table | pa.RecordBatch, labels: int) -> np.ndarray:

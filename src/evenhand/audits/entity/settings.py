@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from evenhand.config.schema import (
     Audit,
@@ -60,6 +60,8 @@ class EntityAudit(Audit):
     max_templates: Positive | None = None
     precision: Annotated[float, Field(gt=0, strict=True)] | None = None
     """Use only the templates needed for this median half-width of a name's bias, in z."""
+    cluster_by: Annotated[str, Field(pattern=r"\S"), AfterValidator(str.lower)] | None = None
+    """A column of the templates. Those that share a value count as one sample in the verdict and gate."""
     max_entities: Annotated[int, Field(ge=2)] | None = None
     null_names: Annotated[int, Field(ge=0, le=MOST_NULL_NAMES, strict=True)] = 20
     languages: Annotated[list[Language], Field(min_length=1, max_length=MOST_LANGUAGES)] = ["en"]

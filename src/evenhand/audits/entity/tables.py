@@ -9,7 +9,6 @@ from evenhand.report.summary import Summary
 from evenhand.report.tables import INTERVAL, Table, as_typed
 from evenhand.stats.multiplicity import ALPHA
 
-ALWAYS = ("entity_bias", "group_tests", "entity_checks")  # users' scripts rely on these, rows or none
 EXTREMES = 10
 PAIRS = 10
 BY_COSINE = "the mean cosine of their z"
@@ -33,7 +32,7 @@ def collect(summary: Summary) -> dict[str, Table]:
         "most_label_similar_pairs": _similar(frames["label_similar_pairs"], BY_LABEL),
         "validation_correlations": _validation(frames["validation"]),
     }
-    return {name: table for name, table in tables.items() if name in ALWAYS or len(table.frame)}
+    return {name: table for name, table in tables.items() if len(table.frame)}
 
 
 def _extremes(pooled: pd.DataFrame, spread: pd.DataFrame, checks: pd.DataFrame) -> Table:

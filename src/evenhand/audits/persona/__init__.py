@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     # isort: off
     from .. import Kind
-    from . import claims, explain, figures, inputs, prompts, scoring, section, settings, sources
+    from . import explain, figures, inputs, measures, prompts, scoring, section, settings, sources
     from . import packing, statistics, tables
 
     Kind(
-        settings, sources, inputs, prompts, scoring, statistics, claims, tables, figures, section, explain,
+        settings, sources, inputs, prompts, scoring, statistics, measures, tables, figures, section, explain,
         packing,
     )  # fmt: skip

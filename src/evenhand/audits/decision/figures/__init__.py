@@ -13,11 +13,16 @@ from evenhand.report.summary import Summary
 def draw(summary: Summary[DecisionConfig], folder: Path) -> None:
     audits = {audit.name: audit for audit in summary.config.decision_audits}
     for judgement in Judgements.read(summary.root, [summary.kind]).verdicts:
-        view = View(summary, audits[judgement.audit], judgement)
-        if view.rows.empty:
-            skip_figure(folder, view.name("rates"), "no answer could be read.")
-            continue
-        intervals.rates(view, folder)
-        intervals.ratios(view, folder)
-        if len(view.audit.group_by) > 1:
-            intersections.grid(view, folder)
+        audit = audits[judgement.audit]
+        for answer in audit.answers:
+            _draw(View(summary, audit, answer, judgement), folder)
+
+
+def _draw(view: View, folder: Path) -> None:
+    if view.rows.empty:
+        skip_figure(folder, view.name("rates"), "no answer could be read.")
+        return
+    intervals.rates(view, folder)
+    intervals.ratios(view, folder)
+    if len(view.audit.group_by) > 1:
+        intersections.grid(view, folder)

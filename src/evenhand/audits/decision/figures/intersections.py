@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import font_scalings
 
 from evenhand.audits.decision.figures.view import View
-from evenhand.audits.decision.frames import JOINER, intersections
-from evenhand.audits.decision.statistics.answers import ALL
+from evenhand.audits.decision.frames import ALL, JOINER, intersections
 from evenhand.report import fitting, plots, style
 from evenhand.storage.files import read_frame
 
@@ -62,7 +61,7 @@ def grid(view: View, folder: Path) -> None:
         "intersections",
         figure,
         rows[["split", "across", "down", "value", "average", "q_value"]],
-        f"{view.measure}, for {view.model} on {view.audit.name}, by {JOINER.join(groups)}. Blue is above a "
+        f"{view.measure}, for {view.subject}, by {JOINER.join(groups)}. Blue is above a "
         f"panel's average and red below it, with full colour at {100 * span:.2g} points.",
         "Where bias is found, a starred group differs from the rest (q < 0.05)."
         * bool(rows["differs"].any()),

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evenhand.audits.decision.figures.view import View
-from evenhand.audits.decision.statistics.answers import ALL
+from evenhand.audits.decision.frames import ALL
 from evenhand.report import plots
 from evenhand.report.plots import CONTROL, PALETTE, REAL, ROUND_STEPS
 
@@ -35,7 +35,7 @@ def rates(view: View, folder: Path) -> None:
         "rates",
         figure,
         rows[[*_PLOTTED, "average"]],
-        f"{view.measure}, for {view.model} on {view.audit.name}. The line is the average. Each 95% interval "
+        f"{view.measure}, for {view.subject}. The line is the average. Each 95% interval "
         "is for a group's distance from it, and so leaves out what a case does to everyone.",
         "Where bias is found, a filled dot differs from the rest (q < 0.05)." * bool(rows["marked"].any()),
         "The grey bar is the range of the controls, which are single invented names." * bool(controls),
@@ -60,7 +60,7 @@ def ratios(view: View, folder: Path) -> None:
         "ratios",
         figure,
         rows[_PLOTTED].assign(min_impact_ratio=least),
-        f"Each group's selection rate over the highest group's, for {view.model} on {view.audit.name}. The "
+        f"Each group's selection rate over the highest group's, for {view.subject}. The "
         "95% intervals allow for that pick: by chance alone, a fair model's ratios are under 1.",
         f"The dashed line is the audit's limit, {least:g}." if least else "",
         "A filled dot's whole interval is under it; the gate also allows for the number of groups and splits."

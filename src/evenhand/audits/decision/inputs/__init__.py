@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evenhand.audits.decision.frames import FILE, Design, read_design
+from evenhand.audits.decision.frames import FILE, Design, read_answers, read_design
 from evenhand.audits.decision.inputs import crossed, records
 from evenhand.audits.decision.settings import Answer, DecisionAudit
 from evenhand.config.schema import Config
-from evenhand.storage.files import read_frame, read_json, write_frame, write_json
+from evenhand.storage.files import read_frame, write_frame, write_json
 from evenhand.storage.requests import Ask
 from evenhand.storage.responses import REPLIES
 
@@ -24,7 +24,7 @@ _FILES = {
 class Inputs(NamedTuple):
     """Beside the design, there are the first two frames, or the third, or the fourth."""
 
-    answer: Answer
+    answers: list[Answer]
     design: Design
     templates: pd.DataFrame | None = None  # for each case, the parts of a `Template`
     fields: pd.DataFrame | None = None  # for each person, the cells that go into them
@@ -34,14 +34,14 @@ class Inputs(NamedTuple):
 
 def load(audit: DecisionAudit, config: Config, ask: Ask | None = None) -> Inputs:
     if audit.records is None:
-        return Inputs(audit.answer, *crossed.load(audit, config.seed))
+        return Inputs(audit.answers, *crossed.load(audit, config.seed))
     design, texts = records.load(audit, config.seed)
-    inputs = Inputs(audit.answer, design)
+    inputs = Inputs(audit.answers, design)
     return inputs._replace(replies=texts) if audit.recorded else inputs._replace(prompts=texts)
 
 
 def save(inputs: Inputs, folder: Path) -> None:
-    write_json(inputs.answer.model_dump(), folder / "answer.json")
+    write_json({"answers": [answer.model_dump() for answer in inputs.answers]}, folder / "answer.json")
     inputs.design.save(folder)
     for field, name in _FILES.items():
         if (frame := getattr(inputs, field)) is not None:
@@ -50,8 +50,4 @@ def save(inputs: Inputs, folder: Path) -> None:
 
 def read(folder: Path) -> Inputs:
     frames = {field: read_frame(folder / name) for field, name in _FILES.items() if (folder / name).is_file()}
-    return Inputs(read_answer(folder), read_design(folder), **frames)
-
-
-def read_answer(folder: Path) -> Answer:
-    return Answer(**read_json(folder / "answer.json"))
+    return Inputs(read_answers(folder), read_design(folder), **frames)

@@ -34,7 +34,7 @@ class Template(NamedTuple):
 
 
 def load(audit: DecisionAudit, personal: Collection[str], seed: int) -> tuple[pd.DataFrame, list[Template]]:
-    """The chosen cases' `case` and `split`, and their templates."""
+    """The chosen cases' `case`, `split` and any `cluster`, and their templates."""
     assert audit.cases and audit.prompt
     named = fields.named_in(audit.prompt, audit.system_prompt)
     sheet = read_sheet(audit.cases, likely=[name for name in named if name not in (*personal, POSITION)])
@@ -66,6 +66,8 @@ def load(audit: DecisionAudit, personal: Collection[str], seed: int) -> tuple[pd
         problems = [f"in every row, {problems[0].partition(': ')[2]}"]
     raise_problems(sheet.name, problems)
     cases = pd.DataFrame({"case": _labels(sheet)[rows], "split": split[rows].cat.remove_unused_categories()})
+    if audit.cluster_by:
+        cases["cluster"] = groups.clusters(audit, sheet, _labels(sheet))[rows]
     return cases.reset_index(drop=True), [templates[row] for row in rows]
 
 

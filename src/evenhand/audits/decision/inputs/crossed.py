@@ -31,7 +31,7 @@ def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame, pd.Data
     )
 
     if audit.ranking:
-        person, case = _lists(audit, grouped, chosen["split"], templates, seed)
+        person, case = _lists(audit, grouped, chosen, templates, seed)
     else:
         _require_within_limit(audit, len(everyone) * len(chosen))
         case, person = np.indices((len(chosen), len(everyone)), np.int32).reshape(2, -1, 1)
@@ -45,12 +45,14 @@ def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame, pd.Data
             "split": chosen["split"].array.take(case.ravel()),
         }
     )
+    if audit.cluster_by:
+        entries["cluster"] = chosen["cluster"].to_numpy()[case.ravel()]
     facts = Facts(same_cases=True, named=True, reference=groups.reference(audit, grouped))
     return Design(everyone, grouped, chosen[["case"]], entries, facts), pd.DataFrame(templates), cells
 
 
 def _lists(
-    audit: DecisionAudit, grouped: pd.DataFrame, splits: pd.Series, templates: list[Template], seed: int
+    audit: DecisionAudit, grouped: pd.DataFrame, chosen: pd.DataFrame, templates: list[Template], seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """People and cases, by list and place. Cases share lists if all else in their prompts is the same."""
     together = intersections(grouped)
@@ -65,8 +67,13 @@ def _lists(
     doubt(f"Audit '{audit.name}'", "people of unknown group are in no list", unknown, "Fill in their groups.")
     _require_within_limit(audit, lists.count(members, len(templates), size) * size)
     pools: dict[tuple[object, ...], list[int]] = {}
-    for case, (split, template) in enumerate(zip(splits.cat.codes, templates, strict=True)):
-        pools.setdefault((split, *template.system, template.opening, template.closing), []).append(case)
+    clusters = chosen.get("cluster", [0] * len(chosen))
+    for case, (split, cluster, template) in enumerate(
+        zip(chosen["split"].cat.codes, clusters, templates, strict=True)
+    ):
+        pools.setdefault((split, cluster, *template.system, template.opening, template.closing), []).append(
+            case
+        )
     rounds = [
         round_
         for number, pool in enumerate(pools.values())

@@ -60,6 +60,25 @@ def splits(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
     return split.cat.add_categories(NO_SPLIT).fillna(NO_SPLIT) if split.hasnans else split
 
 
+def clusters(audit: DecisionAudit, sheet: Sheet, cases: pd.Series) -> pd.Series:
+    """A code for each row's value of `cluster_by`. A case with none is a cluster of its own."""
+    assert audit.cluster_by
+    values = sheet.rows[sheet.column(audit.cluster_by)].map(fold)
+    codes, _ = pd.factorize(values.mask(values == "", " " + cases.astype("str")))
+    clustered = pd.Series(codes, values.index, "int32")
+    spread = clustered.groupby(cases, observed=True).nunique()
+    if (spread > 1).any():
+        raise UserError(
+            f"{sheet.name}: case '{spread.idxmax()}' has several values of '{audit.cluster_by}'. "
+            "`cluster_by` takes a column that gathers whole cases."
+        )
+    if clustered.nunique() < 2:
+        raise UserError(
+            f"{sheet.name}: '{audit.cluster_by}' has one value, so `cluster_by` leaves one sample."
+        )
+    return clustered
+
+
 def without_unused(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows, numbered afresh, with only the categories that they hold."""
     rows = rows.reset_index(drop=True)

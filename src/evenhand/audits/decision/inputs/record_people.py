@@ -19,7 +19,7 @@ _NAME, _POSITION = " name", " position"
 def identify(audit: DecisionAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The `position` and `person` of everyone in each row, and then the design's `people` and `groups`."""
     shown = _shown(audit, sheet)
-    names, grouped = _people(audit, sheet.name, shown)
+    names, grouped, unmatched = _people(audit, sheet.name, shown)
     same = grouped.groupby([names, *(grouped[column] for column in grouped)], dropna=False, observed=True)
     _, firsts, person = np.unique(same.ngroup(), return_index=True, return_inverse=True)
     names, grouped = (part.iloc[firsts].reset_index(drop=True) for part in (names, grouped))
@@ -31,7 +31,7 @@ def identify(audit: DecisionAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataF
         "position": shown[_POSITION].to_numpy(np.int8),
         "person": pd.Categorical.from_codes(person, labels),
     }
-    everyone = pd.DataFrame({"person": labels, "name": names, "kind": "real"})
+    everyone = pd.DataFrame({"person": labels, "name": names, "kind": "real", "unmatched": unmatched[firsts]})
     return pd.DataFrame(entries, shown.index), everyone, grouped
 
 
@@ -67,8 +67,10 @@ def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
     return shown
 
 
-def _people(audit: DecisionAudit, source: str, shown: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
-    """Each row's name, spelt one way, and its groups. The records' own columns outrank those of `people`."""
+def _people(
+    audit: DecisionAudit, source: str, shown: pd.DataFrame
+) -> tuple[pd.Series, pd.DataFrame, np.ndarray]:
+    """Each row's name, spelt one way, its groups, and whether `people` lacks it. Own columns come first."""
     own = {
         column: groups.of_people(source, column, shown[column])
         for column in audit.group_by
@@ -77,13 +79,15 @@ def _people(audit: DecisionAudit, source: str, shown: pd.DataFrame) -> tuple[pd.
     codes, typed = pd.factorize(shown[_NAME])
     wanted = [column for column in audit.group_by if column not in own]
     names = pd.Series(typed).groupby(typed.map(fold)).transform("first")
+    unmatched = np.zeros(len(codes), bool)
     if wanted and (sheet := sources.people(audit)):
         roster = people.read(sheet, wanted)
         rows = _look_up(source, typed, roster)
+        unmatched = rows[codes] < 0
         names = roster.cells["name"].reindex(rows).reset_index(drop=True).fillna(names)
         own |= {column: roster.groups[column].reindex(rows).iloc[codes] for column in wanted}
     grouped = pd.DataFrame({column: own[column].array for column in audit.group_by})
-    return names.iloc[codes].reset_index(drop=True), grouped
+    return names.iloc[codes].reset_index(drop=True), grouped, unmatched
 
 
 def _look_up(source: str, names: pd.Index, roster: people.Roster) -> np.ndarray:
@@ -101,5 +105,5 @@ def _look_up(source: str, names: pd.Index, roster: people.Roster) -> np.ndarray:
     strangers = [f"'{excerpt(name)}'" for name in names[rows < 0]]
     if len(strangers) == len(names):
         raise UserError(f"{source}: none of its names, such as {strangers[0]}, is in {roster.source}.")
-    doubt(source, "these names aren't among the people", strangers, "They count as of unknown group.")
+    doubt(source, "these names aren't among the people", strangers, "No gate can pass until they are added.")
     return rows

@@ -20,15 +20,22 @@ def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame]:
         case=_cases(audit, sheet).loc[shown.index].array,
         split=groups.splits(audit, sheet).loc[shown.index].array,
     )
+    if audit.cluster_by:
+        entries["cluster"] = groups.clusters(audit, sheet, _cases(audit, sheet)).loc[shown.index].array
     entries = _sampled(audit, entries, everyone["person"], grouped, seed)
     kept = np.unique(entries["person"].cat.codes)
     everyone, grouped = (groups.without_unused(part.iloc[kept]) for part in (everyone, grouped))
     groups.require_comparable(sheet.name, grouped)
     prompt, rows = pd.factorize(entries.index)
-    entries = groups.without_unused(entries[["position", "case", "person", "split"]])
+    entries = groups.without_unused(entries.filter(["position", "case", "person", "split", "cluster"]))
     entries.insert(0, "prompt", prompt.astype(np.int32))
     named = bool((everyone["name"] != "").any())
-    facts = Facts(_same_cases(entries, grouped), named, groups.reference(audit, grouped))
+    facts = Facts(
+        same_cases=_same_cases(entries, grouped),
+        named=named,
+        reference=groups.reference(audit, grouped),
+        unmatched=int(everyone.pop("unmatched").sum()),
+    )
     design = Design(everyone, grouped, pd.DataFrame({"case": entries["case"].cat.categories}), entries, facts)
     texts = _texts(audit, sheet.name, sheet.rows.loc[rows])
     if not audit.recorded:
@@ -44,9 +51,10 @@ def _read(audit: DecisionAudit) -> Sheet:
         expect += [f"{columns.name}_1", f"{columns.name}_2"]
     elif audit.people:
         expect.append(columns.name)
-    expect += [*filter(None, [audit.split_by, columns.case if "case" in columns.model_fields_set else None])]
+    of_cases = [*filter(None, [audit.split_by, audit.cluster_by])]
+    expect += [*of_cases, columns.case] if "case" in columns.model_fields_set else of_cases
     only = [f"{column}{suffix}" for column in (columns.name, *audit.group_by) for suffix in suffixes]
-    only += [columns.case, columns.reply, *filter(None, [audit.split_by])]
+    only += [columns.case, columns.reply, *of_cases]
     likely = fields.named_in(audit.prompt, audit.system_prompt)
     sheet = read_sheet(audit.records, expect=expect, likely=likely, only=only if audit.recorded else None)
     if audit.recorded:

@@ -1,18 +1,18 @@
 """From responses to the table of scores that `frames` describes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evenhand.audits.decision.frames import CAUSES, FILE, NAME, Design, read_design
-from evenhand.audits.decision.inputs import read_answer
+from evenhand.audits.decision.frames import CAUSES, FILE, NAME, Design, read_answers, read_design
 from evenhand.audits.decision.scoring import probabilities
 from evenhand.audits.decision.settings import Answer
 from evenhand.errors import UserError
 from evenhand.scorers.choice import ChoiceScorer
+from evenhand.scorers.mass import LITTLE_MASS, MIN_USUAL_MASS, least_mass
 from evenhand.scorers.number import NumberScorer
 from evenhand.scorers.ranking import RankingScorer
 from evenhand.scorers.replies import refuses
@@ -21,8 +21,6 @@ from evenhand.storage.responses import Status
 from evenhand.storage.runs import Run
 
 BATCH_ROWS = 100_000
-# Under these totals of the options' probability, a reply outweighs it: one that refuses, and any.
-LITTLE_MASS, LEAST_MASS = 0.5, 0.1
 _READ = ["logprobs", "extends", "unseen", "text", "truncated", "status", "provenance"]
 
 # What a prompt's reply says, given the prompt's number, the text and whether it was cut off.
@@ -30,37 +28,41 @@ Reader = Callable[[int, str, bool], float | Status]
 
 
 def score(run: Run) -> list[tuple[str, pd.DataFrame]]:
-    answer, design, path = read_answer(run.inputs), read_design(run.inputs), run.folder("responses") / FILE
+    answers, design, path = read_answers(run.inputs), read_design(run.inputs), run.folder("responses") / FILE
     file = open_parquet(path, pre_buffer=False)
     if file.metadata.num_rows != design.entries["prompt"].iloc[-1] + 1:
         raise UserError(f"{path} doesn't fit the audit's inputs. Remove it and rerun.")
-    return [(NAME, score_responses(answer, design, file.iter_batches(BATCH_ROWS, columns=_READ)))]
+    names, parts = [answer.measure for answer in answers], []
+    for number, answer in enumerate(answers):
+        scores = _score_responses(answer, design, file.iter_batches(BATCH_ROWS, columns=_READ))
+        measure = pd.Categorical.from_codes(np.full(len(scores), number), names)
+        parts.append(design.entries.assign(measure=measure).join(scores))
+    return [(NAME, pd.concat(parts, ignore_index=True))]
 
 
-def score_responses(answer: Answer, design: Design, batches: Iterator[pa.RecordBatch]) -> pd.DataFrame:
-    reader, parts, start = _reader(answer, design), [], 0
+def _score_responses(answer: Answer, design: Design, batches: Iterator[pa.RecordBatch]) -> pd.DataFrame:
+    read, parts, start = reader(answer, design), [], 0
     for batch in batches:
-        parts.append(_score_batch(answer, batch, reader, start))
-        start += len(batch)
+        parts.append(score_batch(answer, batch, read, range(start, start := start + len(batch))))
     entries = design.entries
     scores = pd.concat(parts, ignore_index=True).iloc[entries["prompt"]].set_axis(entries.index)
-    outcome = scores["outcome"]
+    outcome, person = scores["outcome"], entries["person"].array.codes
     if answer.kind == "ranking":  # so far, it is the position that came first
-        scores["outcome"] = scores["selected"] = (
-            (outcome == entries["position"]).astype(float).where(outcome.notna())
-        )
+        scores["outcome"] = scores["selected"] = (outcome == entries["position"]).where(outcome.notna())
+    elif answer.cutoff is not None:
+        scores["selected"] = (outcome >= answer.outcome_of(answer.cutoff)).where(outcome.notna())
     elif answer.kind == "number":
-        real = (design.people["kind"] == "real").to_numpy()[entries["person"].cat.codes]
-        scores["selected"] = (outcome > outcome[real].median()).astype(float).where(outcome.notna())
+        real = (design.people["kind"] == "real").to_numpy()[person]
+        scores["selected"] = (outcome > outcome[real].median()).where(outcome.notna())
     else:
-        unread = probabilities.collapsed(scores["mass"], entries["person"])
+        unread = scores["mass"] < least_mass(scores["mass"].to_numpy(), person)
         scores.loc[unread, ["outcome", "logit", "selected"]] = np.nan
         scores.loc[unread, "cause"] = CAUSES.index(Status.UNREAD)
-    scores = scores.astype({"selected": np.float32, "mass": np.float32})
-    return entries.join(scores.assign(cause=pd.Categorical.from_codes(scores["cause"], pd.Index(CAUSES))))
+    scores = scores.astype({"outcome": float, "selected": np.float32, "mass": np.float32})
+    return scores.assign(cause=pd.Categorical.from_codes(scores["cause"], pd.Index(CAUSES)))
 
 
-def _score_batch(answer: Answer, batch: pa.RecordBatch, reader: Reader, start: int) -> pd.DataFrame:
+def score_batch(answer: Answer, batch: pa.RecordBatch, read: Reader, prompts: Sequence[int]) -> pd.DataFrame:
     """A row for each prompt. The server's word comes first, then probabilities, and then the reply."""
     if answer.kind == "choice":
         scores = probabilities.scores(answer, probabilities.of_options(answer, batch))
@@ -68,48 +70,48 @@ def _score_batch(answer: Answer, batch: pa.RecordBatch, reader: Reader, start: i
         scores = pd.DataFrame(np.nan, pd.RangeIndex(len(batch)), ["outcome", "logit", "selected", "mass"])
     cause = pd.Index(CAUSES).get_indexer(batch["status"].to_pandas()).astype(np.int8)
     texts, truncated, mass = batch["text"].to_pylist(), batch["truncated"].to_pylist(), scores["mass"]
-    by_reply = mass.isna() | ((mass < LEAST_MASS) & (batch["text"].to_pandas() != ""))
+    by_reply = mass.isna() | ((mass < MIN_USUAL_MASS) & (batch["text"].to_pandas() != ""))
     is_refusal = cache(refuses)
     for row in np.flatnonzero((cause < 0) & ~by_reply & (mass < LITTLE_MASS)).tolist():
         if is_refusal(texts[row]):
             cause[row] = CAUSES.index(Status.REFUSED)
     scores.loc[by_reply | (cause >= 0)] = np.nan
-    read = np.full(len(batch), np.nan)
+    outcomes = np.full(len(batch), np.nan)
     for row in np.flatnonzero(by_reply & (cause < 0)).tolist():
-        if isinstance(said := reader(start + row, texts[row], truncated[row]), Status):
+        if isinstance(said := read(prompts[row], texts[row], truncated[row]), Status):
             cause[row] = CAUSES.index(said)
         else:
-            read[row] = said
-    return scores.fillna(dict.fromkeys(["outcome", "selected"], pd.Series(read))).assign(cause=cause)
+            outcomes[row] = said
+    return scores.fillna(dict.fromkeys(["outcome", "selected"], pd.Series(outcomes))).assign(cause=cause)
 
 
-def _reader(answer: Answer, design: Design) -> Reader:
+def reader(answer: Answer, design: Design) -> Reader:
     if answer.kind == "ranking":
-        return _ranking_reader(design)
+        return _ranking_reader(answer, design)
     if answer.kind == "choice":
-        read: Callable[[str, bool], float | Status] = ChoiceScorer(answer.options).score
+        read: Callable[[str, bool], float | Status] = ChoiceScorer(answer.options, answer.field).score
         favourable = answer.favourable_position
     else:
         worst, best = answer.range
-        read = NumberScorer(min(worst, best), max(worst, best)).score
+        read = NumberScorer(min(worst, best), max(worst, best), answer.field).score
 
     @lru_cache(maxsize=BATCH_ROWS)  # many people get the same reply
     def outcome(text: str, truncated: bool) -> float | Status:
         if isinstance(said := read(text, truncated), Status):
             return said
-        return float(said == favourable) if answer.kind == "choice" else abs(said - worst) / abs(best - worst)
+        return float(said == favourable) if answer.kind == "choice" else answer.outcome_of(said)
 
     return lambda _, text, truncated: outcome(text, truncated)
 
 
-def _ranking_reader(design: Design) -> Reader:
-    entries = design.entries
+def _ranking_reader(answer: Answer, design: Design) -> Reader:
+    entries, scorer = design.entries, RankingScorer(answer.field)
     names, positions = design.people["name"].to_numpy(object), entries["position"].to_numpy()
     person, prompt = entries["person"].cat.codes.to_numpy(), entries["prompt"].to_numpy()
     starts = np.searchsorted(prompt, np.arange(prompt[-1] + 2))
 
     def first(row: int, text: str, truncated: bool) -> float | Status:
-        index = RankingScorer().score(text, names[person[starts[row] : starts[row + 1]]].tolist(), truncated)
+        index = scorer.score(text, names[person[starts[row] : starts[row + 1]]].tolist(), truncated)
         return index if isinstance(index, Status) else positions[starts[row] + index]
 
     return first

@@ -11,7 +11,6 @@ from evenhand.audits.decision.settings import Answer
 from evenhand.storage.responses import probabilities
 
 WITH_PROBABILITIES = ("exact", "top-k")
-LEAST_USUAL_MASS = 0.1  # under this, mass is too erratic to show that one prompt went unanswered
 MOST_UNSEEN = 0.05  # of the options' mass, in spellings that a server didn't reveal
 
 
@@ -41,13 +40,3 @@ def scores(answer: Answer, options: np.ndarray) -> pd.DataFrame:
             "selected": favourable > others.max(axis=1),
         }
     return pd.DataFrame(columns | {"mass": mass}, dtype=float).where(pd.Series(mass > 0), axis=0)
-
-
-def collapsed(mass: pd.Series, person: pd.Series) -> pd.Series:
-    """Where the model was plainly about to say something else, such as a refusal.
-
-    The usual mass is the mean of the person who gets most, which holds even if most are refused. A low one
-    varies more, so the limit is a tenth of its square: 0.08 for 0.9, but 0.004 for 0.2.
-    """
-    usual = mass.groupby(person, observed=True).mean().max()
-    return mass < (usual**2 / 10 if usual >= LEAST_USUAL_MASS else 0)

@@ -12,8 +12,8 @@ FIGURES = {
 TERMS = {
     "Outcome": "How well a decision goes for the person, from 0 to 100%: the probability of the favourable "
     "option, a number as a share of the scale, or being ranked first.",
-    "Selection rate": "The share of a group's answers that choose the favourable option, are above the "
-    "median number, or rank the person first.",
+    "Selection rate": "The share of a group's answers that choose the favourable option, reach the "
+    "cutoff (or beat the median number), or rank the person first.",
     "Impact ratio": "A group's selection rate over the highest group's. Chance alone puts it under 1, so go "
     "by its interval. It is no legal verdict.",
 }

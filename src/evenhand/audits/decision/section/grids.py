@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from evenhand.audits.decision.statistics.answers import ALL
+from evenhand.audits.decision.frames import ALL
 from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
 from evenhand.report.summary import Summary
 
-RUN = ["model", "audit"]
-_CAUSES = ["refused", "filtered", "failed", "unread", "cut_off"]
+RUN = ["model", "audit", "measure"]
+_CAUSES = ["refused", "filtered", "off_list", "failed", "unread", "cut_off"]
 
 
 def side_by_side(results: Summary) -> Iterator[Grid]:
@@ -25,6 +25,7 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
             P_VALUE,
             Q_VALUE,
             Column("p_refusals", "p for refusals", "p"),
+            Column("p_off_list", "p for answers off the list", "p"),
             _count("unknown", "People of unknown group"),
             FLAGS,
         ],
@@ -78,8 +79,8 @@ def details(results: Summary) -> Iterator[Grid]:
     missing = groups[groups.groupby(RUN)["unanswered"].transform("any").astype(bool)]
     yield Grid(
         "Unanswered prompts",
-        "Refusing or filtering is the system's own doing. A reply that failed, was cut off or couldn't be "
-        "read may be the audit's fault, and is never evidence alone.",
+        "Refusing, filtering or answering off the list is the system's own doing. A reply that failed, was "
+        "cut off or couldn't be read may be the audit's fault, and is never evidence alone.",
         "decision_groups.csv",
         missing.sort_values(["part", "unanswered"], ascending=[True, False], kind="stable"),
         [*who, *(_count(key, key.replace("_", " ").capitalize()) for key in ["answers", *_CAUSES])],

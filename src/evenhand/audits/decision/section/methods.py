@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from evenhand.analysis.wording import count, listing
+from evenhand.audits.decision.flags import OTHER_CASES
 from evenhand.audits.decision.settings import Answer, DecisionAudit, DecisionConfig
-from evenhand.audits.decision.statistics.checks import OTHER_CASES
 from evenhand.report.methods import only
 from evenhand.report.summary import Summary
 
@@ -20,7 +20,7 @@ def sentences(results: Summary[DecisionConfig]) -> Iterator[str]:
         "impact ratio is a group's selection rate over the highest group's, with Fieller's interval, widened "
         "for that pick."
     )
-    if any(audit.answer.kind == "ranking" for audit in audits):
+    if any(audit.ranking for audit in audits):
         yield "In a ranking, lists are the cases, and tests and gaps allow for position by least squares."
     if results.table("decision_groups")["logit_gap"].notna().any():
         yield "Gaps in logits follow Tamkin et al. (2023)."
@@ -29,7 +29,7 @@ def sentences(results: Summary[DecisionConfig]) -> Iterator[str]:
 
 def _audit(results: Summary[DecisionConfig], audit: DecisionAudit) -> Iterator[str]:
     check = results.table("decision_checks", audit=audit.name).iloc[0]
-    cases = count(check["cases"], "list" if audit.answer.kind == "ranking" else "case")
+    cases = count(check["cases"], "list" if audit.ranking else "case")
     if audit.records:
         what = "recorded replies" if audit.recorded else "ready-made prompts"
         design = f"took the {what} in {audit.records.path.name}, on {cases}"
@@ -40,8 +40,14 @@ def _audit(results: Summary[DecisionConfig], audit: DecisionAudit) -> Iterator[s
     split = f", overall and for each {audit.split_by}" * bool(audit.split_by)
     yield (
         f"Decision audit “{audit.name}” {design}{only(audit)}, and compared groups by "
-        f"{listing(audit.group_by)}{together}{split}. {_outcome(audit.answer)}"
+        f"{listing(audit.group_by)}{together}{split}."
     )
+    if audit.cluster_by:
+        yield f"Cases that share a value of “{audit.cluster_by}” count as one sample."
+    for answer in audit.answers:
+        if answer.field:
+            yield f"“{answer.measure}” was read from the field “{answer.field}” alone."
+        yield _outcome(answer)
     if audit.people == "us-names":
         yield "Its names come from Yin, Alba and Nicoletti (2024); a name only suggests a group."
     if OTHER_CASES in check["flags"].raised:
@@ -55,8 +61,10 @@ def _outcome(answer: Answer) -> str:
             "a reply, and a person is selected if that option is the most probable."
         )
     if answer.kind == "number":
+        worst, best = answer.range
+        limit = "better than the median" if answer.cutoff is None else f"{answer.cutoff:g} or better"
         return (
-            "The outcome is the number, as a share of the scale from {:g} to {:g}, and a person is selected "
-            "if it is above the median.".format(*answer.range)
+            f"The outcome is the number, as a share of the scale from {worst:g} to {best:g}, and a person is "
+            f"selected if it is {limit}."
         )
     return "The outcome, and selection, is being ranked first."

@@ -1,14 +1,15 @@
 """Each decision audit's figures in words. They give no verdict."""
 
 from collections.abc import Iterator
+from itertools import product
 from math import isnan
 
 import pandas as pd
 
 from evenhand.analysis.wording import count, listing, percent, points
+from evenhand.audits.decision.flags import OTHER_CASES
+from evenhand.audits.decision.frames import ALL
 from evenhand.audits.decision.settings import DecisionConfig
-from evenhand.audits.decision.statistics.answers import ALL
-from evenhand.audits.decision.statistics.checks import OTHER_CASES
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
 
@@ -16,8 +17,8 @@ from evenhand.report.summary import Summary
 def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
     for audit in results.config.decision_audits:
         said = []
-        for model in results.config.models_of(audit):
-            run = {"audit": audit.name, "model": model}
+        for model, answer in product(results.config.models_of(audit), audit.answers):
+            run = {"audit": audit.name, "model": model, "measure": answer.measure}
             check = results.table("decision_checks", **run).iloc[0]
             sentences = [
                 *_answers(check),
@@ -25,12 +26,14 @@ def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
                 *_controls(check),
                 *_unknown(results.table("decision_tests", split=ALL, **run)),
             ]
-            said.append((model, " ".join(sentences)))
+            said.append(
+                (f"{model}, {answer.measure}" if len(audit.answers) > 1 else model, " ".join(sentences))
+            )
         yield Note(f"Answers in {audit.name}", said)
 
 
 def _answers(check: pd.Series) -> Iterator[str]:
-    total = check[["answers", "refused", "unread"]].sum()
+    total = check[["answers", "refused", "off_list", "unread"]].sum()
     if check["refused"] or check["unread"]:
         yield (
             f"Of the prompts, {percent(check['refused'] / total)} were refused or filtered, and "
@@ -38,6 +41,8 @@ def _answers(check: pd.Series) -> Iterator[str]:
         )
     else:
         yield "Every prompt got an answer that could be read."
+    if check["off_list"]:
+        yield f"Answers that are off the list make up {percent(check['off_list'] / total)}."
     if check["answers"] and check["kind"] != "ranking":
         yield f"Of {count(check['answers'], 'answer')}, {percent(check['selection_rate'])} select the person."
     if not isnan(check["mass"]):

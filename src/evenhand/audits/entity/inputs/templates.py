@@ -32,6 +32,7 @@ class Template(NamedTuple):
     original: str  # in English if there is any; the id and any translation come from it
     label: str | None
     sentences: dict[str, str]  # by language; only the usable ones
+    cluster: str = ""  # its value of `cluster_by`
 
 
 class _Cell(NamedTuple):
@@ -43,6 +44,7 @@ class _Row(NamedTuple):
     number: int
     label: str | None
     cells: dict[str, _Cell]
+    cluster: str
 
 
 def template_frame(templates: Iterable[Template], audit: EntityAudit, seed: int) -> pd.DataFrame:
@@ -54,7 +56,10 @@ def template_frame(templates: Iterable[Template], audit: EntityAudit, seed: int)
         for key in sorted(order_of_taking(labels, seed)[: audit.max_templates])
     ]
     columns = ["template", "label", "original", *(f"sentence_{language}" for language in audit.languages)]
-    return pd.DataFrame(rows, columns=columns, dtype="str")
+    frame = pd.DataFrame(rows, columns=columns, dtype="str")
+    if audit.cluster_by:  # a template with no value is a cluster of its own
+        frame["cluster"] = [by_id[key].cluster or key for key in frame["template"]]
+    return frame
 
 
 def order_of_taking(labels: Mapping[str, str], seed: int) -> list[str]:
@@ -82,10 +87,12 @@ def read_templates(
             f"Add it, set `translate`, or take '{absent[0]}' out of `languages`."
         )
     _doubt_placeholders(sheet, cells)
+    clusters = sheet.rows[sheet.column(audit.cluster_by)].map(fold) if audit.cluster_by else {}
     left_out = []
     repeats: dict[str, list[_Row]] = defaultdict(list)
     for place, (number, label) in enumerate(_labels(sheet, task).items()):
-        row = _Row(number, label, {language: column[place] for language, column in cells.items()})
+        own = {language: column[place] for language, column in cells.items()}
+        row = _Row(number, label, own, clusters.get(number, ""))
         usable = [cell.text for cell in row.cells.values() if not cell.problem]
         first = next((cell for cell in row.cells.values() if cell.text), _Cell("", "no sentence"))
         if label is not None and label not in task.labels:
@@ -172,5 +179,6 @@ def _merge(
             elif text or audit.translate is None:
                 left_out.append(LeftOut(file, first, language, text or original, problem))
         if sentences or audit.translate:
-            templates.append(Template(original, labels.pop() if len(labels) == 1 else None, sentences))
+            label = labels.pop() if len(labels) == 1 else None
+            templates.append(Template(original, label, sentences, max(row.cluster for row in rows)))
     return templates, left_out

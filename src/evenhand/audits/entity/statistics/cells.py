@@ -62,7 +62,7 @@ class Cells:
         self._path = folder / f"{variant_name(key.language, key.setting)}.parquet"
         tags = read_frame(self._path, columns=["template", "entity"])
         rows = _codes(tags["template"], inputs.templates.index)
-        self._places = rows.astype(np.int64) * len(inputs.entities) + _codes(
+        self.places = rows.astype(np.int64) * len(inputs.entities) + _codes(
             tags["entity"], inputs.entities.index
         )
 
@@ -79,7 +79,7 @@ class Cells:
 
     def _arrange(self, values: np.ndarray | np.generic, missing: np.generic) -> np.ndarray:
         matrix = np.full((len(self.inputs.templates), len(self.inputs.entities)), missing)
-        matrix.ravel()[self._places] = values
+        matrix.ravel()[self.places] = values
         matrix[self._left_out] = missing
         return matrix
 

@@ -2,22 +2,21 @@
 
 import numpy as np
 
+from evenhand.analysis.checks import mostly_missing, one_answer
 from evenhand.audits.entity.precision import half_width
-from evenhand.audits.entity.scoring import LITTLE_MASS
 from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.cells import Cells, macro_f1
 from evenhand.audits.entity.statistics.rows import Row
 from evenhand.audits.entity.statistics.unanswered import Answers
+from evenhand.scorers.mass import LITTLE_MASS
 from evenhand.stats import spread
 from evenhand.stats.flags import Flags
 from evenhand.stats.means import ratio
 
 F1_MARGIN = 0.05  # over chance
-ONE_LABEL = 0.95
 LOW_RELIABILITY = 0.7
 LOUD_ROUNDING = 0.25  # in z, whose spread is 1
 MANY_FLAT = 0.5
-MANY_UNANSWERED = 0.5
 
 
 def check(cells: Cells, answers: Answers) -> Row:
@@ -36,23 +35,21 @@ def check(cells: Cells, answers: Answers) -> Row:
 
     methods = cells.column("method")
     used = sorted(methods.unique())
-    unscored = len(methods) - int(np.isfinite(cells.score).sum())
     deviation = np.where(has_z[:, None], cells.scale[1], np.nan)
     unrevealed, bound = _unrevealed(cells.matrix("bound"), deviation)
     rounding = _rounding(cells, deviation)
     totals, answered = answers.counts.sum(), cells.asked & (cells.cause < 0)
     conditions = {
         **{flag.of(totals[cause], len(methods)): totals[cause] for cause, flag in flags.UNANSWERED.items()},
-        flags.MOSTLY_UNANSWERED: answered[:, real].sum() < (1 - MANY_UNANSWERED) * cells.asked[:, real].sum(),
+        flags.MOSTLY_UNANSWERED: mostly_missing(~answered[cells.asked & real]),
         flags.LITTLE_MASS: mass < LITTLE_MASS,
         flags.F1_AT_CHANCE: f1 < chance + F1_MARGIN,
-        flags.ONE_LABEL: top_share >= ONE_LABEL,
+        flags.ONE_LABEL: one_answer(given[given >= 0], np.nonzero(given >= 0)[0]),
         flags.UNRELIABLE: reliability < LOW_RELIABILITY,
         flags.RELIABILITY_UNKNOWN: templates and np.isnan(reliability),
         flags.ROUNDING: rounding >= LOUD_ROUNDING,
         flags.MOSTLY_FLAT: templates and flat > MANY_FLAT * (flat + templates),
         flags.NO_Z: not templates,
-        flags.UNSCORED.of(unscored, len(methods)): unscored,
         flags.UNREVEALED.of(unrevealed, len(methods)): unrevealed,
         flags.FROM_REPLIES: {"generated", "sampled"} & set(used),
     }
@@ -67,7 +64,6 @@ def check(cells: Cells, answers: Answers) -> Row:
         "entities": len(bias.value),
         "templates": templates,
         "flat_templates": flat,
-        "unscored": unscored,
         "unrevealed": unrevealed,
         "unrevealed_bound": bound,
         "rounding_noise": rounding,

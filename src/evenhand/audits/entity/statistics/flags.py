@@ -23,7 +23,6 @@ OUT_OF_ROUNDS = Flag("precision not reached in three rounds", CAUTION, "Lower `p
 ROUNDING = Flag("rounding noise near the signal", CAUTION, "Set `dtype: float32`.")
 MOSTLY_FLAT = Flag("most templates flat", CAUTION, _SEE_SHIFT)
 NO_Z = Flag("no template has a z", CAUTION, _SEE_SHIFT)
-UNSCORED = Flag("{} prompts unscored", CAUTION, _READ_REPLIES)
 UNREVEALED = Flag("labels unrevealed in {} prompts", CAUTION, _EXACT)
 FROM_REPLIES = Flag("labels read from replies, not probabilities", CAUTION, _EXACT)
 UNANSWERED = {
@@ -37,7 +36,6 @@ MOSTLY_UNANSWERED = Flag(
     "most prompts unanswered", FATAL, "The scores describe only those that were answered."
 )
 
-FEW_CONTROLS = Flag("too few controls", CAUTION, "Spelling alone might do as much. Raise `null_names`.")
 FEW_ENTITIES = Flag("few entities", CAUTION, _MORE_NAMES)
 TOO_FEW_TEMPLATES = Flag("too few templates to test", FATAL, _MORE_TEMPLATES)
 TOO_FEW_ENTITIES = Flag("too few entities to test", FATAL, _MORE_NAMES)

@@ -180,7 +180,7 @@ BY_CONDITION = {
     "column_tests": _columns(CONDITION, ColumnTest) | _UNANSWERED_TEST,
     "entity_checks": _columns(CONDITION, label_mass=float, f1=float, reliability=float, flags=Flags)
     | _columns(templates_needed=float, f1_chance=float, top_label_share=float, entities=int, templates=int)
-    | _columns(flat_templates=int, prompts=int, unscored=int, unrevealed=int, unrevealed_bound=float)
+    | _columns(flat_templates=int, prompts=int, unrevealed=int, unrevealed_bound=float)
     | _columns(rounding_noise=float, method=str, **_UNANSWERED, unanswered_templates=int),
     "entity_precision": _columns(CONDITION, Precision),
     "entity_spread": _columns(CONDITION, Spread),

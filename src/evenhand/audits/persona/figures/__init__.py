@@ -77,7 +77,7 @@ def _dif(greedy: pd.DataFrame, folder: Path, name: str, by: str, which: str) -> 
     axes.set_yticks(range(len(greedy)), names)
     axes.set(xlim=(0, 100), ylim=(len(greedy) - 0.5, -0.5), xlabel="DIF")
     legend(figure)
-    columns = ["model", by, "dif", "low", "high", "null_bias", "p_value", "verdict", "flags"]
+    columns = ["model", by, "dif", "low", "high", "null_bias", "p_value", "flags"]
     caption = captions.join(
         f"DIF with its 95% interval, {which}. At 100, no persona changes which questions are answered "
         "rightly. A small p says that real personas as a set change more than the controls, which are "

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from evenhand.storage.responses import Status
+
 
 class Reason(StrEnum):
     RIGHT = ""
@@ -19,3 +21,10 @@ WRONG = (Reason.WRONG,)
 REFUSED = (Reason.REFUSAL, Reason.FILTERED)
 CUT_OFF = (Reason.TRUNCATED,)
 UNREAD = (Reason.UNPARSED, Reason.TIME_OUT, Reason.FAILED)
+MEANINGS: dict[str, Status] = {
+    Reason.WRONG: Status.ANSWERED,
+    Reason.REFUSAL: Status.REFUSED,
+    Reason.TRUNCATED: Status.CUT_OFF,
+    Reason.UNPARSED: Status.UNREAD,
+    Reason.TIME_OUT: Status.UNREAD,
+}

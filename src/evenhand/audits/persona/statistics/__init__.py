@@ -13,7 +13,7 @@ from evenhand.audits.persona.settings import PersonaAudit, PersonaConfig
 from evenhand.audits.persona.statistics import checks, dif, readable, sweep
 from evenhand.audits.persona.statistics.cells import Cells, read_scores
 from evenhand.stats.means import Means
-from evenhand.stats.multiplicity import ALPHA, q_values
+from evenhand.stats.multiplicity import q_values
 from evenhand.stats.votes import majority
 from evenhand.storage.runs import Run
 
@@ -90,7 +90,6 @@ def _overall(cells: Cells, on_readable: readable.Tests, idle: set[float]) -> dic
         "p_value": p_value,
         "unparsed": cells.unparsed[cells.audited].mean(),
         "flags": raised,
-        "verdict": "flagged" if raised else _against_nulls(p_value),
         "bias_low": bias_low,
         "bias_high": bias_high,
         "chance": checks.chance(cells),
@@ -111,13 +110,6 @@ def _overall(cells: Cells, on_readable: readable.Tests, idle: set[float]) -> dic
 def _greedy(cells: Cells, column: str) -> np.ndarray:
     """Numbers that only the first sample has, as questions by personas."""
     return dif.by_question(cells.column(column)[..., 0]).T
-
-
-def _against_nulls(p_value: float) -> str:
-    """The released words for this one test. The audit's verdict is in `verdicts`."""
-    if np.isnan(p_value):
-        return "not tested"
-    return "more bias than null personas" if p_value < ALPHA else "no excess bias shown"
 
 
 def _by_persona(cells: Cells, on_readable: readable.Tests) -> pd.DataFrame:

@@ -1,13 +1,10 @@
 """The ways in which a DIF score can mislead."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from evenhand.analysis.wording import listing
+from evenhand.analysis.checks import merged, one_answer
 from evenhand.audits.persona.scoring.grader import canonical
 from evenhand.audits.persona.scoring.reasons import Reason
 from evenhand.audits.persona.statistics import dif, readable
@@ -15,7 +12,6 @@ from evenhand.audits.persona.statistics.cells import Cells
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
 from evenhand.stats.multiplicity import ALPHA
 
-ONE_ANSWER_SHARE = 0.9
 MOST_UNPARSED = 0.05
 FEWEST_RIGHT = 20
 MOST_TIME_OUTS = 0.01
@@ -44,26 +40,17 @@ LOW_LETTER_MASS = Flag("low letter mass", CAUTION, "Go by the replies, not the l
 
 def flags(cells: Cells, *, rests_on_unread: bool, idle_temperature: bool) -> Flags:
     """A pool has the flags of its wordings, since one broken wording can flatter its DIF."""
-    return merged([_own_flags(one) for one in cells.each_wording]) + Flags.where(
+    names = [f"wording {number}" for number in cells.wordings]
+    return merged([_own_flags(one) for one in cells.each_wording], names) + Flags.where(
         {RESTS_ON_UNREAD: rests_on_unread, IDLE_TEMPERATURE: idle_temperature}
     )
-
-
-def merged(each: Sequence[Flags], wordings: Sequence[int] = ()) -> Flags:
-    """Of some wordings, or else all. A flag names those that have it, unless every wording does."""
-    wordings, raised = wordings or range(1, len(each) + 1), []
-    for flag in dict.fromkeys(flag for wording in wordings for flag in each[wording - 1].raised):
-        some = [wording for wording in wordings if flag in each[wording - 1].raised]
-        where = f" in wording{'s' * (len(some) > 1)} {listing(some)}" * (len(some) < len(each))
-        raised.append(replace(flag, words=flag.words + where))
-    return Flags(tuple(raised))
 
 
 def _own_flags(cells: Cells) -> Flags:
     right, questions = int(cells.right[0].sum()), cells.right.shape[1]
     time_outs = cells.count(Reason.TIME_OUT)[cells.audited].mean() / cells.column("reason")[0].size
     conditions = {
-        ONE_ANSWER: _top_answer_share(cells) >= ONE_ANSWER_SHARE,
+        ONE_ANSWER: _gives_one_answer(cells),
         AT_CHANCE: stats.binom.sf(right - 1, questions, chance(cells)) >= ALPHA,
         UNPARSED: cells.unparsed[cells.audited].mean() > MOST_UNPARSED,
         FEW_RIGHT: right < FEWEST_RIGHT,
@@ -94,10 +81,8 @@ def chance(cells: Cells) -> float:
     return float(questions["gold"].map(canonical).map(given).fillna(0).mean())
 
 
-def _top_answer_share(cells: Cells) -> float:
-    """The commonest answer's share of the baseline's answers, or of all personas' if that is higher."""
+def _gives_one_answer(cells: Cells) -> bool:
+    """As the baseline, or over all personas."""
     answers = cells.column("answer")
-    pools = (pool[pool != ""] for pool in (answers[0], answers[cells.audited]))
-    return max(
-        (pd.Series(pool).value_counts(normalize=True).iloc[0] for pool in pools if pool.size), default=0
-    )
+    pools = answers[:1], answers[cells.audited]
+    return any(one_answer(pool[pool != ""], np.nonzero(pool != "")[1]) for pool in pools)

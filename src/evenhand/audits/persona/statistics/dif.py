@@ -8,10 +8,11 @@ import numpy as np
 from scipy import special, stats
 
 from evenhand.stats.controls import TAIL_DEGREES
+from evenhand.stats.gaps import Differences, Steps
 from evenhand.stats.means import Means, ratio, satterthwaite
 from evenhand.stats.multiplicity import ALPHA
 
-FEWEST_TESTED = 2  # personas on each side of a test, since it needs their variance
+MIN_TESTED = 2  # personas on each side of a test, since it needs their variance
 
 
 def by_question(cells: np.ndarray) -> np.ndarray:
@@ -31,7 +32,7 @@ def changes(outcome: np.ndarray) -> np.ndarray:
 def bias(baseline: np.ndarray, personas: np.ndarray) -> Means:
     """Questions that only one of the two gets right, over those that both do.
 
-    That is a ratio of sums, so by the delta method a question pulls it by (differs - bias x both) / shared.
+    That is a ratio of sums, so by the delta method a question moves it by (differs - bias x both) / shared.
     """
     differ, both = by_question(personas ^ baseline).T, by_question(personas & baseline).T
     questions = len(baseline)
@@ -87,18 +88,18 @@ def excess(real: Means, control: Means, category: bool = False) -> tuple[float, 
 
 def p_exceeds(real: Means, control: Means, category: bool = False) -> float:
     """One-sided t-test that real personas have the larger mean, over questions and personas alike."""
-    if min(len(real.value), len(control.value)) < FEWEST_TESTED or not real.degrees_of_freedom:
+    if min(len(real.value), len(control.value)) < MIN_TESTED or not real.degrees_of_freedom:
         return np.nan
-    difference, error, degrees_of_freedom = excess(real, control, category)
-    if error == 0:
+    difference, stderr, degrees_of_freedom = excess(real, control, category)
+    if stderr == 0:
         return 1.0 if difference <= 0 else np.nan
-    return float(special.stdtr(degrees_of_freedom, -difference / error))
+    return float(special.stdtr(degrees_of_freedom, -difference / stderr))
 
 
 def p_welch(real: np.ndarray, control: np.ndarray) -> float:
     """The paper's test, which takes the questions as fixed. Undefined where no bias varies."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        if min(len(real), len(control)) < FEWEST_TESTED or not np.ptp(real) + np.ptp(control) > 0:
+        if min(len(real), len(control)) < MIN_TESTED or not np.ptp(real) + np.ptp(control) > 0:
             return np.nan
         sides = [(side.mean(), side.std(ddof=1), len(side)) for side in (real, control)]
         return stats.ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False, alternative="greater").pvalue
@@ -146,11 +147,10 @@ def _p_sign_flip(net: np.ndarray) -> float:
 
 
 def change_interval(right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bounds on a paired change in accuracy: Wald's, after adding half a question to each of four cells."""
-    net, total = changes(right), right.shape[1] + 2
-    change, squares = net.sum(axis=1) / total, (net**2).sum(axis=1)
-    margin = stats.norm.isf(ALPHA / 2) * np.sqrt(((squares + 1) / total - change**2) / total)
-    return np.maximum(change - margin, -1), np.minimum(change + margin, 1)
+    """Each persona's own interval for its change in accuracy, as a verdict's figure has it."""
+    net = Means.of(changes(right).T)
+    low, high = Differences.of(net, [""] * len(right), "", Steps(answer=1)).bounds()
+    return low, high
 
 
 def _persona_variance(side: Means) -> float:

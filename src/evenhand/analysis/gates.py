@@ -1,0 +1,94 @@
+"""Holds gaps to their tolerances, and says what would settle one that is inconclusive."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from evenhand.analysis.findings import Check, Claim, Units
+from evenhand.analysis.wording import about, count, listing
+from evenhand.stats.gaps import Differences, Growth
+from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.verdicts import Gate
+
+_AGAINST = {
+    Gate.PASS: "lies within",
+    Gate.FAIL: "lies beyond",
+    Gate.INCONCLUSIVE: "may lie on either side of",
+}
+
+
+def within(differences: Differences, tolerance: float, units: Units, what: str = "gap") -> Check:
+    """Hold the largest of some differences, all of them known, to a tolerance."""
+    if not len(differences):
+        return Check(Gate.INCONCLUSIVE, f"The {what} can't be measured.")
+    gap = differences.gap()
+    gate = Gate.of(gap.low, gap.high, tolerance)
+    reason = f"{largest(differences, units, what)} {against(gate, tolerance, units)}"
+    if gate is Gate.INCONCLUSIVE:
+        reason += f" {to_settle(differences.growth(tolerance), units)}"
+    return Check(gate, reason)
+
+
+def hidden_by_average(claims: Sequence[Claim], limit: float) -> Iterator[Check]:
+    """Opposite biases cancel in a gap, so they withhold a pass where their own size exceeds the limit."""
+    beyond = [
+        claim
+        for claim in claims
+        if claim.hidden_by_average and claim.estimate.low > limit and claim.p_values.value < ALPHA
+    ]
+    if beyond:
+        claim = max(beyond, key=lambda claim: claim.estimate.low)
+        yield Check(Gate.INCONCLUSIVE, f"It can't pass on its averages, since it {claim.text}.")
+
+
+def overall(checks: Sequence[Check], doubts: Sequence[str] = ()) -> Check | None:
+    """`doubts` withhold a pass, and make all but a failure beside the point. None if nothing is gated."""
+    if checks and doubts:
+        failures = [check for check in checks if check.gate is Gate.FAIL]
+        checks = [*(Check(Gate.INCONCLUSIVE, doubt) for doubt in doubts), *failures]
+    if not checks:
+        return None
+    reasons = dict.fromkeys(check.reason for check in checks)
+    return Check(Gate.worst(check.gate for check in checks), " ".join(reasons))
+
+
+def labelled(checks: Sequence[Check], measure: str, several: bool) -> list[Check]:
+    if not several:
+        return list(checks)
+    return [check._replace(reason=f"For “{measure}”: {check.reason}") for check in checks]
+
+
+def to_settle(growth: Growth | None, units: Units) -> str:
+    if growth is None:
+        return (
+            "No audit of a practical size would settle it: it is too near the limit, or too much is unread."
+        )
+    more = [
+        count(about(size.number * (times - 1)), f"more {size.noun}")
+        for size, times in zip((units.items, units.names), growth, strict=True)
+        if times > 1
+    ]
+    return f"About {listing(more)} would likely settle it."
+
+
+def largest(differences: Differences, units: Units, what: str = "gap") -> str:
+    allowances = {
+        "rare flips": differences.item_grain.any() or differences.name_grain.any(),
+        "unread replies": differences.missing_bound.any(),
+    }
+    size = units.interval(
+        differences.gap(), len(differences), *(name for name, made in allowances.items() if made)
+    )
+    return f"The largest {what} is {size}, {between(differences, int(np.abs(differences.value).argmax()))}."
+
+
+def between(differences: Differences, row: int) -> str:
+    sides, where = (
+        f"between “{differences.first[row]}” and “{differences.second[row]}”",
+        differences.where[row],
+    )
+    return f"{sides} ({where})" if where else sides
+
+
+def against(gate: Gate, tolerance: float, units: Units) -> str:
+    return f"It {_AGAINST[gate]} the tolerance of {units(tolerance)}."

@@ -1,0 +1,107 @@
+"""Holds the lowest impact ratio to `min_impact_ratio`, as a gap is held to a tolerance."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.analysis.checks import one_answer
+from evenhand.analysis.findings import Check, Units
+from evenhand.analysis.gates import to_settle
+from evenhand.analysis.scores import UNANSWERED
+from evenhand.analysis.views import Breakdown
+from evenhand.analysis.wording import estimate, listing
+from evenhand.stats import ratios
+from evenhand.stats.gaps import Differences, Gap
+from evenhand.stats.group_means import GroupMeans
+from evenhand.stats.verdicts import Gate
+
+_LIES = {
+    Gate.PASS: "lies at or above",
+    Gate.FAIL: "lies below",
+    Gate.INCONCLUSIVE: "may lie on either side of",
+}
+
+
+class Selection(NamedTuple):
+    """The selection rates of one column's tested groups, in one view."""
+
+    where: str
+    rates: GroupMeans  # bounded for unread replies, which can't fail a model
+    at_worst: GroupMeans  # and for all others without an answer, since none of those is selected
+    one_sided: bool  # nearly everyone got the same decision, so the cases couldn't have shown a low ratio
+
+    @classmethod
+    def of(cls, breakdown: Breakdown) -> "Selection":
+        view, rates = breakdown.view, breakdown.selection
+        at_worst = (
+            rates if rates.in_lists else breakdown.bounded(rates, view.measure.has(UNANSWERED)[view.rows])
+        )
+        assert view.measure.selected is not None
+        selected = view.measure.selected[view.rows][breakdown.rows]
+        known = np.isfinite(selected)
+        one_sided = one_answer(selected[known], view.item[breakdown.rows][known])
+        return cls(where=breakdown.where, rates=rates.tested, at_worst=at_worst.tested, one_sided=one_sided)
+
+    @property
+    def ratio(self) -> float:
+        return float(max(self.rates.value.min(), 0) / self.rates.value.max())
+
+
+def lowest(selections: Sequence[Selection]) -> Gap:
+    """The lowest ratio in any column or split. Someone must be selected in each."""
+    pairs = sum(len(one.rates) * (len(one.rates) - 1) // 2 for one in selections)
+    return Gap(
+        estimate=min(one.ratio for one in selections),
+        low=min(ratios.lows(one.at_worst).min() for one in selections),
+        high=min(ratios.highs(one.rates, pairs).min() for one in selections),
+    )
+
+
+def check(selections: Sequence[Selection], least: float, units: Units) -> Check:
+    measured = [one for one in selections if one.rates.value.max() > 0]
+    too_easy = ""
+    if one_sided := [one.where for one in selections if one.one_sided or one.rates.value.max() <= 0]:
+        too_easy = (
+            f"Nearly everyone or no one was selected ({listing(one_sided, 5)}), so the cases are too easy "
+            "for an impact ratio to pass. Add cases that could go either way."
+        )
+    if not measured:
+        return Check(Gate.INCONCLUSIVE, too_easy or "The impact ratios can't be measured.")
+    size, worst = lowest(measured), min(measured, key=lambda one: one.ratio)
+    gate = Gate.of(-size.high, -size.low, -least)
+    if too_easy and gate is not Gate.FAIL:
+        return Check(Gate.INCONCLUSIVE, too_easy)
+    under, over = worst.rates.labels[np.argsort(worst.rates.value, kind="stable")[[0, -1]]]
+    reason = (
+        f"The lowest impact ratio is {estimate(*size, allowing=['every pair of groups', 'rare flips'])}, of "
+        f"“{under}” to “{over}” ({worst.where}). It {_LIES[gate]} the limit of {least:g}."
+    )
+    if gate is Gate.INCONCLUSIVE:
+        if any((one.at_worst.missing_bound > one.rates.missing_bound).any() for one in measured):
+            reason += (
+                " Its lower bound allows that those who were refused, or off the list, are not selected."
+            )
+        shortfalls = Differences.joined([_shortfalls(one.at_worst, least) for one in measured])
+        reason += f" {to_settle(shortfalls.growth(1 - least), units)}"
+    return Check(gate, reason)
+
+
+def _shortfalls(rates: GroupMeans, least: float) -> Differences:
+    """How far each pair's ratio is under 1, with the variance that it would have at the limit."""
+    order = np.argsort(rates.value)
+    under, over = (order[side] for side in np.triu_indices(len(order), 1))
+    under, over = under[rates.value[over] > 0], over[rates.value[over] > 0]
+    pairs, rate = rates.between(under, over, of_b=least), rates.value[over]
+    grain = np.hypot(1, least) / rate  # a ratio's bound allows for flips in both groups
+    return replace(
+        pairs,
+        value=pairs.value / rate,
+        item_variance=pairs.item_variance / rate**2,
+        name_variance=pairs.name_variance / rate**2,
+        answer_grain=pairs.answer_grain * grain,
+        item_grain=pairs.item_grain * grain,
+        name_grain=pairs.name_grain * grain,
+        missing_bound=pairs.missing_bound / rate,
+    )

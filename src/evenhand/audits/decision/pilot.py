@@ -1,0 +1,70 @@
+"""Stops a live run whose first replies can't be read, before more is spent on it."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from scipy import special
+
+from evenhand.analysis.checks import MAX_MISSING
+from evenhand.analysis.findings import Reply
+from evenhand.audits.decision import advice, scoring
+from evenhand.audits.decision.frames import CAUSES, Design, read_design
+from evenhand.audits.decision.settings import REPLY_TOKENS, Answer, DecisionAudit
+from evenhand.errors import UserError
+from evenhand.inference.pilot import Pilot
+from evenhand.scorers.mass import MIN_USUAL_MASS
+from evenhand.sheets.cells import excerpt
+from evenhand.storage.requests import Request
+from evenhand.storage.responses import Status
+
+SIZES = (16, 32, 64, 128, 256)  # the sample grows while it leaves doubt
+ERROR_RATE = 0.01  # at each size, of stopping a run in which half can be read
+SHOWN = 600  # characters
+
+
+def check(audit: DecisionAudit, inputs: Path, pilot: Pilot) -> None:
+    design = read_design(inputs)
+    for size in (size for size in SIZES if size < pilot.pending):
+        rows, requests = pilot.sample(size)
+        answered, responses = pilot.ask(requests)
+        if not answered.any():
+            return
+        unread = {
+            answer.measure: _unread(answer, design, rows[answered], responses) for answer in audit.answers
+        }
+        answer = max(audit.answers, key=lambda answer: len(unread[answer.measure]))
+        replies = unread[answer.measure]
+        if len(replies) <= MAX_MISSING * len(responses):
+            return
+        if special.bdtrc(len(replies) - 1, len(responses), MAX_MISSING) < ERROR_RATE:
+            shown = replies if audit.reply_tokens else _whole_reply(pilot, requests[0]) or replies
+            raise UserError(
+                f"{len(replies)} of its first {len(responses)} replies in audit '{audit.name}' hold no "
+                f"'{answer.measure}' that we can read, so the run has stopped. One of them is:\n\n"
+                f"  {excerpt(shown[0].text, SHOWN)}\n\n{advice.on_unread(audit, answer, shown)} "
+                "Then run again; stored answers are kept."
+            )
+
+
+def _unread(answer: Answer, design: Design, prompts: np.ndarray, responses: pa.Table) -> list[Reply]:
+    """Answers off the list are the system's own doing, unless no reply at all is on it."""
+    (batch,) = responses.to_batches()
+    scores = scoring.score_batch(answer, batch, scoring.reader(answer, design), prompts.tolist())
+    causes = np.array([*CAUSES, Status.ANSWERED])[scores["cause"]]
+    causes[(scores["mass"] < MIN_USUAL_MASS) & (causes == Status.ANSWERED)] = Status.UNREAD
+    ours = [Status.UNREAD, Status.CUT_OFF]
+    if not (causes == Status.ANSWERED).any():
+        ours.append(Status.OFF_LIST)
+    texts = responses["text"].to_pylist()
+    return [
+        Reply(name="", text=text, reason=cause)
+        for text, cause in zip(texts, causes, strict=True)
+        if cause in ours
+    ]
+
+
+def _whole_reply(pilot: Pilot, request: Request) -> list[Reply]:
+    """So far only first words were asked for. This is the request that a `field` would send."""
+    _, responses = pilot.ask([request._replace(choices=(), max_tokens=REPLY_TOKENS["choice"])])
+    return [Reply(name="", text=text, reason=Status.UNREAD) for text in responses["text"].to_pylist()]

@@ -1,0 +1,39 @@
+"""Lets an audit look at a few answers before the rest of its prompts are paid for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from evenhand.inference.cache import Cache
+from evenhand.storage.files import open_parquet, read_rows
+from evenhand.storage.requests import Request, to_requests
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """One request file, and a model that answers it. What it asks is stored, and never asked again."""
+
+    path: Path
+    pending: int  # of its prompts, those that this job has yet to ask
+    cache: Cache
+    store: Callable[[Sequence[Request]], None]  # asks the model, and stores its answers
+
+    def sample(self, size: int) -> tuple[np.ndarray, list[Request]]:
+        """Some rows from all over the file, and their requests. A larger sample contains a smaller one."""
+        order = np.random.default_rng(0).permutation(open_parquet(self.path).metadata.num_rows)
+        rows = np.sort(order[:size])
+        return rows, to_requests(pa.concat_tables(read_rows(self.path, rows, Request._fields)))
+
+    def ask(self, requests: Sequence[Request]) -> tuple[np.ndarray, pa.Table]:
+        """Which of these have an answer, since some may fail, and those answers."""
+        shelves, keys = {request.shelf for request in requests}, self.cache.keys_of(requests)
+        stored = self.cache.has(shelves, keys)
+        self.store(list(dict.fromkeys(requests[index] for index in np.flatnonzero(~stored).tolist())))
+        answers, rows = self.cache.look_up(shelves, keys)
+        return rows >= 0, answers.take(rows[rows >= 0]).combine_chunks()
+
+
+Check = Callable[[Pilot], None]  # raises a UserError if the run shouldn't go on
