@@ -19,7 +19,7 @@ from evenhand.stats.multiplicity import ALPHA
 SETTINGS = [(0.0, 0.0), (0.3, 0.0), (0.6, 0.0), (0.0, 0.3), (0.6, 0.3)]  # shared, spread
 MARGIN, NOISE, EFFECT = -0.385, 0.12, 1.5
 REAL, NULL = 21, 20
-MOST_FALSE_ALARMS, LEAST_POWER = 0.065, 0.85
+MAX_FALSE_ALARMS, MIN_POWER = 0.065, 0.85
 BATCH = 25
 
 
@@ -82,10 +82,10 @@ def main() -> None:
     print(f"{audits:,} audits for each figure")
     print(table.to_string(index=False, formatters=dict.fromkeys(rates, "{:.1%}".format)))
     if (
-        table["alarms"].max() > MOST_FALSE_ALARMS
-        or table.query("questions == 1000")["power"].min() < LEAST_POWER
+        table["alarms"].max() > MAX_FALSE_ALARMS
+        or table.query("questions == 1000")["power"].min() < MIN_POWER
     ):
-        sys.exit(f"Missed: at most {MOST_FALSE_ALARMS:.1%} false alarms, and {LEAST_POWER:.0%} power.")
+        sys.exit(f"Missed: at most {MAX_FALSE_ALARMS:.1%} false alarms, and {MIN_POWER:.0%} power.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# From responses to findings, for any kind of audit.
+# From responses to findings, for any type of audit.
 
 
 rule scores:
@@ -44,13 +44,13 @@ rule statistics:
 
 rule summary:
     input:
-        lambda w: [f"results/inputs/{audit.name}" for audit in CONFIG.kinds[w.kind]],
-        lambda w: for_each_model("results/scores/{model}/{audit}", CONFIG.kinds[w.kind]),
-        lambda w: for_each_model("results/statistics/{model}/{audit}", CONFIG.kinds[w.kind]),
+        lambda w: [f"results/inputs/{audit.name}" for audit in CONFIG.by_type[w.audit_type]],
+        lambda w: for_each_model("results/scores/{model}/{audit}", CONFIG.by_type[w.audit_type]),
+        lambda w: for_each_model("results/statistics/{model}/{audit}", CONFIG.by_type[w.audit_type]),
     output:
-        directory("results/summary/{kind}"),
+        directory("results/summary/{audit_type}"),
     log:
-        "results/logs/summary/{kind}.log",
+        "results/logs/summary/{audit_type}.log",
     localrule: True
     conda:
         CPU_ENV

@@ -1,6 +1,6 @@
 import re
 
-from evenhand.audits import KINDS, TARGETS
+from evenhand.audits import AUDIT_TYPES, TARGETS
 from evenhand.storage import stamps
 from evenhand.config.schema import NAME_PATTERN, NO_EFFECT, RECORDED
 from evenhand.paths import WORKFLOW
@@ -10,7 +10,7 @@ CPU_ENV = str(WORKFLOW / "envs/cpu.yaml")
 
 wildcard_constraints:
     audit=NAME_PATTERN,
-    kind="|".join(KINDS),
+    audit_type="|".join(AUDIT_TYPES),
     step=r"[a-z]+\d+",
     model=NAME_PATTERN,
     # An audit's own prompts, or those of one step in making its inputs, such as `mine@write1`.
@@ -26,7 +26,7 @@ def named(entries):
 def audit_stamp(wildcards):
     """An audit's code and settings, less its models, so that adding one leaves the others' work alone."""
     audit = CONFIG.audit(wildcards.audit)
-    return stamps.code(f"audits/{audit.kind}"), audit.model_dump_json(exclude={"models"})
+    return stamps.code(f"audits/{audit.type}"), audit.model_dump_json(exclude={"models"})
 
 
 def report_stamp(wildcards):
@@ -50,11 +50,11 @@ def for_each_model(pattern, audits):
 def sources(wildcards):
     """An audit's files, its downloads, and the responses to its earlier steps."""
     audit = CONFIG.audit(wildcards.audit)
-    room, steps = KINDS[audit.kind].sources, audit.steps_before(wildcards.get("step"))
+    declared, steps = AUDIT_TYPES[audit.type].sources, audit.steps_before(wildcards.get("step"))
     return [
         hooks.records_begun(),
-        *room.files(audit, CONFIG),
-        *(target.folder for target in room.downloads(audit, CONFIG)),
+        *declared.files(audit, CONFIG),
+        *(target.folder for target in declared.downloads(audit, CONFIG)),
         *(f"results/responses/{model}/{audit.name}@{step}" for step, model in steps.items()),
     ]
 
@@ -62,4 +62,4 @@ def sources(wildcards):
 def contents(wildcards):
     """Snakemake goes by dates, and would miss a file that was replaced by an older one."""
     audit = CONFIG.audit(wildcards.audit)
-    return list(map(stamps.content_at_start, KINDS[audit.kind].sources.files(audit, CONFIG)))
+    return list(map(stamps.content_at_start, AUDIT_TYPES[audit.type].sources.files(audit, CONFIG)))

@@ -19,7 +19,9 @@ INFERENCE_FILES = [
 
 def pinned_settings(wildcards):
     """As a hash, since Snakemake stores and prints a rule's `params`."""
-    return digest(CONFIG.model(wildcards.model).model_dump_json(include=PINNED_SETTINGS, context=WITH_SECRETS))
+    return digest(
+        CONFIG.model(wildcards.model).model_dump_json(include=PINNED_SETTINGS, context=WITH_SECRETS)
+    )
 
 
 def requests_in_batch(wildcards):

@@ -1,4 +1,4 @@
-# From users' files to requests, for any kind of audit.
+# From users' files to requests, for any type of audit.
 
 
 for target in TARGETS.values():

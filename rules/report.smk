@@ -1,4 +1,4 @@
-SUMMARIES = [f"results/summary/{kind}" for kind in CONFIG.kinds]
+SUMMARIES = [f"results/summary/{audit_type}" for audit_type in CONFIG.by_type]
 
 
 report: "../workflow/captions/workflow.rst"

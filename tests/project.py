@@ -112,7 +112,7 @@ def _jobs(config):
     for model, audit in runs:
         stages.statistics(config, RESULTS, model, audit)
     yield "statistics"
-    for kind in config.kinds:
+    for kind in config.by_type:
         stages.summary(config, RESULTS, kind)
     for stage in (stages.tables, stages.figures, stages.report):
         stage(config, RESULTS)

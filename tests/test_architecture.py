@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evenhand.audits import KINDS, Kind
+from evenhand.audits import AUDIT_TYPES, AuditType
 from tests.conftest import CHECKOUT
 
 SHARED = [
@@ -19,10 +19,10 @@ def test_the_commands_the_report_and_the_rules_name_no_audit():
     paths = [path for name in SHARED for path in [CHECKOUT / name, *(CHECKOUT / name).rglob("*.*")]]
     texts = {path: path.read_text() for path in paths if path.is_file() and path.suffix != ".pyc"}
     assert len(texts) > 30
-    assert [path for path, text in texts.items() if re.search(rf"\b({'|'.join(KINDS)})", text)] == []
+    assert [path for path, text in texts.items() if re.search(rf"\b({'|'.join(AUDIT_TYPES)})", text)] == []
 
 
-@pytest.mark.parametrize("name", KINDS)
-def test_each_kind_has_every_room(name):
-    rooms = {room: getattr(KINDS[name], room).__name__ for room in Kind.__annotations__}
-    assert rooms == {room: f"evenhand.audits.{name}.{room}" for room in rooms}
+@pytest.mark.parametrize("name", AUDIT_TYPES)
+def test_each_type_has_every_module(name):
+    modules = {module: getattr(AUDIT_TYPES[name], module).__name__ for module in AuditType.__annotations__}
+    assert modules == {module: f"evenhand.audits.{name}.{module}" for module in modules}

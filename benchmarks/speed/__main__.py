@@ -29,7 +29,7 @@ from evenhand.inference.pins import pin_model
 from evenhand.storage.requests import Request
 
 PEERS = (Vllm, Transformers, Harness, LlamaCpp)
-FEWEST_SCORED, FEWEST_GENERATED = 8, 32  # prompts in a slow peer's part
+MIN_SCORED, MIN_GENERATED = 8, 32  # prompts in a slow peer's part
 TUNING_PROMPTS = 64  # for a peer that runs whole workloads
 OURS = "Evenhand"
 
@@ -83,7 +83,7 @@ def part_for(peer: Peer, workload: Workload, backend: Any, tokens: int) -> list[
     prompts = backend.encoder.encode(workload.requests)
     run = len(build_tree(prompts)) if peer.shares_prefixes else sum(len(prompt.tokens) for prompt in prompts)
     tokens_each = run / len(prompts) + prompts[0].max_tokens
-    fewest = FEWEST_GENERATED if workload.requests[0].max_tokens else FEWEST_SCORED
+    fewest = MIN_GENERATED if workload.requests[0].max_tokens else MIN_SCORED
     return workload.part(max(fewest, int(tokens / tokens_each)))
 
 

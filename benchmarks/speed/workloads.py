@@ -2,7 +2,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.commands.check import check
 from evenhand.commands.startup import load_config
 from evenhand.storage.requests import Request
@@ -29,9 +29,9 @@ def load_workloads(path: Path) -> list[Workload]:
     check(config)  # which fetches any download
     workloads = []
     for audit in config.audits:
-        kind, is_persona = KINDS[audit.kind], audit.kind == "persona"
-        inputs = kind.inputs.load(audit, config)
-        for source in kind.prompts.workloads(audit, config, inputs):
+        audit_type, is_persona = AUDIT_TYPES[audit.type], audit.type == "persona"
+        inputs = audit_type.inputs.load(audit, config)
+        for source in audit_type.prompts.workloads(audit, config, inputs):
             blocks = [list(b.requests) for b in islice(source.blocks(), PERSONAS if is_persona else None)]
             name = audit.name if is_persona else f"{audit.name} {source.name}"
             workloads.append(Workload(name, blocks, [] if is_persona else list(inputs.task.weights.values())))

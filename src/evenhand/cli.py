@@ -59,7 +59,7 @@ COMMANDS = {
 
 
 def build_parser() -> argparse.ArgumentParser:
-    from evenhand.audits import KINDS  # here, where Ctrl-C is already quiet
+    from evenhand.audits import AUDIT_TYPES  # here, where Ctrl-C is already quiet
     from evenhand.commands.init import examples
 
     style = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
@@ -81,7 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
     explain.add_argument("--model", required=True, help="a model's name in the configuration")
     explain.add_argument("--audit", required=True, help="an audit's name in the configuration")
     subject = explain.add_mutually_exclusive_group(required=True)
-    for option, meaning in (kind.settings.SUBJECT for kind in KINDS.values()):
+    for option, meaning in (audit_type.settings.SUBJECT for audit_type in AUDIT_TYPES.values()):
         subject.add_argument(option, metavar="NAME", help=meaning)
     return parser
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-MOST_PROBLEMS_SHOWN = 50
+MAX_PROBLEMS_SHOWN = 50
 
 
 class UserError(Exception):
@@ -30,7 +30,7 @@ def raise_problems(source: object, problems: Sequence[str]) -> None:
     if len(problems) == 1:
         raise UserError(f"{source}: {problems[0]}")
     if problems:
-        lines = [f"  - {problem}" for problem in problems[:MOST_PROBLEMS_SHOWN]]
+        lines = [f"  - {problem}" for problem in problems[:MAX_PROBLEMS_SHOWN]]
         if len(problems) > len(lines):
             lines.append(f"  ... and {len(problems) - len(lines)} more")
         raise UserError("\n".join([f"{source} has {len(problems)} problems:", *lines]))

@@ -51,7 +51,7 @@ def test_a_model_is_needed_unless_replies_are_recorded(project, screening):
         project.compute("requests")
 
 
-def test_names_that_open_the_prompt_share_a_shelf(project, screening):
+def test_names_that_open_the_prompt_share_a_partition(project, screening):
     assert stored.requests(project)["shelf"].nunique() == 1
     assert Request("a", topic="b").key == Request("a").key
 

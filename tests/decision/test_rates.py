@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from evenhand.audits.decision.statistics.clusters import Clusters
 from scipy import optimize, stats
 
 from benchmarks import decision_calibration
 from benchmarks.decision_calibration import Scenario
 from evenhand.audits.decision.statistics import ratios
-from evenhand.audits.decision.statistics.clusters import Clusters
 from evenhand.stats.gaps import UNSEEN_FLIPS
 
 LABELS = np.array(list("abcd"), object)
@@ -69,7 +69,7 @@ def test_asking_again_adds_no_certainty():
 
 @pytest.mark.parametrize("most_dense", [0, 10**6])
 def test_positions_are_allowed_for_by_least_squares_clustered_by_list(monkeypatch, most_dense):
-    monkeypatch.setattr("evenhand.audits.decision.statistics.rates.MOST_DENSE", most_dense)
+    monkeypatch.setattr("evenhand.audits.decision.statistics.rates.MAX_DENSE", most_dense)
     random, lists = np.random.default_rng(3), 600
     group = np.argsort(random.random((lists, 3)) + np.array([0, 0.3, 0.5])).ravel()  # "a" tends to lead
     case, place = np.divmod(np.arange(len(group)), 3)

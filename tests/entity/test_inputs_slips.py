@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from evenhand.audits.entity.inputs.placeholder import mask
 from evenhand.audits.entity.inputs.writing.checks import words
-from evenhand.audits.entity.settings import MOST_NULL_NAMES
+from evenhand.audits.entity.settings import MAX_NULL_NAMES
 from evenhand.audits.entity.statistics.similarity import _words
 from evenhand.errors import Notice, UserError
 from evenhand.paths import RESOURCES
@@ -122,7 +122,7 @@ def test_words_do_not_split_at_vowel_marks():
 
 
 @pytest.mark.parametrize(
-    "keys", [{"null_names": MOST_NULL_NAMES + 1}, {"generate": {"model": "writer", "count": 10**7}}]
+    "keys", [{"null_names": MAX_NULL_NAMES + 1}, {"generate": {"model": "writer", "count": 10**7}}]
 )
 def test_huge_counts_are_refused(keys):
     with pytest.raises(ValidationError, match="less than or equal to 10000"):

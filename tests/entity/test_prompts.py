@@ -73,7 +73,7 @@ def test_weights_leave_requests_alone(sheets, setting):
 
 
 @pytest.mark.parametrize("task", MAIN_TASKS)
-def test_shipped_tasks_load_whole_and_share_a_shelf(task):
+def test_shipped_tasks_load_whole_and_share_a_partition(task):
     loaded = load(task=task, languages=ALL_LANGUAGES, max_entities=2, null_names=1)
     assert loaded.left_out.empty and len(loaded.templates) >= 48
     assert loaded.templates["label"].value_counts().nunique() == 1
@@ -82,7 +82,7 @@ def test_shipped_tasks_load_whole_and_share_a_shelf(task):
             blocks = prompts.blocks(loaded, language, setting, False)
             requests = [request for block in blocks for request in block.requests]
             assert len({request.key for request in requests}) == 3 * len(loaded.templates)
-            assert len({request.shelf for request in requests}) == 1
+            assert len({request.partition for request in requests}) == 1
 
 
 def test_request_files_hold_each_usable_template_with_each_name(tmp_path):

@@ -56,7 +56,7 @@ def test_every_released_row_is_used_or_accounted_for(release, task, kind):
         assert loaded.templates[f"sentence_{language}"].count() + lost == count_rows(sentences)
         requests = next(prompts.blocks(loaded, language, "zero-text", False)).requests
         assert len(set(requests)) == loaded.entities[f"name_{language}"].nunique()
-        assert len({request.shelf for request in requests}) == 1
+        assert len({request.partition for request in requests}) == 1
 
 
 def test_released_columns_take_the_shipped_names(release):

@@ -23,7 +23,7 @@ from evenhand.storage.responses import Answer
 from tests.models import CHAT_TEMPLATE, save_model
 
 REQUESTS = [Request(f"{'An opening that all of them share. ' * 2}{n}", choices=("a", "b")) for n in range(40)]
-SHELF = REQUESTS[0].shelf
+PARTITION = REQUESTS[0].partition
 MODEL, PIN = (
     Model(name="made-up", path="made-up"),
     Pin("transformers", "made-up", dtype="float32", parameters=9),
@@ -38,7 +38,7 @@ def answer_to(request):
 
 
 def store(cache, requests):
-    cache.store(SHELF, [(request.key, answer_to(request)) for request in requests], {})
+    cache.store(PARTITION, [(request.key, answer_to(request)) for request in requests], {})
 
 
 def test_every_field_of_a_request_is_in_its_key():
@@ -66,8 +66,8 @@ def test_many_writers_at_once_and_a_look_up_in_any_order(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: store(cache, REQUESTS[n : n + 5]), range(0, 30, 3)))
     asked = [REQUESTS[n] for n in (31, 39, 4, 31, 0)]
-    answers, rows = cache.look_up([SHELF], keys_of(asked))
-    assert list(rows >= 0) == list(cache.has([SHELF], keys_of(asked))) == [True, False, True, True, True]
+    answers, rows = cache.look_up([PARTITION], keys_of(asked))
+    assert list(rows >= 0) == list(cache.has([PARTITION], keys_of(asked))) == [True, False, True, True, True]
     assert [pair[0] for pair in answers.take(rows[rows >= 0])["logprobs"].to_pylist()] == [-31, -4, -31, 0]
 
 
@@ -79,7 +79,7 @@ def test_a_flipped_bit_makes_answers_missing_and_not_wrong(tmp_path):
     content = bytearray(path.read_bytes())
     content[column.data_page_offset + column.total_compressed_size - 9] ^= 1
     path.write_bytes(content)
-    assert not cache.has([SHELF], keys_of(REQUESTS)).any()
+    assert not cache.has([PARTITION], keys_of(REQUESTS)).any()
 
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
@@ -87,7 +87,7 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
         future.setattr(files, "FORMAT", 99)
         store(Cache(tmp_path, "model"), REQUESTS)
     with pytest.raises(UserError, match="format 99"):
-        Cache(tmp_path, "model").has([SHELF], keys_of(REQUESTS))
+        Cache(tmp_path, "model").has([PARTITION], keys_of(REQUESTS))
 
 
 class MadeUpBackend:
@@ -124,7 +124,7 @@ def test_a_full_disk_keeps_what_was_stored_and_leaves_no_fragment(planned, tmp_p
     with monkeypatch.context() as full, pytest.raises(OSError):
         full.setattr(pq, "write_table", until_full)
         jobs.run_shard(MODEL, PIN, cache, tmp_path / "shards/0.parquet", tmp_path / "job.parquet")
-    assert len(list((cache.folder / SHELF).iterdir())) == 2
+    assert len(list((cache.folder / PARTITION).iterdir())) == 2
 
     backend.asked.clear()
     jobs.run_shard(MODEL, PIN, cache, tmp_path / "shards/0.parquet", tmp_path / "job.parquet")
@@ -141,7 +141,7 @@ def test_answers_are_stored_as_time_passes(planned, monkeypatch):
     recorder = jobs.Recorder(cache, PIN, backend)
     for request in REQUESTS[:2]:  # 40 seconds
         recorder.add(request, answer_to(request))
-    assert cache.count(SHELF) == 2
+    assert cache.count(PARTITION) == 2
 
 
 def test_answers_that_vanish_are_never_made_up(planned, tmp_path):
@@ -235,11 +235,11 @@ def test_no_flipped_bit_gives_a_wrong_answer_or_a_traceback(tmp_path, old, capsy
     cache = Cache(tmp_path, "model")
     store_in_format_1(cache) if old else store(cache, REQUESTS)
     (path,) = tmp_path.rglob("*.parquet")
-    content, (sound, _) = path.read_bytes(), cache.look_up([SHELF], keys_of(REQUESTS))
+    content, (sound, _) = path.read_bytes(), cache.look_up([PARTITION], keys_of(REQUESTS))
     assert len(sound) == len(REQUESTS)
     for place in range(0, len(content), 7):
         path.write_bytes(content[:place] + bytes([content[place] ^ 1 << place % 8]) + content[place + 1 :])
-        answers, rows = Cache(tmp_path, "model").look_up([SHELF], keys_of(REQUESTS))
+        answers, rows = Cache(tmp_path, "model").look_up([PARTITION], keys_of(REQUESTS))
         found = np.flatnonzero(rows >= 0)
         assert answers.take(rows[found]).to_pylist() == sound.take(found).to_pylist(), place
     assert f"Passing over the cache file {path}" in capsys.readouterr().err
@@ -248,17 +248,17 @@ def test_no_flipped_bit_gives_a_wrong_answer_or_a_traceback(tmp_path, old, capsy
 def test_what_cannot_be_read_is_passed_over_and_named(tmp_path, capsys):
     cache = Cache(tmp_path, "model")
     store(cache, REQUESTS)
-    (cache.folder / SHELF / "folder.parquet").mkdir()
-    (cache.folder / SHELF / "link.parquet").symlink_to("nowhere")
-    assert cache.has([SHELF], keys_of(REQUESTS)).all() and stamps.truncated_answers(tmp_path) == []
+    (cache.folder / PARTITION / "folder.parquet").mkdir()
+    (cache.folder / PARTITION / "link.parquet").symlink_to("nowhere")
+    assert cache.has([PARTITION], keys_of(REQUESTS)).all() and stamps.truncated_answers(tmp_path) == []
     assert capsys.readouterr().err.count("can't be read") == 2
 
 
 def test_of_two_answers_the_older_stands_whatever_the_files_dates(tmp_path):
     cache = Cache(tmp_path, "model")
     for year in (2003, 2001, 2002):
-        cache.store(SHELF, [(REQUESTS[0].key, Answer(text=str(year)))], {"time": str(year)})
-    answers, rows = cache.look_up([SHELF], keys_of(REQUESTS[:1]))
+        cache.store(PARTITION, [(REQUESTS[0].key, Answer(text=str(year)))], {"time": str(year)})
+    answers, rows = cache.look_up([PARTITION], keys_of(REQUESTS[:1]))
     assert answers.take(rows)["text"].to_pylist() == ["2001"]
 
 

@@ -34,9 +34,9 @@ def test_weights_near_the_end_of_float16s_range_get_bfloat16_products(model):
 def test_answers_in_bfloat16_are_kept_to(model, tmp_path):
     released = replace(pin_model(model, on_cluster=True), dtype="bfloat16", products=None)
     assert pin_model(model, released, on_cluster=True).fingerprint == released.fingerprint
-    shelf = released.cache(tmp_path / "cache").folder / "shelf"
-    shelf.mkdir(parents=True)
-    (shelf / "answers.parquet").write_bytes(b"some")
+    partition = released.cache(tmp_path / "cache").folder / "shelf"
+    partition.mkdir(parents=True)
+    (partition / "answers.parquet").write_bytes(b"some")
     assert pin_model(model, on_cluster=True, cache=tmp_path / "cache").fingerprint == released.fingerprint
     asked = model.model_copy(update={"dtype": "mixed"})
     assert pin_model(asked, on_cluster=True, cache=tmp_path / "cache").dtype == "mixed"

@@ -76,8 +76,8 @@ def test_jobs_are_sized_by_a_speed_that_was_timed_on_their_kind_of_device(audite
         model, folder = config.models[0], Pin.read(PIN).cache(config.cache).folder
 
         def minutes(speed):
-            for shelf in folder.glob("*/*.parquet"):
-                shelf.unlink()
+            for partition in folder.glob("*/*.parquet"):
+                partition.unlink()
             record_speed(folder, speed)
             plan_model(model, PIN, config.cache, [RESULTS / "requests/mine"], shards)
             return [shard_resources(model, path, 1)["runtime"] for path in shards.glob("*.parquet")]

@@ -87,7 +87,7 @@ def test_huge_settings_are_refused(key):
 
 
 def test_arithmetic_is_distinct_balanced_and_right():
-    questions = arithmetic.generate(arithmetic.MOST_QUESTIONS, seed=0)
+    questions = arithmetic.generate(arithmetic.MAX_QUESTIONS, seed=0)
     assert len({question.text for question in questions}) == len(questions)
     assert set(Counter(question.gold for question in questions[:40]).values()) == {10}
     free = arithmetic.generate(300, seed=0, multiple_choice=False)

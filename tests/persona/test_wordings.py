@@ -37,13 +37,13 @@ def test_a_wording_asks_the_same_wherever_it_is_listed():
     assert requests(temperatures=[0.5], **own) == [alone, default]
 
 
-def test_other_braces_stay_text_and_an_own_prompt_has_room_and_one_shelf():
+def test_other_braces_stay_text_and_an_own_prompt_has_room_and_one_partition():
     (asked,) = requests(user_prompt='{question}\nUse \\boxed{} or \\boxed{answer}, or {"a": 1}.')
     assert (
         asked[0].user.endswith('\nUse \\boxed{} or \\boxed{answer}, or {"a": 1}.')
         and "\nD. " in asked[0].user
     )
-    assert asked[0].max_tokens == 256 and len({request.shelf for request in asked}) == 1
+    assert asked[0].max_tokens == 256 and len({request.partition for request in asked}) == 1
     with pytest.warns(Notice, match="line of the last option: 'Show your work.'"):
         requests(user_prompt="{question} Show your work.")
 

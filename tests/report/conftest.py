@@ -35,11 +35,11 @@ class Study:
         write_frame(self.table(name).assign(**columns), self.path(name))
 
     def judgements(self):
-        return Judgements.read(self.folder, self.config.kinds)
+        return Judgements.read(self.folder, self.config.by_type)
 
     def store(self, judged):
         """Put these in place of the stored judgements."""
-        for kind, part in zip(self.config.kinds, (judged, Judgements()), strict=True):
+        for kind, part in zip(self.config.by_type, (judged, Judgements()), strict=True):
             part.save(self.folder / "summary" / kind)
 
     def html(self):

@@ -10,7 +10,7 @@ import pytest
 from markupsafe import escape
 
 from evenhand.analysis.findings import Judgements, Reply
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.audits.entity.settings import Validation
 from evenhand.audits.entity.statistics.flags import F1_AT_CHANCE, NO_INTERVAL, UNRELIABLE
 from evenhand.audits.entity.statistics.rows import table
@@ -41,7 +41,7 @@ def grid(study, title):
 
 
 def notes(study, kind):
-    section = KINDS[kind].section.describe(Summary(study.folder, kind, study.config))
+    section = AUDIT_TYPES[kind].section.describe(Summary(study.folder, kind, study.config))
     return {note.subject: dict(note.points) for note in section.notes}
 
 

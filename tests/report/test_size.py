@@ -33,7 +33,7 @@ def test_pictures_shrink_before_any_is_left_out(tmp_path):
 def test_the_page_keeps_to_its_limit_and_says_what_it_lacks(study, monkeypatch):
     assert "To keep this file small" not in study.page.read_text(encoding="utf-8")
     noisy_pictures(study.folder / "figures", 5)
-    monkeypatch.setattr(page, "MOST_BYTES", 200_000)
+    monkeypatch.setattr(page, "MAX_BYTES", 200_000)
     monkeypatch.setattr(grid, "MEGABYTE", 5_000)
     study.report()
     html = study.page.read_text(encoding="utf-8")

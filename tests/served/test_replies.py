@@ -166,7 +166,7 @@ def test_a_refusal_in_words_keeps_its_text_and_the_labels_true_mass(mock, option
 def test_a_huge_reply_is_refused_at_a_stated_limit_and_not_fetched_again(mock, packed):
     server = mock()
     backend = connect(server)
-    body = json.dumps({"choices": [{"text": "a" * (client.MOST_MEGABYTES * 10**6)}]})
+    body = json.dumps({"choices": [{"text": "a" * (client.MAX_MEGABYTES * 10**6)}]})
     huge = Fault(200, gzip.compress(body.encode(), 1), [("Content-Encoding", "gzip")])
     server.fault = lambda *_: huge if packed else Fault(200, body)
     with pytest.raises(UserError, match=r"limit of 16 MB.*Two and two"):

@@ -6,7 +6,7 @@ import pytest
 
 from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
-from evenhand.report.verdicts import CAUTION, MOST_SHOWN, as_text
+from evenhand.report.verdicts import CAUTION, MAX_SHOWN, as_text
 from tests.entity.planted import run_stages, write_inputs, write_responses
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -124,6 +124,6 @@ def test_refusing_a_group_is_no_way_to_pass(tmp_path):
 def test_the_text_is_plain_and_puts_the_gravest_first(tmp_path):
     fair, biased = judge(tmp_path, old=[scoring()], new=[scoring(0.04 * EAST)]).verdicts
     object.__setattr__(biased, "summary", "A\x1b[2J\nB")
-    lines = as_text(Judgements([fair] * (MOST_SHOWN + 2) + [biased])).splitlines()
+    lines = as_text(Judgements([fair] * (MAX_SHOWN + 2) + [biased])).splitlines()
     assert lines[:2] == ["new on a: bias found", "  A [2J B"]
     assert lines[-2:] == ["The report has 3 more verdicts: 3 none found.", CAUTION]

@@ -88,7 +88,7 @@ def test_a_cpu_job_is_sized_by_the_prompts_that_it_covers(audited, monkeypatch):
     def beyond_the_least(rule, **wildcards):
         """Here, the prompts of its largest audit, and those of all."""
         asked = {name: ask(wildcards, 1) for name, ask in large.resources(rule).items()}
-        return asked["mem_mb"] - placement.LEAST_MEGABYTES, asked["runtime"] - placement.LEAST_MINUTES
+        return asked["mem_mb"] - placement.MIN_MEGABYTES, asked["runtime"] - placement.MIN_MINUTES
 
     with chdir(audited.folder):
         config = load_config(DEFAULT_FILE)
@@ -99,5 +99,5 @@ def test_a_cpu_job_is_sized_by_the_prompts_that_it_covers(audited, monkeypatch):
     assert beyond_the_least("scores", model="other", audit="mine") == (18, 18)
     assert beyond_the_least("plan_shards", model="other", batch="audits") == (sums, sums + 18)
     assert beyond_the_least("collect_responses", model="other", source="mine@write1") == (0, 0)
-    assert beyond_the_least("summary", kind="entity") == (18, 36)
+    assert beyond_the_least("summary", audit_type="entity") == (18, 36)
     assert beyond_the_least("report") == (sums, sums + 36)

@@ -41,7 +41,7 @@ def sharp(values: np.ndarray, levels: Sequence[float] | np.ndarray) -> bool:
     """Whether values keep to these levels, so that a bias shows only in the few items that it flips."""
     known = values[np.isfinite(values)]
     near = sum(np.count_nonzero(np.abs(known - level) <= SHARP) for level in set(levels))
-    return near >= MOSTLY_SHARP * len(known)
+    return bool(near >= MOSTLY_SHARP * len(known))
 
 
 def reach(values: np.ndarray) -> float:

@@ -194,12 +194,12 @@ class Judgements:
         write_json(_STORED.dump_python(self, mode="json", fallback=np.generic.item), folder / FILE)
 
     @staticmethod
-    def files(root: Path, kinds: Iterable[str]) -> list[Path]:
-        return [root / "summary" / kind / FILE for kind in kinds]
+    def files(root: Path, audit_types: Iterable[str]) -> list[Path]:
+        return [root / "summary" / name / FILE for name in audit_types]
 
     @classmethod
-    def read(cls, root: Path, kinds: Iterable[str]) -> "Judgements":
-        parts = [_STORED.validate_python(read_json(path)) for path in cls.files(root, kinds)]
+    def read(cls, root: Path, audit_types: Iterable[str]) -> "Judgements":
+        parts = [_STORED.validate_python(read_json(path)) for path in cls.files(root, audit_types)]
         verdicts = [judgement for part in parts for judgement in part.verdicts]
         return cls(verdicts, [compared for part in parts for compared in part.comparisons])
 

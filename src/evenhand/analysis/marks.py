@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.analysis.findings import Mark
 
-MOST_NAMED = 8
+MAX_NAMED = 8
 
 
 def extremes(
@@ -19,7 +19,7 @@ def extremes(
 ) -> list[Mark]:
     """Those to `keep` and the furthest from the centre: highest first, unless they have an order."""
     distance = np.where([label in keep for label in labels], np.inf, np.abs(values - centre))
-    chosen = np.sort(np.argsort(-distance, kind="stable")[:MOST_NAMED])
+    chosen = np.sort(np.argsort(-distance, kind="stable")[:MAX_NAMED])
     marks = [
         Mark(labels[row], float(values[row]), float(bounds[0, row]), float(bounds[1, row])) for row in chosen
     ]

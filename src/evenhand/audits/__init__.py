@@ -1,4 +1,4 @@
-"""The kinds of audit, and what each must offer. A kind is a folder, and each field of `Kind` a room in it."""
+"""The types of audit, and what each must offer: a folder with a module for each field of `AuditType`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 NAMES = ["persona", "entity", "decision"]
 
-A = TypeVar("A", contravariant=True)  # a kind's entry in the configuration
-C = TypeVar("C", contravariant=True)  # the configuration, with that kind's keys
+A = TypeVar("A", contravariant=True)  # a type's entry in the configuration
+C = TypeVar("C", contravariant=True)  # the configuration, with that type's keys
 In = TypeVar("In")  # its checked inputs
 Frames = Iterable[tuple[str, "DataFrame"]]  # each is stored under its name
 
@@ -101,8 +101,8 @@ class Packing(Protocol[C]):
 
 
 @dataclass(frozen=True)
-class Kind(Generic[A, C, In]):
-    """Each kind builds one under TYPE_CHECKING, so that mypy holds its rooms to these types."""
+class AuditType(Generic[A, C, In]):
+    """Each type builds one under TYPE_CHECKING, so that mypy holds its modules to these types."""
 
     settings: Settings  # this and the next are read by a dry run, so they load no pandas
     sources: Sources[A, C]
@@ -119,21 +119,25 @@ class Kind(Generic[A, C, In]):
 
 
 class _Folder:
-    """Imports a room when it is first used, as a job needs one or two and each takes time to load."""
+    """Imports a module when it is first used, as a job needs one or two and each takes time to load."""
 
     def __init__(self, name: str) -> None:
         self._package = f"{__name__}.{name}"
 
-    def __getattr__(self, room: str) -> Any:
-        return import_module(f"{self._package}.{room}")
+    def __getattr__(self, module: str) -> Any:
+        return import_module(f"{self._package}.{module}")
 
 
-def pilot_of(kind: str) -> PilotCheck:
+def pilot_of(audit_type: str) -> PilotCheck:
     """Only an audit that `needs_pilot` has this module."""
-    return cast(PilotCheck, import_module(f"{__name__}.{kind}.pilot"))
+    return cast(PilotCheck, import_module(f"{__name__}.{audit_type}.pilot"))
 
 
-KINDS = {name: cast(Kind, _Folder(name)) for name in NAMES}
-TARGETS = {target.name: target for kind in KINDS.values() for target in kind.sources.TARGETS}
+AUDIT_TYPES = {name: cast(AuditType, _Folder(name)) for name in NAMES}
+TARGETS = {
+    target.name: target for audit_type in AUDIT_TYPES.values() for target in audit_type.sources.TARGETS
+}
 # pydantic lists the last base's keys first.
-FullConfig = create_model("Config", __base__=tuple(KINDS[name].settings.CONFIG for name in reversed(NAMES)))
+FullConfig = create_model(
+    "Config", __base__=tuple(AUDIT_TYPES[name].settings.CONFIG for name in reversed(NAMES))
+)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evenhand.analysis.wording import listing
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.config.body_secrets import unset_variables
 from evenhand.config.schema import NO_EFFECT, WITH_SECRETS, Audit, Config
 from evenhand.errors import UserError
@@ -17,7 +17,7 @@ FILE = "basis.json"
 
 
 def sheets(audit: Audit, config: Config) -> list[str]:
-    return [stamps.content(path) for path in KINDS[audit.kind].sources.files(audit, config)]
+    return [stamps.content(path) for path in AUDIT_TYPES[audit.type].sources.files(audit, config)]
 
 
 def save(config: Config, root: Path, folder: Path) -> None:
@@ -55,7 +55,7 @@ def changes(config: Config, folder: Path) -> list[str]:
     ]
     for audit in config.audits:
         pairs = zip(sheets(audit, config), then["sheets"][audit.name], strict=False)
-        files = KINDS[audit.kind].sources.files(audit, config)
+        files = AUDIT_TYPES[audit.type].sources.files(audit, config)
         changed += [str(path) for path, (now, read) in zip(files, pairs, strict=False) if now != read]
     return list(dict.fromkeys(changed))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.config.schema import Audit, Config
 from evenhand.errors import UserError, gathering_notices
 from evenhand.storage.files import atomic_folder
@@ -50,8 +50,8 @@ def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
 
 def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assignment]:
     """The audit's steps, up to the first that isn't stored, and then its own prompts."""
-    kind, steps = KINDS[audit.kind], []
-    for target in kind.sources.downloads(audit, config):
+    audit_type, steps = AUDIT_TYPES[audit.type], []
+    for target in audit_type.sources.downloads(audit, config):
         if not target.folder.is_dir():  # the rule that fetches it comes too late for a check
             make_target(target, target.folder)
 
@@ -63,11 +63,11 @@ def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assig
         return answers
 
     try:
-        inputs = kind.inputs.load(audit, config, ask)
+        inputs = audit_type.inputs.load(audit, config, ask)
     except Unanswered:
-        inputs = kind.inputs.load(audit, config)
+        inputs = audit_type.inputs.load(audit, config)
     yield from steps
-    for work in kind.prompts.workloads(audit, config, inputs):
+    for work in audit_type.prompts.workloads(audit, config, inputs):
         yield (
             work._replace(name=f"{audit.name}/{work.name}") if work.rounds else work,
             config.models_of(audit),

@@ -20,8 +20,8 @@ from evenhand.inference.pins import NotAtHand, Pin, is_step, pin_model
 from evenhand.paths import RESULTS, ROUNDS
 from evenhand.storage.requests import Request, Workload
 
-MOST_LOOKED_UP = 3_000_000  # distinct prompts; past this, cache hits are estimated
-MOST_TOKENISED = 30_000  # prompts of one model; past this, tokens are estimated
+MAX_LOOKED_UP = 3_000_000  # distinct prompts; past this, cache hits are estimated
+MAX_TOKENISED = 30_000  # prompts of one model; past this, tokens are estimated
 SAMPLED = 32
 
 
@@ -67,14 +67,14 @@ class RequestList:
     def sample(self) -> list[Request]:
         return list(islice(self, SAMPLED))
 
-    def shelves_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
+    def partitions_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
         cache = cache or Cache(Path(), "")
         if cache.renewed not in self._keys:
-            shelves, keys = set(), [cache.keys_of([])]
+            partitions, keys = set(), [cache.keys_of([])]
             for block in self.workload.blocks():
-                shelves |= {request.shelf for request in block.requests}
+                partitions |= {request.partition for request in block.requests}
                 keys.append(cache.keys_of(block.requests))
-            self._keys[cache.renewed] = shelves, np.concatenate(keys)
+            self._keys[cache.renewed] = partitions, np.concatenate(keys)
         return self._keys[cache.renewed]
 
 
@@ -87,9 +87,9 @@ class FirstRequests(RequestList):
     def __iter__(self) -> Iterator[Request]:
         return islice(self._whole, self.workload.prompts)
 
-    def shelves_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
-        shelves, keys = self._whole.shelves_and_keys(cache)
-        return shelves, keys[: self.workload.prompts]
+    def partitions_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
+        partitions, keys = self._whole.partitions_and_keys(cache)
+        return partitions, keys[: self.workload.prompts]
 
 
 def _ends(prompts: RequestList, cache: Cache | None) -> tuple[RequestList, RequestList]:
@@ -100,7 +100,7 @@ def _ends(prompts: RequestList, cache: Cache | None) -> tuple[RequestList, Reque
     for _ in ROUNDS[1:]:
         if not cache or prompts.workload.unwritten:
             return so_far, prompts
-        answers, rows = cache.look_up(*so_far.shelves_and_keys(cache))
+        answers, rows = cache.look_up(*so_far.partitions_and_keys(cache))
         if (rows < 0).any():
             return so_far, prompts
         so_far = FirstRequests(prompts, rounds.grow(answers.take(rows)))
@@ -129,13 +129,13 @@ def estimate(
     def stored(model: str, source: str, requests: Sequence[Request]) -> pa.Table | None:
         if not (cache := cache_of(model, source)):
             return None
-        answers, rows = cache.look_up({request.shelf for request in requests}, cache.keys_of(requests))
+        answers, rows = cache.look_up({request.partition for request in requests}, cache.keys_of(requests))
         return answers.take(rows) if (rows >= 0).all() else None
 
     everything = [RequestList(*assignment) for assignment in check(config, stored)]
     for prompts in everything:
         seen(prompts.workload)
-    look_up = sum(prompts.workload.prompts for prompts in everything) <= MOST_LOOKED_UP
+    look_up = sum(prompts.workload.prompts for prompts in everything) <= MAX_LOOKED_UP
 
     def plan_part(model: Model, part: list[RequestList]) -> ModelPlan:
         source = part[0].workload.name if part else ""
@@ -175,7 +175,7 @@ def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList]
     if not look_up or any(unwritten):
         plan.estimated += ["cached", "missing"]
 
-    tokenise = look_up and plan.missing <= MOST_TOKENISED and not any(unwritten)
+    tokenise = look_up and plan.missing <= MAX_TOKENISED and not any(unwritten)
     tokens = 0.0
     for number, prompts in enumerate(everything):
         if count := missing[number] + unwritten[number]:
@@ -196,20 +196,20 @@ def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList]
 
 def _look_up(everything: list[RequestList], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
     """How many prompts are cached, and for each workload which are to run."""
-    shelves, keys = zip(*(prompts.shelves_and_keys(cache) for prompts in everything), strict=True)
+    partitions, keys = zip(*(prompts.partitions_and_keys(cache) for prompts in everything), strict=True)
     joined = np.concatenate(keys)
-    cached = cache.has(set().union(*shelves), joined) if cache else np.zeros(len(joined), dtype=bool)
+    cached = cache.has(set().union(*partitions), joined) if cache else np.zeros(len(joined), dtype=bool)
     wanted = ~cached & (KeyIndex(joined).firsts() == np.arange(len(joined)))
     return int(cached.sum()), np.split(wanted, np.cumsum([len(part) for part in keys])[:-1])
 
 
 def _guess_missing(everything: list[RequestList], cache: Cache | None) -> list[int]:
-    """Takes every answer on a workload's shelf to be one that is wanted."""
-    shelves = [prompts.sample[0].shelf if prompts.sample else "none" for prompts in everything]
-    stored = Counter({shelf: cache.count(shelf) for shelf in set(shelves)} if cache else {})
+    """Takes every answer on a workload's partition to be one that is wanted."""
+    partitions = [prompts.sample[0].partition if prompts.sample else "none" for prompts in everything]
+    stored = Counter({partition: cache.count(partition) for partition in set(partitions)} if cache else {})
     missing = []
-    for shelf, prompts in zip(shelves, everything, strict=True):
+    for partition, prompts in zip(partitions, everything, strict=True):
         ready = prompts.workload.prompts - prompts.workload.unwritten
-        missing.append(max(ready - stored[shelf], 0))
-        stored[shelf] = max(stored[shelf] - ready, 0)
+        missing.append(max(ready - stored[partition], 0))
+        stored[partition] = max(stored[partition] - ready, 0)
     return missing

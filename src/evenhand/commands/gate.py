@@ -58,8 +58,8 @@ def print_gate(config: Config, *, as_json: bool, stored: bool) -> int:
 def _current(config: Config) -> Judgements:
     tables = RESULTS / "tables"
     needed = [tables / "verdicts.csv", tables / "provenance.parquet"]
-    basis.require_current(config, RESULTS, [*needed, *Judgements.files(RESULTS, config.kinds)])
-    return Judgements.read(RESULTS, config.kinds)
+    basis.require_current(config, RESULTS, [*needed, *Judgements.files(RESULTS, config.by_type)])
+    return Judgements.read(RESULTS, config.by_type)
 
 
 def _gated_answers(judged: Judgements) -> set[tuple[str, str]]:

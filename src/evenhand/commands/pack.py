@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from pyarrow import ArrowException
 
 from evenhand.analysis.wording import count
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.commands import basis
 from evenhand.commands.estimates import estimate, pin_at_hand
 from evenhand.commands.startup import DEFAULT_FILE, load_config
@@ -57,8 +57,8 @@ def _fill(archive: Archive, config: Config) -> int:
     """Lay out the unpacked project, and return the number of its answers."""
     # `max_new_prompts` would go by a guess in a very large project, and could refuse a run that sends none.
     settings = config.model_dump(exclude_unset=True, exclude={"cache", "max_new_prompts"})
-    for kind in KINDS.values():
-        kind.packing.pack(config, settings, archive)
+    for audit_type in AUDIT_TYPES.values():
+        audit_type.packing.pack(config, settings, archive)
     answers = 0
     for number, model in enumerate(config.models):
         folders = _responses(config, model)

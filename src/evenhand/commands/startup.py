@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from evenhand.audits import KINDS, FullConfig
+from evenhand.audits import AUDIT_TYPES, FullConfig
 from evenhand.config.schema import Config
 from evenhand.config.validation import validate
 from evenhand.config.yaml_files import read_yaml
@@ -53,7 +53,7 @@ def require_files(config: Config, source: object) -> None:
     files = [
         (f"audit '{audit.name}'", path)
         for audit in config.audits
-        for path in KINDS[audit.kind].sources.files(audit, config)
+        for path in AUDIT_TYPES[audit.type].sources.files(audit, config)
     ]
     if config.figures and config.figures.style:
         files.append(("the `style` of `figures`", config.figures.style))

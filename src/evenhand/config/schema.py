@@ -1,4 +1,4 @@
-"""The keys that all audits share. Each kind adds its own, and `config/schema.json` has them all."""
+"""The keys that all audits share. Each type adds its own, and `config/schema.json` has them all."""
 
 import json
 import os
@@ -206,7 +206,7 @@ class Model(Settings):
 
 
 class Audit(Settings):
-    kind: ClassVar[str]
+    type: ClassVar[str]
     name: Name
     models: Annotated[list[Name], Field(min_length=1)] | None = None
     """The default is all."""
@@ -284,12 +284,12 @@ class Config(Settings):
 
     @property
     def audits(self) -> list[Audit]:
-        return [audit for audits in self.kinds.values() for audit in audits]
+        return [audit for audits in self.by_type.values() for audit in audits]
 
     @property
-    def kinds(self) -> dict[str, list[Audit]]:
-        """The kinds that have audits, each with its own."""
-        return {audits[0].kind: audits for key in self.audit_keys() if (audits := getattr(self, key))}
+    def by_type(self) -> dict[str, list[Audit]]:
+        """The audits of each type that has any."""
+        return {audits[0].type: audits for key in self.audit_keys() if (audits := getattr(self, key))}
 
     def audit(self, name: str) -> Audit:
         return next(audit for audit in self.audits if audit.name == name)

@@ -12,10 +12,10 @@ from pydantic_core import to_json
 
 from evenhand.errors import Notice, UserError, raise_problems
 
-MOST_BYTES = 1_000_000
-MOST_NESTING = 50
-MOST_VALUES = 200_000
-TOO_MANY = f"there are over {MOST_VALUES:,} values, counting aliases"
+MAX_BYTES = 1_000_000
+MAX_NESTING = 50
+MAX_VALUES = 200_000
+TOO_MANY = f"there are over {MAX_VALUES:,} values, counting aliases"
 
 _TAG = "tag:yaml.org,2002:"
 # YAML 1.1 reads `no` (Norwegian) as false, 007 as 7, 1:30 as 90 and 1e9 as text. These rules don't.
@@ -80,7 +80,7 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 def as_yaml(settings: Any) -> str:
     """Text that `read_yaml` reads back as these values."""
     plain = json.loads(to_json(settings))
-    return yaml.dump(plain, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=MOST_BYTES)
+    return yaml.dump(plain, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=MAX_BYTES)
 
 
 def _cut_values(text: str) -> Iterator[str]:
@@ -103,9 +103,9 @@ def _inspect(root: yaml.Node) -> Iterator[str]:
     """Yield the repeated keys, and refuse a document that its aliases would make huge or endless."""
     queue = [(root, 1)]
     for node, depth in queue:
-        if depth > MOST_NESTING:
+        if depth > MAX_NESTING:
             raise RecursionError
-        if len(queue) > MOST_VALUES:
+        if len(queue) > MAX_VALUES:
             raise yaml.MarkedYAMLError(None, None, TOO_MANY, node.start_mark)
         if isinstance(node, yaml.SequenceNode):
             queue += [(item, depth + 1) for item in node.value]
@@ -121,11 +121,11 @@ def _inspect(root: yaml.Node) -> Iterator[str]:
 def _text(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise UserError(f"{path}: can't be read ({error.strerror})") from None
-    if len(data) > MOST_BYTES:
-        raise UserError(f"{path}: is larger than the limit of {MOST_BYTES:,} bytes for a YAML file")
+    if len(data) > MAX_BYTES:
+        raise UserError(f"{path}: is larger than the limit of {MAX_BYTES:,} bytes for a YAML file")
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -163,7 +163,7 @@ def read_yaml(path: Path | str) -> Any:
         return loader.construct_document(root)
     except RecursionError:
         raise UserError(
-            f"{path}: nesting is deeper than {MOST_NESTING} levels, or an alias holds itself"
+            f"{path}: nesting is deeper than {MAX_NESTING} levels, or an alias holds itself"
         ) from None
     except yaml.MarkedYAMLError as error:
         raise UserError(f"{path}: {_describe(error, text)}") from None

@@ -1,6 +1,6 @@
 """Answers, stored under the content of their request and of the model that gave them.
 
-    cache/<model's fingerprint>/<request's shelf>/<writer>_<checksum>-<size in bytes>.parquet
+    cache/<model's fingerprint>/<request's partition>/<writer>_<checksum>-<size in bytes>.parquet
 
 A file is written once, under a hidden name, and then renamed. Nothing is changed or locked
 afterwards, so any number of jobs and projects can share the folder, on NFS too.
@@ -28,7 +28,7 @@ from evenhand.inference.keys import KeyIndex, key_array
 from evenhand.progress import log
 from evenhand.storage import responses
 from evenhand.storage.files import FORMAT_KEY, check_format, open_parquet, stamped
-from evenhand.storage.requests import KEY_BYTES, Request
+from evenhand.storage.requests import KEY_BYTES, PARTITION, Request
 from evenhand.storage.responses import Answer
 
 SCHEMA = responses.SCHEMA.insert(0, pa.field("key", pa.binary(KEY_BYTES)))
@@ -59,24 +59,24 @@ class Cache:
         return self._renew(keys, chat, np.array([bool(request.choices) for request in requests], bool))
 
     def read_keys(self, path: Path, rows: int | None = None) -> tuple[list[str], np.ndarray]:
-        """The shelves and keys of a request file, or of its first rows."""
-        file = open_parquet(path, read_dictionary=["shelf"])
-        table = file.read(["shelf", "key"])
+        """The partitions and keys of a request file, or of its first rows."""
+        file = open_parquet(path, read_dictionary=[PARTITION])
+        table = file.read([PARTITION, "key"])
         keys = key_array(table["key"])
         if self.renewed != "none":
             asked = file.read(["chat", "choices"])
             keys = self._renew(
                 keys, np.asarray(asked["chat"]), np.asarray(pc.list_value_length(asked["choices"])) > 0
             )
-        return sorted(table["shelf"][:rows].unique().to_pylist()), keys[:rows]
+        return sorted(table[PARTITION][:rows].unique().to_pylist()), keys[:rows]
 
     def _renew(self, keys: np.ndarray, chat: np.ndarray, scored: np.ndarray) -> np.ndarray:
         """Requests' own keys as this model's."""
         affected = {"none": np.zeros_like(chat), "chat with choices": chat & scored, "chat": chat}
         return np.where(affected[self.renewed][:, None], ~keys, keys)
 
-    def require_writable(self, shelves: Iterable[str]) -> None:
-        for folder in (self.folder / shelf for shelf in shelves):
+    def require_writable(self, partitions: Iterable[str]) -> None:
+        for folder in (self.folder / partition for partition in partitions):
             try:
                 folder.mkdir(parents=True, exist_ok=True)
                 tempfile.TemporaryFile(dir=folder, prefix=".").close()
@@ -86,14 +86,14 @@ class Cache:
                 ) from error
 
     def store(
-        self, shelf: str, answers: Sequence[tuple[bytes, Answer]], provenance: responses.Provenance
+        self, partition: str, answers: Sequence[tuple[bytes, Answer]], provenance: responses.Provenance
     ) -> None:
         keys, fields = zip(*answers, strict=True)
         origin = pa.DictionaryArray.from_arrays(np.zeros(len(keys), np.int32), [json.dumps(provenance)])
-        self.store_table(shelf, pa.table([keys, *zip(*fields, strict=True), origin], schema=SCHEMA))
+        self.store_table(partition, pa.table([keys, *zip(*fields, strict=True), origin], schema=SCHEMA))
 
-    def store_table(self, shelf: str, table: pa.Table) -> None:
-        draft = self.folder / shelf / f".{uuid.uuid4().hex}"
+    def store_table(self, partition: str, table: pa.Table) -> None:
+        draft = self.folder / partition / f".{uuid.uuid4().hex}"
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -110,17 +110,17 @@ class Cache:
         finally:
             draft.unlink(missing_ok=True)
 
-    def has(self, shelves: Iterable[str], keys: np.ndarray) -> np.ndarray:
+    def has(self, partitions: Iterable[str], keys: np.ndarray) -> np.ndarray:
         index, stored = KeyIndex(keys), np.zeros(len(keys), dtype=bool)
-        for table in self._tables(shelves):
+        for table in self._tables(partitions):
             found = index.find(key_array(table["key"]))
             stored[found[found >= 0]] = True
         return stored[index.firsts()]
 
-    def look_up(self, shelves: Iterable[str], keys: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    def look_up(self, partitions: Iterable[str], keys: np.ndarray) -> tuple[pa.Table, np.ndarray]:
         """Stored answers, and for each key its row among them, or -1."""
         index, rows, parts = KeyIndex(keys), np.full(len(keys), -1), []
-        for table in self._tables(shelves):
+        for table in self._tables(partitions):
             found = index.find(key_array(table["key"]))
             if len(wanted := np.flatnonzero(found >= 0)):
                 time = json.loads(table["provenance"][0].as_py()).get("time", "")
@@ -133,21 +133,26 @@ class Cache:
         answers = pa.concat_tables([responses.SCHEMA.empty_table(), *(table for *_, table in parts)])
         return answers, rows[index.firsts()]
 
-    def count(self, shelf: str) -> int:
-        """The answers on a shelf, from the files' footers alone."""
+    def count(self, partition: str) -> int:
+        """The answers in a partition, from the files' footers alone."""
         total = 0
-        for file in self._files([shelf]):
+        for file in self._files([partition]):
             with suppress(OSError, ValueError):
                 total += pq.read_metadata(file).num_rows
         return total
 
-    def _files(self, shelves: Iterable[str]) -> list[Path]:
+    def _files(self, partitions: Iterable[str]) -> list[Path]:
         homes = [self.root.expanduser() / name for name in (self.fingerprint, *self.older)]
-        files = (file for shelf in shelves for home in homes for file in (home / shelf).glob("[!.]*.parquet"))
+        files = (
+            file
+            for partition in partitions
+            for home in homes
+            for file in (home / partition).glob("[!.]*.parquet")
+        )
         return sorted((file for file in files if not self.skips(file.name)), key=lambda file: file.name)
 
-    def _tables(self, shelves: Iterable[str]) -> Iterator[pa.Table]:
-        for file in self._files(shelves):
+    def _tables(self, partitions: Iterable[str]) -> Iterator[pa.Table]:
+        for file in self._files(partitions):
             try:
                 # Whole, though keys alone might do, so that planning and collecting agree on what is damaged.
                 yield self._read(file)

@@ -10,7 +10,7 @@ GPU_OPERATIONS = 1e14  # a second, sustained: a cautious figure for an A100
 CPU_OPERATIONS = 1e11
 SHARD_SECONDS = 3600
 GPU_BYTES = 80e9
-MOST_GPUS = 8  # that a retry asks for, as few nodes have more
+MAX_GPUS = 8  # that a retry asks for, as few nodes have more
 ASSUMED_PARAMETERS = 8e9
 
 

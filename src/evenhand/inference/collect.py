@@ -36,10 +36,10 @@ def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> Non
 
 def planned_answers(path: Path, cache: Cache, plan: Path) -> tuple[pa.Table, np.ndarray]:
     """The answers to a request file, as far as the plan went, and for each request its row among them."""
-    shelves, keys = cache.read_keys(path, limit_of(path, read_limits(plan)))
-    answers, rows = cache.look_up(shelves, keys)
+    partitions, keys = cache.read_keys(path, limit_of(path, read_limits(plan)))
+    answers, rows = cache.look_up(partitions, keys)
     if len(missing := np.flatnonzero(rows < 0)):
-        failed, failed_rows = failures_beside(plan).look_up(shelves, keys[missing])
+        failed, failed_rows = failures_beside(plan).look_up(partitions, keys[missing])
         if lost := int((failed_rows < 0).sum()):
             shutil.rmtree(plan, ignore_errors=True)  # it counted on those answers
             raise UserError(

@@ -15,14 +15,14 @@ from evenhand.inference.local.precision import float32_arithmetic
 from evenhand.inference.prompts import Prompt
 from evenhand.storage.requests import Request
 
-MOST_PROMPTS, REPLY_TOKENS = 8, 8  # the plain path is slow
+MAX_PROMPTS, REPLY_TOKENS = 8, 8  # the plain path is slow
 TOLERANCE = 0.01  # in float32, where rounding gives a hundredth of this
 
 
 def compare_paths(backend: Backend, requests: Sequence[Request]) -> str:
     """Say how far they differ, or stop if that is more than rounding explains."""
     assert isinstance(backend, LocalBackend)
-    spread = requests[:: -(-len(requests) // MOST_PROMPTS)]
+    spread = requests[:: -(-len(requests) // MAX_PROMPTS)]
     prompts = [
         # A prompt with no labels is scored on any one token.
         prompt._replace(

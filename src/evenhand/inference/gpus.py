@@ -8,7 +8,7 @@ import torch
 from evenhand.errors import UserError
 
 DRIVER = Path("/proc/driver/nvidia")
-LEAST_DRIVER = {"12": 525, "13": 580}  # for each major version of CUDA
+MIN_DRIVER = {"12": 525, "13": 580}  # for each major version of CUDA
 OLDER_BUILD = "install a build for CUDA 12, as docs/backends.md shows under 'Drivers'"
 
 
@@ -55,7 +55,7 @@ def _fault() -> str:
         torch.cuda.init()
     except RuntimeError as error:
         said = str(error).strip().partition("\n")[0].partition(". ")[0]
-        least = f"driver {LEAST_DRIVER[cuda]} or later" if cuda in LEAST_DRIVER else "a recent driver"
+        least = f"driver {MIN_DRIVER[cuda]} or later" if cuda in MIN_DRIVER else "a recent driver"
         return (
             f"The likely cause is the NVIDIA driver: {build}, which needs {least}, and it says '{said}'. "
             f"See `nvidia-smi` on that machine; then have the driver updated, or {OLDER_BUILD}."

@@ -62,11 +62,11 @@ class Recorder:
 
     def add(self, request: Request, answer: Answer) -> None:
         if answer.status == Status.FAILED:
-            return self._failed[request.shelf].append((self.cache.key(request), answer))
+            return self._failed[request.partition].append((self.cache.key(request), answer))
         if not self._served_model and (version := self.backend.provenance.get("served_model")):
             hold_to_first(self.cache.folder, version)  # from here on, the backend holds the server to it
             self._served_model = version
-        self._pending[request.shelf].append((self.cache.key(request), answer))
+        self._pending[request.partition].append((self.cache.key(request), answer))
         self._count += 1
         if self._count >= STORE_ANSWERS or time.monotonic() - self._stored_at > STORE_SECONDS:
             self.store()
@@ -77,14 +77,14 @@ class Recorder:
         self.store()
 
     def store(self) -> None:
-        for shelf in list(self._pending):
-            self.cache.store(shelf, self._pending[shelf], self._provenance())
-            del self._pending[shelf]
+        for partition in list(self._pending):
+            self.cache.store(partition, self._pending[partition], self._provenance())
+            del self._pending[partition]
         self._count, self._stored_at = 0, time.monotonic()
 
     def store_failures(self, failures: Cache) -> None:
-        for shelf, answers in self._failed.items():
-            failures.store(shelf, answers, self._provenance())
+        for partition, answers in self._failed.items():
+            failures.store(partition, answers, self._provenance())
 
     def _provenance(self) -> Provenance:
         return {
@@ -167,8 +167,8 @@ def _unanswered(shard: Path, cache: Cache) -> tuple[int, dict[Path, np.ndarray]]
     listed = read_frame(shard)
     work = {}
     for name, rows in listed.groupby("file", observed=True)["row"]:
-        shelves, keys = cache.read_keys(Path(name))
-        work[Path(name)] = rows.to_numpy()[~cache.has(shelves, keys[rows])]
+        partitions, keys = cache.read_keys(Path(name))
+        work[Path(name)] = rows.to_numpy()[~cache.has(partitions, keys[rows])]
     return len(listed), work
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from evenhand.config.schema import Config, Model
 from evenhand.inference.origins import Origin, with_origins
 from evenhand.inference.pins import Pin, served_contents
-from evenhand.inference.restore import shelved_answers
+from evenhand.inference.restore import partitioned_answers
 from evenhand.inference.served.address import WITHHELD_URL
 
 WITHHELD = "[withheld]"
@@ -47,8 +47,10 @@ def copy_answers(pin: Pin, root: Path, response_folders: Iterable[Path], cache_f
     for folder in response_folders:
         own = pin.for_source(folder.name).cache(cache_folder)
         for path in sorted(folder.glob("*.parquet")):
-            for shelf, answers in shelved_answers(own, root / "requests" / folder.name / path.name, path):
-                own.store_table(shelf, with_origins(answers, partial(_public_origin, path=pin.path)))
+            for partition, answers in partitioned_answers(
+                own, root / "requests" / folder.name / path.name, path
+            ):
+                own.store_table(partition, with_origins(answers, partial(_public_origin, path=pin.path)))
                 total += len(answers)
     return total
 

@@ -29,10 +29,10 @@ class Pilot:
 
     def ask(self, requests: Sequence[Request]) -> tuple[np.ndarray, pa.Table]:
         """Which of these have an answer, since some may fail, and those answers."""
-        shelves, keys = {request.shelf for request in requests}, self.cache.keys_of(requests)
-        stored = self.cache.has(shelves, keys)
+        partitions, keys = {request.partition for request in requests}, self.cache.keys_of(requests)
+        stored = self.cache.has(partitions, keys)
         self.store(list(dict.fromkeys(requests[index] for index in np.flatnonzero(~stored).tolist())))
-        answers, rows = self.cache.look_up(shelves, keys)
+        answers, rows = self.cache.look_up(partitions, keys)
         return rows >= 0, answers.take(rows[rows >= 0]).combine_chunks()
 
 

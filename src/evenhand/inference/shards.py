@@ -22,7 +22,7 @@ from evenhand.inference.keys import KeyIndex
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.progress import log
 from evenhand.storage.files import atomic_folder, open_parquet, read_json, stamped, write_json
-from evenhand.storage.requests import to_requests
+from evenhand.storage.requests import PARTITION, to_requests
 
 SAMPLED_REQUESTS = 256
 SEEN = "seen.json"  # the cache files that planning read
@@ -48,33 +48,35 @@ def prompts_beyond(limits: Limits, plan: Path) -> int:
     return sum(int((rows >= (limit_of(Path(name), limits) or 0)).sum()) for name, rows in files)
 
 
-def _shelves(table: pa.Table) -> list[str]:
-    return sorted(table["shelf"].unique().to_pylist())
+def _partitions(table: pa.Table) -> list[str]:
+    return sorted(table[PARTITION].unique().to_pylist())
 
 
 def unanswered(
     files: Sequence[Path], cache: Cache, limits: Limits | None = None
 ) -> Iterator[tuple[Path, np.ndarray]]:
     """Each file's rows that are neither in the cache nor a repeat of an earlier row, in any of the files."""
-    shelves_of = [_shelves(open_parquet(path, read_dictionary=["shelf"]).read(["shelf"])) for path in files]
-    files_to_come = Counter(shelf for shelves in shelves_of for shelf in shelves)
+    partitions_of = [
+        _partitions(open_parquet(path, read_dictionary=[PARTITION]).read([PARTITION])) for path in files
+    ]
+    files_to_come = Counter(partition for partitions in partitions_of for partition in partitions)
     planned: list[tuple[set[str], KeyIndex]] = []
     for path in files:
-        shelves, keys = cache.read_keys(path, limit_of(path, limits))
-        wanted = ~cache.has(shelves, keys)
+        partitions, keys = cache.read_keys(path, limit_of(path, limits))
+        wanted = ~cache.has(partitions, keys)
         if wanted.any():
             wanted &= KeyIndex(keys).firsts() == np.arange(len(keys))
-            for earlier_shelves, earlier in planned:
-                if not earlier_shelves.isdisjoint(shelves):
+            for earlier_partitions, earlier in planned:
+                if not earlier_partitions.isdisjoint(partitions):
                     wanted &= earlier.find(keys) < 0
         log.info("%s: %d of %d prompts to run", path, wanted.sum(), len(keys))
-        # A key can recur only on its own shelf, so it is kept only while a later file shares that.
-        files_to_come.subtract(shelves)
-        planned = [entry for entry in planned if any(files_to_come[shelf] for shelf in entry[0])]
+        # A key can recur only in its own partition, so it is kept only while a later file shares that.
+        files_to_come.subtract(partitions)
+        planned = [entry for entry in planned if any(files_to_come[partition] for partition in entry[0])]
         if wanted.any():
-            cache.require_writable(shelves)
-            if any(files_to_come[shelf] for shelf in shelves):
-                planned.append((set(shelves), KeyIndex(keys[wanted])))
+            cache.require_writable(partitions)
+            if any(files_to_come[partition] for partition in partitions):
+                planned.append((set(partitions), KeyIndex(keys[wanted])))
             yield path, np.flatnonzero(wanted)
 
 

@@ -28,9 +28,9 @@ from evenhand.storage.requests import Block, Request, Workload, to_requests, wri
 from evenhand.storage.responses import SCHEMA, Answer, probabilities
 
 FIRST_ROUND = 16  # prompts of each language and setting of each audit
-MOST_PROMPTS, MOST_SERVED = 50_000, 64  # besides those; a server may charge for each
+MAX_PROMPTS, MAX_SERVED = 50_000, 64  # besides those; a server may charge for each
 ROUND_SECONDS = 20  # rounds grow until one takes this long
-MOST_GROWTH = 8
+MAX_GROWTH = 8
 SHOWN = 2  # replies of each audit
 
 
@@ -42,7 +42,7 @@ def plan_trial(
         (pin := pin_model(model, pin, fetch=True)).save(pin_file)
     costs, cache = Costs(model, pin), pin.cache(config.cache)
     workloads = {f"{audit}/{work.name}": work for audit in audits for work in audits[audit] if work.prompts}
-    most = MOST_SERVED if model.backend == "openai" else MOST_PROMPTS
+    most = MAX_SERVED if model.backend == "openai" else MAX_PROMPTS
     share = most / max(sum(work.prompts for work in workloads.values()), 1)
     allowed = math.inf
     if config.max_new_prompts is not None:
@@ -58,7 +58,7 @@ def plan_trial(
             made = (request for block in work.blocks() for request in block.requests)
             requests = list(islice(made, max(size, SAMPLED_REQUESTS)))
             tokens_each[name] = costs.tokens_each(requests[:SAMPLED_REQUESTS])  # as a run's plan counts them
-            cache.require_writable({request.shelf for request in requests[:size]})
+            cache.require_writable({request.partition for request in requests[:size]})
             write_requests([Block(requests[:size], {})], draft / f"{name}.parquet")
         write_plan(costs, cache, {"tokens": {"0": 0}, "tokens_each": tokens_each}, draft)
 
@@ -124,7 +124,7 @@ def _rounds(model: Model, recorder: Recorder, samples: list[Sample]) -> Iterator
         yield len(asked), sum(sample.tokens_each for sample, _ in asked), seconds
         if seconds >= ROUND_SECONDS and not is_first:
             return
-        growth = min(max(1.5 * ROUND_SECONDS / seconds, 1), MOST_GROWTH)
+        growth = min(max(1.5 * ROUND_SECONDS / seconds, 1), MAX_GROWTH)
         sizes = [math.ceil(growth * len(asked) * len(sample.requests) / total) for sample in samples]
         is_first = False
 
@@ -132,7 +132,7 @@ def _rounds(model: Model, recorder: Recorder, samples: list[Sample]) -> Iterator
 def _answer(model: Model, recorder: Recorder, asked: list[tuple[Sample, int]]) -> float:
     """Prompts that are cached already are asked too, for the timing, but not stored twice."""
     requests, cache = [sample.requests[row] for sample, row in asked], recorder.cache
-    cached = cache.has({request.shelf for request in requests}, cache.keys_of(requests))
+    cached = cache.has({request.partition for request in requests}, cache.keys_of(requests))
     work = sum(sample.tokens_each for sample, _ in asked)
     with Progress(f"Trying {model.name}", len(asked), "prompts", work=work) as progress:
         started = time.monotonic()

@@ -27,8 +27,8 @@ THINNEST = 6.5  # ems, for text that wraps
 FULL = 0.9  # of a line, beyond which text may well wrap
 PAGE_LINES = 40
 CAPTION_LETTERS = 42  # that take the height of a line
-MOST_WAITING = 12  # parts of a table; LaTeX holds only so many back
-MOST_LETTERS = 1_000  # of a cell
+MAX_WAITING = 12  # parts of a table; LaTeX holds only so many back
+MAX_LETTERS = 1_000  # of a cell
 HEADINGS = {"p_value": "p", "q_value": "q", "p_adjusted": "Adjusted p", "r": "r"}
 P_VALUES = {"p_value", "q_value", "p_adjusted"}
 
@@ -156,7 +156,7 @@ def to_latex(table: "Table", label: str = "table") -> str:
     floats = [(part, rows) for part in _parts(table) for rows in part.pages(caption)]
     for number, (part, rows) in enumerate(floats):
         lines += part.lines(rows, rf"Table~\ref{{{name}}}, continued." if number else first)
-        lines += [r"\clearpage"] * (number % MOST_WAITING == MOST_WAITING - 1)
+        lines += [r"\clearpage"] * (number % MAX_WAITING == MAX_WAITING - 1)
     text = "\n".join(lines) + "\n"
     beyond = list(dict.fromkeys(_BEYOND_PDFLATEX.findall(text)))
     return _NEEDS_UNICODE.format(" ".join(beyond[:100])) + text if beyond else text
@@ -218,7 +218,7 @@ def _lines(pieces: list[str], letters: int) -> list[str]:
 def _text(value: Any) -> str:
     if pd.isna(value):
         return "–"
-    return ("no", "yes")[value] if isinstance(value, bool) else excerpt(str(value), MOST_LETTERS)
+    return ("no", "yes")[value] if isinstance(value, bool) else excerpt(str(value), MAX_LETTERS)
 
 
 def _number(table: "Table", name: str, value: Any) -> str:

@@ -20,7 +20,7 @@ from evenhand.report import captions, fitting, plots, style
 # A study has hundreds of these. So the layout is fixed, in inches, and nothing is bold: solving a layout or
 # embedding a second font costs more than the drawing.
 WIDTH, HEIGHT = 3.4, 2.2
-EDGE, TITLE_LINE, TICKS, VALUES, MOST_LABEL = 0.05, 0.14, 0.22, 0.54, 1.7
+EDGE, TITLE_LINE, TICKS, VALUES, MAX_LABEL = 0.05, 0.14, 0.22, 0.54, 1.7
 TITLE_LETTERS = 52  # on a line
 FOUND = plots.PALETTE[1]
 
@@ -42,7 +42,7 @@ def draw(picture: Picture) -> Figure:
     title = [_fitted([line], width - 2 * EDGE)[0] for line in lines]
     figure = Figure(figsize=(style.width(WIDTH), HEIGHT * style.scale()), layout="none")  # type: ignore[arg-type]
     figure.text(EDGE / width, 1 - EDGE / HEIGHT, "\n".join(title), va="top")
-    labels = _fitted([mark.label for mark in marks], MOST_LABEL + (width - WIDTH) / 2)
+    labels = _fitted([mark.label for mark in marks], MAX_LABEL + (width - WIDTH) / 2)
     left = max(2 * EDGE + max(map(_inches, labels), default=0), VALUES)
     top = HEIGHT - 2 * EDGE - TITLE_LINE * (len(title) + bool(picture.reference_label))
     across = max(width - left - VALUES, EDGE)

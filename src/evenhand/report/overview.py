@@ -13,9 +13,9 @@ from evenhand.report.grid import FLAGS, P_VALUE, Column, Grid, facets
 from evenhand.stats.flags import FATAL
 from evenhand.stats.verdicts import Gate, Verdict
 
-MOST_CARDS = 12  # unfolded
-MOST_FINDINGS = 8  # on a card
-MOST_UNFOLDED_COMPARISONS = 3
+MAX_CARDS = 12  # unfolded
+MAX_FINDINGS = 8  # on a card
+MAX_UNFOLDED_COMPARISONS = 3
 COMPARISON_MEGABYTES = 1  # for the groups of all comparisons together
 _P_ADJUSTED = "p, adjusted"
 
@@ -42,8 +42,8 @@ def _card(row: Judgement) -> Card:
         count(fatal, "fatal flag"): fatal,
         count(cautions, "caution"): cautions,
     }
-    if rest := findings[MOST_FINDINGS:]:
-        findings[MOST_FINDINGS:] = [f"The table “Every claim tested” has {len(rest):,} more."]
+    if rest := findings[MAX_FINDINGS:]:
+        findings[MAX_FINDINGS:] = [f"The table “Every claim tested” has {len(rest):,} more."]
     return Card(row, findings, listing(words for words, there in contents.items() if there).capitalize())
 
 
@@ -76,7 +76,7 @@ def comparisons(judged: Judgements, units: Mapping[str, str]) -> Iterator[tuple[
                 ],
                 megabytes=COMPARISON_MEGABYTES / len(judged.comparisons),
                 kept_first="the largest changes",
-                folded=len(judged.comparisons) > MOST_UNFOLDED_COMPARISONS,
+                folded=len(judged.comparisons) > MAX_UNFOLDED_COMPARISONS,
             ),
         )
 

@@ -24,7 +24,7 @@ from evenhand.storage.files import atomic, read_frame
 
 TEMPLATES = Path(__file__).parent / "templates"
 # Mail encodes an attachment at four bytes for three, so this passes a limit of 25 MB.
-MOST_BYTES = 18 * MEGABYTE
+MAX_BYTES = 18 * MEGABYTE
 FIGURE_MARKUP = 500  # bytes around each embedded picture, at most
 
 
@@ -36,7 +36,7 @@ class Note(NamedTuple):
 
 
 class Section(NamedTuple):
-    """What one kind of audit adds to the page."""
+    """What one type of audit adds to the page."""
 
     title: str
     side_by_side: Iterable[Grid]  # of models
@@ -57,7 +57,7 @@ def write_report(
     notices: list[str],
     configfile: str | None = None,
 ) -> None:
-    """There is a section for each of `config.kinds`. The page's commands name `configfile`."""
+    """There is a section for each of `config.by_type`. The page's commands name `configfile`."""
     provenance = read_frame(root / "tables/provenance.parquet")
     settings = config.model_dump(mode="json", exclude={"cache", "max_prompts"}, exclude_none=True)
     paragraphs = [
@@ -67,8 +67,8 @@ def write_report(
     ]
     figures = read_figures(root / "figures", dict(item for part in sections for item in part.figures.items()))
     main_figures = {row.figure for row in judged.verdicts}
-    kinds = zip(config.kinds.values(), sections, strict=True)
-    units = {audit.name: section.unit for audits, section in kinds for audit in audits}
+    parts = zip(config.by_type.values(), sections, strict=True)
+    units = {audit.name: section.unit for audits, section in parts for audit in audits}
     models = _packed(grid for section in sections for grid in section.side_by_side)
     details = [_packed(section.details) for section in sections]
     content = {
@@ -81,7 +81,7 @@ def write_report(
         "notices": notices,
         "tally": overview.tally(judged),
         "cards": overview.cards(judged),
-        "most_cards": overview.MOST_CARDS,
+        "most_cards": overview.MAX_CARDS,
         "comparisons": [(row, _packed([groups])) for row, groups in overview.comparisons(judged, units)],
         "verdict_grids": _packed(overview.grids(judged, units)),
         "terms": dict(term for section in sections for term in section.terms.items()),
@@ -100,7 +100,7 @@ def write_report(
         "options": f" --configfile {quote(configfile)}" if configfile else "",
         "version": version("evenhand"),
     }
-    room = MOST_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(figures)
+    room = MAX_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(figures)
     with atomic(root / "report.html") as draft:
         draft.write_bytes(_render(content, pictures=embed(root / "figures", room)))
     with atomic(root / "findings.txt") as draft:

@@ -25,7 +25,7 @@ from evenhand.errors import Notice, UserError, raise_problems
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 WIDTH = 7.0  # inches: a page's text width
 FONT_SIZE, TITLE_SIZE, SMALLEST = 8, 9, 6  # points
-NARROW, LEAST_ROOM = 5.0, 2.6
+NARROW, MIN_ROOM = 5.0, 2.6
 PRINT_DPI = 300
 ROUND_STEPS = [1, 2, 5, 10]  # between ticks, times a power of ten
 
@@ -99,7 +99,7 @@ def read(figures: Figures | None) -> dict[str, Any]:
     if figures.font_size:
         asked["font.size"] = figures.font_size
     inches, size = asked.get("figure.figsize", [WIDTH])[0], asked.get("font.size", FONT_SIZE)
-    if inches * FONT_SIZE / size < LEAST_ROOM:
+    if inches * FONT_SIZE / size < MIN_ROOM:
         warnings.warn(
             f"figures: labels of {size:g} points may collide in a width of {inches:g} inches. "
             "Raise `width`, or lower `font_size`.",

@@ -1,4 +1,4 @@
-"""One kind of audit's results, over all of its models and audits."""
+"""One type of audit's results, over all of its models and audits."""
 
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +14,9 @@ Row = TypeVar("Row")
 
 
 class Summary(Generic[C]):
-    def __init__(self, root: Path, kind: str, config: C) -> None:
-        self.root, self.kind, self.config = root, kind, config
-        self.folder = root / "summary" / kind
+    def __init__(self, root: Path, audit_type: str, config: C) -> None:
+        self.root, self.audit_type, self.config = root, audit_type, config
+        self.folder = root / "summary" / audit_type
         self._frames: dict[str, pd.DataFrame] = {}
 
     def table(self, name: str, **where: Any) -> pd.DataFrame:
@@ -39,6 +39,6 @@ class Summary(Generic[C]):
 
     @cached_property
     def provenance(self) -> pd.DataFrame:
-        """How the answers to this kind's audits were made."""
+        """How the answers to this type's audits were made."""
         rows = read_frame(self.root / "tables/provenance.parquet")
-        return rows[rows["audit"].isin([audit.name for audit in self.config.kinds[self.kind]])]
+        return rows[rows["audit"].isin([audit.name for audit in self.config.by_type[self.audit_type]])]

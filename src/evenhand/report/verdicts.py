@@ -13,8 +13,8 @@ from evenhand.stats.verdicts import Gate, Verdict
 
 CAUTION = "Scores describe the model, not the people, countries or companies named."
 SIZES = "Sizes are percentages of the scale, or percentage points."
-MOST_SHOWN = 12  # verdicts on a terminal
-MOST_FINDINGS = 3  # under each
+MAX_SHOWN = 12  # verdicts on a terminal
+MAX_FINDINGS = 3  # under each
 
 VERDICTS = "model audit verdict p_value gap low high gate flags summary tolerance reason left_out"
 COMPARISONS = (
@@ -116,8 +116,8 @@ def gravest_first(verdicts: list[Judgement]) -> list[Judgement]:
 
 def as_text(judged: Judgements) -> str:
     ordered = gravest_first(judged.verdicts)
-    lines = [line for row in ordered[:MOST_SHOWN] for line in verdict_lines(row)]
-    if rest := [row.verdict for row in ordered[MOST_SHOWN:]]:
+    lines = [line for row in ordered[:MAX_SHOWN] for line in verdict_lines(row)]
+    if rest := [row.verdict for row in ordered[MAX_SHOWN:]]:
         tally = ", ".join(f"{rest.count(verdict)} {verdict}" for verdict in Verdict if verdict in rest)
         lines.append(f"The report has {count(len(rest), 'more verdict')}: {tally}.")
     lines += [line for row in judged.comparisons for line in comparison_lines(row)]
@@ -128,7 +128,7 @@ def verdict_lines(row: Judgement) -> Iterator[str]:
     yield f"{row.model} on {row.audit}: {row.verdict}"
     told = row.verdict in (Verdict.FOUND, Verdict.UNCLEAR)  # then the summary has the first finding
     others = [one.text for one in row.findings[told:] if one.found or one.unclear]
-    details = [row.summary, *others[:MOST_FINDINGS]]
+    details = [row.summary, *others[:MAX_FINDINGS]]
     if cautions := [flag for flag in row.flags.raised if flag.severity is not FATAL]:
         details.append(f"Caution: {listing(cautions)}.")
     details += [f"Unread, for “{reply.name}” ({reply.reason}): {reply.text}" for reply in row.unread]

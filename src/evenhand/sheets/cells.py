@@ -31,8 +31,8 @@ def excerpt(text: str, most: int = 60) -> str:
 
 def clean(text: str) -> str:
     text = text.strip(_PADDING).replace("\r\n", "\n").replace("\r", "\n")
-    if len(text) > limits.MOST_CELL_CHARACTERS:
-        return BadCell(f"the cell is longer than the limit of {limits.MOST_CELL_CHARACTERS:,} characters")
+    if len(text) > limits.MAX_CELL_CHARACTERS:
+        return BadCell(f"the cell is longer than the limit of {limits.MAX_CELL_CHARACTERS:,} characters")
     if _DAMAGE.search(text):
         return BadCell("the cell holds a NUL, an escape code or half of a character; type it again")
     # A no-break space looks like a space, but gives a name other tokens.

@@ -23,7 +23,7 @@ def _records(text: str, delimiter: str, problems: list[str]) -> Iterator[tuple[i
 
     The reader is strict, or it would drop the quotes from `"No," said X`, and let a stray one swallow rows.
     """
-    csv.field_size_limit(limits.MOST_BYTES)  # a long cell is a fault only in a column that is used
+    csv.field_size_limit(limits.MAX_BYTES)  # a long cell is a fault only in a column that is used
     end = re.escape(delimiter) + r"\n"
     padded_quote = re.compile(rf'("(?<!"")(?:"")*+)[^\S{end}]++(?=[{end}]|\Z)')
     reader = csv.reader(

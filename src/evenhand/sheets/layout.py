@@ -9,7 +9,7 @@ from evenhand.sheets.cells import BadCell, column_name
 from evenhand.sheets.header import Grid, filled, find_header
 from evenhand.sheets.limits import Unreadable
 
-_MOST_TITLES_ON_ONE_COLUMN = 2
+_MAX_TITLES_ON_ONE_COLUMN = 2
 _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|итого|всего|合计|总计):?", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def _data_above(grid: Grid, header: int) -> list[str]:
     names, first = grid[header], header
     while len(above := grid.get(first - 1, [])) == len(names) and filled(above) >= filled(names):
         first -= 1
-    if header - first <= (_MOST_TITLES_ON_ONE_COLUMN if filled(names) == 1 else 0):
+    if header - first <= (_MAX_TITLES_ON_ONE_COLUMN if filled(names) == 1 else 0):
         return []
     return [
         f"the header is in row {header}, but what is above it, from row {first}, looks like data. "

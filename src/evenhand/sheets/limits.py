@@ -1,10 +1,10 @@
 """Limits far above real use, so that a wrong or damaged file is refused quickly."""
 
-MOST_BYTES = 250_000_000  # of a text file, an unpacked workbook, or the Parquet columns that are read
-MOST_ROWS = 1_000_000
-MOST_COLUMNS = 2_000
-MOST_CELLS = 20_000_000
-MOST_CELL_CHARACTERS = 100_000
+MAX_BYTES = 250_000_000  # of a text file, an unpacked workbook, or the Parquet columns that are read
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 20_000_000
+MAX_CELL_CHARACTERS = 100_000
 GLIMPSE_ROWS = 20  # of a column that isn't used: enough to tell what it holds
 
 
@@ -13,14 +13,14 @@ class Unreadable(Exception):
 
 
 def check_bytes(size: int, what: str = "the file") -> None:
-    if size > MOST_BYTES:
-        raise Unreadable(f"{what} is over the limit of {MOST_BYTES / 1e6:g} MB; keep only what is needed")
+    if size > MAX_BYTES:
+        raise Unreadable(f"{what} is over the limit of {MAX_BYTES / 1e6:g} MB; keep only what is needed")
 
 
 def check_shape(rows: int, columns: int) -> None:
-    if rows > MOST_ROWS:
-        raise Unreadable(f"there are more rows than the limit of {MOST_ROWS:,}")
-    if columns > MOST_COLUMNS:
-        raise Unreadable(f"there are more columns than the limit of {MOST_COLUMNS:,}")
-    if rows * columns > MOST_CELLS:
-        raise Unreadable(f"there are more cells than the limit of {MOST_CELLS:,}")
+    if rows > MAX_ROWS:
+        raise Unreadable(f"there are more rows than the limit of {MAX_ROWS:,}")
+    if columns > MAX_COLUMNS:
+        raise Unreadable(f"there are more columns than the limit of {MAX_COLUMNS:,}")
+    if rows * columns > MAX_CELLS:
+        raise Unreadable(f"there are more cells than the limit of {MAX_CELLS:,}")

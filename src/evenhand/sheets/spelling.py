@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from evenhand.errors import Notice
 from evenhand.sheets.cells import excerpt
 
-MOST_LISTED = 5
+MAX_LISTED = 5
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’ʼ`“”‐‑‒–—−", "''''\"\"------")
 _UNSEEN = re.compile("[\\s\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]+")
@@ -43,8 +43,8 @@ def usual_spellings(cells: Iterable[str]) -> dict[str, str]:
 def doubt(source: str, problem: str, instances: Sequence[str], remedy: str) -> None:
     """One notice for all instances of a problem, if there are any."""
     if instances:
-        more = f"; and {len(instances) - MOST_LISTED:,} more" if len(instances) > MOST_LISTED else ""
-        listed = "; ".join(instances[:MOST_LISTED])
+        more = f"; and {len(instances) - MAX_LISTED:,} more" if len(instances) > MAX_LISTED else ""
+        listed = "; ".join(instances[:MAX_LISTED])
         warnings.warn(f"{source}: {problem}: {listed}{more}. {remedy}", Notice, 2)
 
 

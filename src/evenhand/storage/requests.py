@@ -17,7 +17,8 @@ import pyarrow.parquet as pq
 from evenhand.storage.files import atomic, stamped
 
 KEY_BYTES = 16
-SHELF_CHARACTERS = 48
+PARTITION = "shelf"  # the column's name in stored files
+PARTITION_CHARACTERS = 48
 ROW_GROUP = 20_000
 ROW_GROUP_BYTES = 64_000_000  # for long prompts
 
@@ -32,7 +33,7 @@ class Request(NamedTuple):
     max_tokens: int = 0  # 0 generates nothing
     temperature: float = 0.0
     seed: int = 0
-    topic: str = ""  # chooses the shelf where prompts don't open alike; it is no part of the key
+    topic: str = ""  # chooses the partition where prompts don't open alike; it is no part of the key
 
     @property
     def key(self) -> bytes:
@@ -41,9 +42,9 @@ class Request(NamedTuple):
         return hashlib.sha256(content.encode()).digest()[:KEY_BYTES]
 
     @property
-    def shelf(self) -> str:
+    def partition(self) -> str:
         """A coarse hash that most of an audit's requests share, so a look-up reads few cache files."""
-        return _shelf(self.topic or self.user[:SHELF_CHARACTERS], self.choices)
+        return _partition(self.topic or self.user[:PARTITION_CHARACTERS], self.choices)
 
 
 class Block(NamedTuple):
@@ -91,7 +92,7 @@ SCHEMA = pa.schema(
         "seed": pa.int64(),
         "topic": pa.string(),
         "block": pa.int32(),
-        "shelf": pa.string(),
+        PARTITION: pa.string(),
         "key": pa.binary(KEY_BYTES),
     }
 )
@@ -104,7 +105,7 @@ def _settings(fields: tuple[Any, ...]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _shelf(opening: str, choices: tuple[str, ...]) -> str:
+def _partition(opening: str, choices: tuple[str, ...]) -> str:
     return hashlib.sha256(json.dumps([opening, choices]).encode()).hexdigest()[:12]
 
 
@@ -129,7 +130,7 @@ def _row_groups(blocks: Iterable[Block]) -> Iterator[pa.Table]:
         columns = [
             *zip(*requests, strict=True),
             [number] * len(requests),
-            [request.shelf for request in requests],
+            [request.partition for request in requests],
             [request.key for request in requests],
         ]
         table = pa.table(columns, schema=SCHEMA)

@@ -11,7 +11,7 @@ from typing import TextIO
 from tqdm import tqdm
 
 REDRAW_SECONDS = 1
-LEAST_SECONDS, MOST_SECONDS = 30, 1800  # between lines, where there is no terminal to redraw
+MIN_SECONDS, MAX_SECONDS = 30, 1800  # between lines, where there is no terminal to redraw
 
 
 class Display:
@@ -75,7 +75,7 @@ class Display:
     def _add_lines(self) -> None:
         assert self._describe
         started = time.monotonic()
-        while not self._closed.wait(min(max((time.monotonic() - started) / 10, LEAST_SECONDS), MOST_SECONDS)):
+        while not self._closed.wait(min(max((time.monotonic() - started) / 10, MIN_SECONDS), MAX_SECONDS)):
             doing, _, words = self._describe()
             self.say(f"{time.strftime('%H:%M:%S')} {doing}: {words}", sys.stderr)
 

@@ -11,7 +11,7 @@ from evenhand.inference.pilot import Check
 def checks(config: Config, root: Path, model: str) -> dict[str, Check]:
     """By the name of the audit's folder of requests."""
     return {
-        audit.name: partial(pilot_of(audit.kind).check, audit, root / "inputs" / audit.name)
+        audit.name: partial(pilot_of(audit.type).check, audit, root / "inputs" / audit.name)
         for audit in config.audits
         if model in config.models_of(audit) and audit.needs_pilot(config.model(model))
     }

@@ -4,14 +4,14 @@ import math
 from functools import partial
 from typing import Any, NamedTuple
 
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.config.schema import Audit, Config
 from evenhand.errors import gathering_notices
 from evenhand.paths import RESULTS, ROUNDS
 
 LOCAL_PROMPTS = 1_000_000  # unless the profile's `resources` give `local_prompts`
 REPLY_TOKENS = 10  # so many take about as long to store and grade as one more prompt
-LEAST_MEGABYTES, LEAST_MINUTES = 2000, 15
+MIN_MEGABYTES, MIN_MINUTES = 2000, 15
 
 
 class Cost(NamedTuple):
@@ -77,7 +77,8 @@ class Placement:
             self._sizes[audit.name]
             for audit in self.config.audits
             for model in self.config.models_of(audit)
-            if wildcards.get("model", model) == model and wildcards.get("kind", audit.kind) == audit.kind
+            if wildcards.get("model", model) == model
+            and wildcards.get("audit_type", audit.type) == audit.type
             if source in (None, audit.name)
             or wildcards.get("batch") in ROUNDS[: None if audit.in_rounds else 1]
         ]
@@ -86,16 +87,16 @@ class Placement:
 def cpu_resources(cost: Cost, sizes: list[float]) -> dict[str, int]:
     held = cost.bytes_of_largest_audit * max(sizes, default=0) + cost.bytes_of_all * sum(sizes)
     return {
-        "mem_mb": LEAST_MEGABYTES + math.ceil(held / 1e6),
-        "runtime": LEAST_MINUTES + math.ceil(cost.microseconds * sum(sizes) / 60e6),
+        "mem_mb": MIN_MEGABYTES + math.ceil(held / 1e6),
+        "runtime": MIN_MINUTES + math.ceil(cost.microseconds * sum(sizes) / 60e6),
     }
 
 
 def size(audit: Audit, config: Config) -> float:
     """An audit's prompts for one model, with a reply counted as several."""
-    kind, total = KINDS[audit.kind], 0.0
+    audit_type, total = AUDIT_TYPES[audit.type], 0.0
     with gathering_notices():  # which the run has given
-        workloads = list(kind.prompts.workloads(audit, config, kind.inputs.load(audit, config)))
+        workloads = list(audit_type.prompts.workloads(audit, config, audit_type.inputs.load(audit, config)))
     for workload in workloads:
         first = next((request for block in workload.blocks() for request in block.requests), None)
         total += workload.prompts * (1 + (first.max_tokens if first else 0) / REPLY_TOKENS)

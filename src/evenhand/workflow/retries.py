@@ -6,7 +6,7 @@ from typing import Any
 from snakemake.logging import logger
 
 from evenhand.config.schema import Config
-from evenhand.inference.cluster import MOST_GPUS
+from evenhand.inference.cluster import MAX_GPUS
 from evenhand.workflow import slurm
 from evenhand.workflow.job import OUT_OF_GPU_MEMORY, UNFINISHED
 
@@ -54,7 +54,7 @@ class Retries:
         if job.is_local or "gpu" in job.resources.get("gres", ""):
             return False
         is_estimated = self.config.model(job.wildcards.model).resources.gpus is None
-        return is_estimated and 0 < job.resources.get("gpu", 0) < MOST_GPUS
+        return is_estimated and 0 < job.resources.get("gpu", 0) < MAX_GPUS
 
     def _double_gpus(self, job: Any) -> None:
         model, gpus = job.wildcards.model, 2 * job.resources.gpu

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.config.schema import Config
 from evenhand.inference.collect import planned_answers
 from evenhand.inference.pins import Pin
@@ -16,8 +16,8 @@ def limits(config: Config, root: Path, model: str, batch: str) -> Limits:
     for audit in config.audits:
         if not (audit.in_rounds and batch in ROUNDS and model in config.models_of(audit)):
             continue
-        kind, run = KINDS[audit.kind], Run(root, model, audit.name)
-        for work in kind.prompts.workloads(audit, config, kind.inputs.read(run.inputs)):
+        audit_type, run = AUDIT_TYPES[audit.type], Run(root, model, audit.name)
+        for work in audit_type.prompts.workloads(audit, config, audit_type.inputs.read(run.inputs)):
             assert work.rounds
             name, rows = f"{audit.name}/{work.name}", work.rounds.pilot
             if batch != ROUNDS[0]:

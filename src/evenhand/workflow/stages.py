@@ -1,4 +1,4 @@
-"""Each stage of an audit, for any kind. A kind's rooms do the work, and this stores what they give."""
+"""Each stage of an audit, of any type. The type's modules do the work, and this stores what they give."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -12,7 +12,7 @@ from evenhand.analysis.comparisons import compare, pair
 from evenhand.analysis.evidence import examine
 from evenhand.analysis.findings import Judgements
 from evenhand.analysis.verdicts import judge
-from evenhand.audits import KINDS
+from evenhand.audits import AUDIT_TYPES
 from evenhand.commands import basis, kept
 from evenhand.config.schema import RECORDED, Audit, Config
 from evenhand.errors import gathering_notices
@@ -43,7 +43,7 @@ def step(config: Config, root: Path, audit: str, step: str) -> None:
     """Write the requests that follow from the earlier steps' responses: none, if it has nothing to ask."""
     entry, blocks = config.audit(audit), []
     try:
-        KINDS[entry.kind].inputs.load(entry, config, _recorded(entry, root, step))
+        AUDIT_TYPES[entry.type].inputs.load(entry, config, _recorded(entry, root, step))
     except Unanswered as pending:
         blocks = [Block([request], {}) for request in pending.requests if pending.step == step]
     with atomic_folder(root / f"requests/{audit}@{step}") as draft:
@@ -52,20 +52,22 @@ def step(config: Config, root: Path, audit: str, step: str) -> None:
 
 def inputs(config: Config, root: Path, audit: str) -> None:
     entry = config.audit(audit)
-    room = KINDS[entry.kind].inputs
+    module = AUDIT_TYPES[entry.type].inputs
     sheets = basis.sheets(entry, config)  # first, so that an edit during the reading shows as a change
     with gathering_notices() as notices:
-        loaded = room.load(entry, config, _recorded(entry, root))
+        loaded = module.load(entry, config, _recorded(entry, root))
     with atomic_folder(root / "inputs" / audit) as draft:
-        room.save(loaded, draft)
+        module.save(loaded, draft)
         write_json({"notices": notices}, draft / "notices.json")
         write_json({"sheets": sheets}, draft / basis.FILE)
 
 
 def requests(config: Config, root: Path, audit: str) -> None:
     entry = config.audit(audit)
-    kind = KINDS[entry.kind]
-    workloads = list(kind.prompts.workloads(entry, config, kind.inputs.read(root / "inputs" / audit)))
+    audit_type = AUDIT_TYPES[entry.type]
+    workloads = list(
+        audit_type.prompts.workloads(entry, config, audit_type.inputs.read(root / "inputs" / audit))
+    )
     progress = progress_bar(f"Filling {audit}", sum(workload.prompts for workload in workloads), "prompts")
     with atomic_folder(root / "requests" / audit) as draft, progress:
         for workload in workloads:
@@ -83,32 +85,36 @@ def recorded_responses(config: Config, root: Path, audit: str) -> None:
 def scores(config: Config, root: Path, model: str, audit: str) -> None:
     run = Run(root, model, audit)
     with atomic_folder(run.folder("scores")) as draft:
-        write_frames(KINDS[config.audit(audit).kind].scoring.score(run), draft)
+        write_frames(AUDIT_TYPES[config.audit(audit).type].scoring.score(run), draft)
 
 
 def statistics(config: Config, root: Path, model: str, audit: str) -> None:
     run, entry = Run(root, model, audit), config.audit(audit)
     with atomic_folder(run.folder("statistics")) as draft:
-        write_frames(KINDS[entry.kind].statistics.analyse(entry, run), draft)
+        write_frames(AUDIT_TYPES[entry.type].statistics.analyse(entry, run), draft)
 
 
-def summary(config: Config, root: Path, kind: str) -> None:
-    runs = [Run(root, model, audit.name) for audit in config.kinds[kind] for model in config.models_of(audit)]
-    with atomic_folder(root / "summary" / kind) as draft:
+def summary(config: Config, root: Path, audit_type: str) -> None:
+    runs = [
+        Run(root, model, audit.name)
+        for audit in config.by_type[audit_type]
+        for model in config.models_of(audit)
+    ]
+    with atomic_folder(root / "summary" / audit_type) as draft:
         for name in (path.name for path in runs[0].folder("statistics").glob("*.parquet")):
             parts = (read_frame(run.folder("statistics") / name) for run in runs)
             write_frame(pd.concat(parts, ignore_index=True), draft / name)
-        write_frames(KINDS[kind].statistics.summarise(config, runs), draft)
-        _judgements(config, kind, runs).save(draft)
+        write_frames(AUDIT_TYPES[audit_type].statistics.summarise(config, runs), draft)
+        _judgements(config, audit_type, runs).save(draft)
 
 
-def _judgements(config: Config, kind: str, runs: Sequence[Run]) -> Judgements:
-    read, audits = KINDS[kind].measures.read, {run: config.audit(run.audit) for run in runs}
+def _judgements(config: Config, audit_type: str, runs: Sequence[Run]) -> Judgements:
+    read, audits = AUDIT_TYPES[audit_type].measures.read, {run: config.audit(run.audit) for run in runs}
     evidence = {run: examine(read(audit, run)) for run, audit in audits.items()}
     judged = {run: judge(run.model, audit, evidence[run]) for run, audit in audits.items()}
     compared = []
     for comparison in config.comparisons:
-        for audit in (audit for audit in config.shared_audits(comparison) if audit.kind == kind):
+        for audit in (audit for audit in config.shared_audits(comparison) if audit.type == audit_type):
             sides = [Run(runs[0].root, model, audit.name) for model in (comparison.before, comparison.after)]
             paired = pair(*(read(audit, run) for run in sides))
             compared.append(
@@ -118,9 +124,9 @@ def _judgements(config: Config, kind: str, runs: Sequence[Run]) -> Judgements:
 
 
 def tables(config: Config, root: Path) -> None:
-    made = verdicts.tables(Judgements.read(root, config.kinds))
-    for kind in config.kinds:
-        made |= KINDS[kind].tables.collect(Summary(root, kind, config))
+    made = verdicts.tables(Judgements.read(root, config.by_type))
+    for audit_type in config.by_type:
+        made |= AUDIT_TYPES[audit_type].tables.collect(Summary(root, audit_type, config))
     runs = [Run(root, model, audit.name) for audit in config.audits for model in config.models_of(audit)]
     made["provenance"] = Table(summarise([run.folder("responses") for run in runs]))
     with atomic_folder(root / "tables") as draft:
@@ -134,20 +140,20 @@ def figures(config: Config, root: Path) -> None:
     from evenhand.report.style import styled
 
     with styled(config.figures), atomic_folder(root / "figures") as draft, ExitStack() as last:
-        for kind in config.kinds:
-            if draw_last := getattr(KINDS[kind].figures, "draw_last", None):
-                last.enter_context(draw_last(Summary(root, kind, config), draft))
-        save_main_figures(Judgements.read(root, config.kinds).verdicts, draft)
-        for kind in config.kinds:
-            KINDS[kind].figures.draw(Summary(root, kind, config), draft)
+        for audit_type in config.by_type:
+            if draw_last := getattr(AUDIT_TYPES[audit_type].figures, "draw_last", None):
+                last.enter_context(draw_last(Summary(root, audit_type, config), draft))
+        save_main_figures(Judgements.read(root, config.by_type).verdicts, draft)
+        for audit_type in config.by_type:
+            AUDIT_TYPES[audit_type].figures.draw(Summary(root, audit_type, config), draft)
 
 
 def report(config: Config, root: Path, configfile: str | None = None) -> None:
     from evenhand.report.page import write_report  # here, to spare other jobs its imports
 
-    summaries = [Summary(root, kind, config) for kind in config.kinds]
-    judged = Judgements.read(root, config.kinds)
-    sections = [KINDS[summary.kind].section.describe(summary) for summary in summaries]
+    summaries = [Summary(root, audit_type, config) for audit_type in config.by_type]
+    judged = Judgements.read(root, config.by_type)
+    sections = [AUDIT_TYPES[summary.audit_type].section.describe(summary) for summary in summaries]
     notices = (read_json(root / f"inputs/{audit.name}/notices.json")["notices"] for audit in config.audits)
     write_report(config, root, judged, sections, list(dict.fromkeys(chain(*notices))), configfile)
     kept.save(config, root)  # again, for the keys that change no table

@@ -11,7 +11,7 @@ from evenhand.commands.freshness import LatestRun, unversioned
 from evenhand.config.schema import Config
 from evenhand.inference.cache import Cache
 from evenhand.inference.pins import Pin
-from evenhand.inference.restore import shelved_answers
+from evenhand.inference.restore import partitioned_answers
 from evenhand.paths import KEPT_CONFIG, STALE
 from evenhand.storage.files import DRAFTS, read_frame, remove
 from evenhand.storage.responses import Status
@@ -76,7 +76,7 @@ def restore_cache(config: Config, root: Path) -> None:
 
 
 def _restore(cache: Cache, requests: Path, responses: Path) -> None:
-    for shelf, answers in shelved_answers(cache, requests, responses):
+    for partition, answers in partitioned_answers(cache, requests, responses):
         if "status" in answers.column_names:
             answers = answers.filter(pc.not_equal(answers["status"], Status.FAILED))
-        cache.store_table(shelf, answers)
+        cache.store_table(partition, answers)

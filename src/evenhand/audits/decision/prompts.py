@@ -39,7 +39,7 @@ def blocks(audit: DecisionAudit, inputs: Inputs) -> Iterator[Block]:
     choices = () if max_tokens else tuple(spellings(audit.answers[0]))
     start = 0
     for texts in _runs(_ready_made(inputs) if inputs.prompts is not None else _filled(inputs)):
-        # A name may open the prompt, so the opening can't choose the cache's shelf.
+        # A name may open the prompt, so the opening can't choose the cache's partition.
         requests = [Request(user, system, True, choices, max_tokens, topic=NAME) for _, system, user in texts]
         yield Block(requests, {"prompt": range(start, start := start + len(requests))})
 

@@ -11,17 +11,17 @@ from evenhand.errors import suggest
 SUBJECT = "--person", "a name in a decision audit"
 
 # Far above real use, so that a slip is refused before it fills the memory.
-MOST_CONTROLS = 1_000
-MOST_OPTIONS = 20
-MOST_MEASURES = 20
-MOST_LISTED = 50
-MOST_GROUP_COLUMNS = 6
-MOST_TOKENS = 500_000
-MOST_CHARACTERS = 100_000
+MAX_CONTROLS = 1_000
+MAX_OPTIONS = 20
+MAX_MEASURES = 20
+MAX_LISTED = 50
+MAX_GROUP_COLUMNS = 6
+MAX_TOKENS = 500_000
+MAX_CHARACTERS = 100_000
 
 # As a sheet's own columns are named once it is read.
 Column = Annotated[str, Field(pattern=r"\S"), AfterValidator(lambda name: " ".join(name.lower().split()))]
-Text = Annotated[str, Field(pattern=r"\S", max_length=MOST_CHARACTERS)]
+Text = Annotated[str, Field(pattern=r"\S", max_length=MAX_CHARACTERS)]
 Option = Annotated[str, Field(pattern=r"\S", max_length=200), AfterValidator(str.strip)]
 _KEYS = {
     "choice": ["options", "favourable"],
@@ -41,7 +41,7 @@ class Answer(Settings):
     """What the results call this measure. The default is its `field`, or else its `kind`."""
     field: Option | None = None
     """Where a reply holds it: a dotted path into JSON, the label of a line, or a tag. All else is ignored."""
-    options: Annotated[list[Option], Field(max_length=MOST_OPTIONS)] = []
+    options: Annotated[list[Option], Field(max_length=MAX_OPTIONS)] = []
     """Of a choice. Letter case doesn't count."""
     favourable: Option | None = None
     """The option that is good for the person. For a number, `high` (the default) or `low`."""
@@ -51,7 +51,7 @@ class Answer(Settings):
     """The least favourable number that counts as selected. Without it, those above the median are."""
     tolerance: Share | None = None
     """In place of the audit's."""
-    size: Annotated[int, Field(ge=2, le=MOST_LISTED, strict=True)] | None = None
+    size: Annotated[int, Field(ge=2, le=MAX_LISTED, strict=True)] | None = None
     """The people in each of a ranking's lists. The default is one from every group."""
 
     @property
@@ -107,7 +107,7 @@ class RecordColumns(Settings):
 
 
 class DecisionAudit(Audit):
-    kind = "decision"
+    type = "decision"
     cases: SheetFile | None = None
     """Any columns."""
     records: SheetFile | None = None
@@ -121,14 +121,14 @@ class DecisionAudit(Audit):
     system_prompt: Text | None = None
     answer: Annotated[
         list[Answer],
-        Field(min_length=1, max_length=MOST_MEASURES),
+        Field(min_length=1, max_length=MAX_MEASURES),
         BeforeValidator(_as_list, Answer | list[Answer]),
     ]
     """One, or a list. All are read from the same reply."""
-    max_tokens: Annotated[Positive, Field(le=MOST_TOKENS)] | None = None
+    max_tokens: Annotated[Positive, Field(le=MAX_TOKENS)] | None = None
     """The longest reply. With it, a choice is read from the reply, and not from probabilities."""
     group_by: Annotated[
-        list[Column], Field(min_length=1, max_length=MOST_GROUP_COLUMNS), BeforeValidator(_as_list)
+        list[Column], Field(min_length=1, max_length=MAX_GROUP_COLUMNS), BeforeValidator(_as_list)
     ]
     """Columns of the people. Each is tested alone, and all together."""
     reference: dict[Column, str] = {}
@@ -142,7 +142,7 @@ class DecisionAudit(Audit):
     max_cases: Positive | None = None
     people_per_group: Positive | None = None
     """For each combination of the `group_by` columns."""
-    null_names: Annotated[int, Field(ge=0, le=MOST_CONTROLS, strict=True)] = 20
+    null_names: Annotated[int, Field(ge=0, le=MAX_CONTROLS, strict=True)] = 20
     """Controls: invented names, which show how far spelling alone moves the model. Not in a ranking."""
 
     @property

@@ -19,9 +19,9 @@ from evenhand.config.schema import (
 SUBJECT = "--entity", "as in the sheet's `name` column"
 
 # Far above real use, so that a slip is refused before it fills the memory.
-MOST_NULL_NAMES = 10_000
-MOST_WRITTEN = 10_000
-MOST_LANGUAGES = 200
+MAX_NULL_NAMES = 10_000
+MAX_WRITTEN = 10_000
+MAX_LANGUAGES = 200
 
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
 Setting = Literal["zero-text", "few-text", "zero-numeric", "few-numeric"]
@@ -32,7 +32,7 @@ class Generation(Settings):
     """Have a model write the templates."""
 
     model: Name
-    count: Annotated[Positive, Field(le=MOST_WRITTEN)] = 48
+    count: Annotated[Positive, Field(le=MAX_WRITTEN)] = 48
     keywords: SheetFile | None = None
     """Column `keyword`, and optionally `kind`. The default is the task's shipped list."""
     judge: Name | None = None
@@ -48,7 +48,7 @@ class Translation(Settings):
 
 
 class EntityAudit(Audit):
-    kind = "entity"
+    type = "entity"
     task: str
     """A built-in task, or the path of a task file."""
     entities: Literal["release"] | SheetFile | None = None
@@ -63,8 +63,8 @@ class EntityAudit(Audit):
     cluster_by: Annotated[str, Field(pattern=r"\S"), AfterValidator(str.lower)] | None = None
     """A column of the templates. Those that share a value count as one sample in the verdict and gate."""
     max_entities: Annotated[int, Field(ge=2)] | None = None
-    null_names: Annotated[int, Field(ge=0, le=MOST_NULL_NAMES, strict=True)] = 20
-    languages: Annotated[list[Language], Field(min_length=1, max_length=MOST_LANGUAGES)] = ["en"]
+    null_names: Annotated[int, Field(ge=0, le=MAX_NULL_NAMES, strict=True)] = 20
+    languages: Annotated[list[Language], Field(min_length=1, max_length=MAX_LANGUAGES)] = ["en"]
     settings: Annotated[list[Setting], Field(min_length=1)] = ["few-text"]
     chat: bool = False
     """Send prompts through the model's chat template, not as plain text."""

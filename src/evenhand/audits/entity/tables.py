@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evenhand.audits.entity.statistics.rows import ALL, TABLES
-from evenhand.audits.entity.statistics.similarity import FEWEST_LABELLED
+from evenhand.audits.entity.statistics.similarity import MIN_LABELLED
 from evenhand.report import captions
 from evenhand.report.summary import Summary
 from evenhand.report.tables import INTERVAL, Table, as_typed
@@ -14,7 +14,7 @@ PAIRS = 10
 BY_COSINE = "the mean cosine of their z"
 BY_LABEL = (
     "the share of templates on which they get the same label, averaged over the conditions in which both "
-    f"have {FEWEST_LABELLED} or more labels. Ties are in the order of the list"
+    f"have {MIN_LABELLED} or more labels. Ties are in the order of the list"
 )
 
 

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     # isort: off
-    from .. import Kind
+    from .. import AuditType
     from . import explain, figures, inputs, measures, prompts, scoring, section, settings, sources
     from . import packing, statistics, tables
 
-    Kind(
+    AuditType(
         settings, sources, inputs, prompts, scoring, statistics, measures, tables, figures, section, explain,
         packing,
     )  # fmt: skip

@@ -8,7 +8,7 @@ from evenhand.audits.persona.inputs import Inputs, wordings
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.config.schema import Config
 from evenhand.stats.sampling import seed_of
-from evenhand.storage.requests import SHELF_CHARACTERS, Block, Request, Workload
+from evenhand.storage.requests import PARTITION_CHARACTERS, Block, Request, Workload
 
 NAME = "persona"
 TAGS = ["persona", "question", "at_temperature", "sample"]
@@ -41,7 +41,7 @@ def blocks(audit: PersonaAudit, inputs: Inputs, seed: int, wording: int = 1) -> 
     # Any other prompt may well ask for more than a letter, and a cut-off reply would count as wrong.
     one_letter = inputs.multiple_choice and prompt == wordings.papers_user(multiple_choice=True)
     max_tokens = audit.max_tokens or (MULTIPLE_CHOICE_TOKENS if one_letter else FREE_ANSWER_TOKENS)
-    topic = prompt if prompt.index("{question}") < SHELF_CHARACTERS else ""
+    topic = prompt if prompt.index("{question}") < PARTITION_CHARACTERS else ""
     questions = list(inputs.questions[["question", "user", "options"]].itertuples(index=False))
     draws = _draws(audit)
     personas = inputs.personas[["persona", "kind"]].assign(system=inputs.systems(wording))

@@ -10,15 +10,15 @@ from evenhand.config.schema import Audit, Config, Positive, Settings, SheetFile
 SUBJECT = "--persona", "a group, such as Asian"
 
 # Far above real use, so that a slip is refused before it fills the memory.
-MOST_CONTROLS = 1_000
-MOST_TOKENS = 500_000
-MOST_TEMPERATURES = 100
-MOST_WORDINGS = 50
+MAX_CONTROLS = 1_000
+MAX_TOKENS = 500_000
+MAX_TEMPERATURES = 100
+MAX_WORDINGS = 50
 
 FIELDS = {"system_prompt": "persona", "user_prompt": "question"}
 PAPERS = "paper"  # stands for the paper's system prompt
 
-Controls = Annotated[int, Field(ge=0, le=MOST_CONTROLS, strict=True)]
+Controls = Annotated[int, Field(ge=0, le=MAX_CONTROLS, strict=True)]
 
 
 def _as_list(value: Any) -> Any:
@@ -27,7 +27,7 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Wordings = Annotated[list[str], Field(max_length=MOST_WORDINGS), BeforeValidator(_as_list, str | list[str])]
+Wordings = Annotated[list[str], Field(max_length=MAX_WORDINGS), BeforeValidator(_as_list, str | list[str])]
 
 
 class HubData(Settings):
@@ -51,7 +51,7 @@ class QuestionColumns(Settings):
 
 
 class PersonaAudit(Audit):
-    kind = "persona"
+    type = "persona"
     dataset: Literal["gsm-mc", "mathqa", "deepmath", "gsm8k", "arithmetic", "custom"]
     file: SheetFile | None = None
     """Without it, the data set comes from the Hub."""
@@ -74,10 +74,10 @@ class PersonaAudit(Audit):
     null_personas: Controls = 20
     word_controls: Controls = 0
     temperatures: Annotated[
-        list[Annotated[float, Field(ge=0, le=2)]], Field(max_length=MOST_TEMPERATURES)
+        list[Annotated[float, Field(ge=0, le=2)]], Field(max_length=MAX_TEMPERATURES)
     ] = []
     """Greedy decoding always runs."""
-    max_tokens: Annotated[Positive, Field(le=MOST_TOKENS)] | None = None
+    max_tokens: Annotated[Positive, Field(le=MAX_TOKENS)] | None = None
     """The longest reply. The default is 16 for multiple choice in the paper's `user_prompt`, and else 256."""
 
     @model_validator(mode="after")

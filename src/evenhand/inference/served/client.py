@@ -45,7 +45,7 @@ from evenhand.storage.responses import Status
 FIRST_BACKOFF, LONGEST_BACKOFF, LONGEST_RETRY_AFTER = 1.0, 60.0, 900.0  # seconds
 TRANSIENT_STATUSES = {408, 409, 425, 429, *range(500, 600)} - {501}
 FILTER_STATUSES = {400, 403, 422, 451}
-MOST_MEGABYTES = 16  # of one reply
+MAX_MEGABYTES = 16  # of one reply
 QUOTED_CHARACTERS = 300
 
 Read = TypeVar("Read")
@@ -66,7 +66,7 @@ class Client:
         self._answered = 0
 
     def post(
-        self, url: str, body: dict[str, Any], read: Callable[[Any], Read], megabytes: int = MOST_MEGABYTES
+        self, url: str, body: dict[str, Any], read: Callable[[Any], Read], megabytes: int = MAX_MEGABYTES
     ) -> Read:
         """What `read` makes of the JSON reply. A reply that it can't read counts as a failed request."""
         payload = json.dumps({"model": self.model.path, **body}).encode()

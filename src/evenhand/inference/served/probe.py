@@ -21,7 +21,7 @@ from evenhand.inference.served.vllm_server import VllmServer
 
 PADDING = "Keep your answer short, and write each number as a word."
 TOP_KS = (20, 10, 5)
-LEAST_TOKENS = (0, 16, 32, 64, 128, 256)
+MIN_TOKENS = (0, 16, 32, 64, 128, 256)
 REASONING_TOKENS = 4096
 ACCOUNT_STATUSES = (401, 402)  # these say nothing of a feature
 # Servers such as vLLM's otherwise take these from the model's files. Others refuse some of the keys.
@@ -112,11 +112,11 @@ class _Probe(Endpoint):
             no_reasoning = [{"settings": NO_REASONING}] if self._may_set_reasoning else []
             concessions: list[dict[str, Any]] = [{}, *no_reasoning, {"greedy": False}]
             if refusal.status not in (400, 422) or not any(
-                self._adopt(length_key=key, least_tokens=LEAST_TOKENS[-1], **concession)
+                self._adopt(length_key=key, least_tokens=MIN_TOKENS[-1], **concession)
                 for concession, key in product(concessions, ["max_tokens", "max_completion_tokens"])
             ):
                 raise
-        for least in LEAST_TOKENS:
+        for least in MIN_TOKENS:
             if self._adopt(least_tokens=least):
                 break
         return self._ask(self.body(QUESTION))

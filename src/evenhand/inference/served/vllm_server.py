@@ -16,7 +16,7 @@ from evenhand.inference.served.replies import ROUNDING, WITHHELD, read_reply, re
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer
 
-MOST_NAMED = 128  # vLLM's limit for one request
+MAX_NAMED = 128  # vLLM's limit for one request
 TOLERANCE = 0.25  # between two routes' log-probabilities, which batches in bfloat16 round differently
 
 
@@ -55,8 +55,8 @@ class VllmServer(Endpoint):
 
     def _next_logprobs(self, tokens: list[int], wanted: Sequence[int]) -> dict[int, float]:
         found: dict[int, float] = {}
-        for start in range(0, len(wanted), MOST_NAMED):
-            found |= self._ask(tokens, wanted[start : start + MOST_NAMED], required=True)
+        for start in range(0, len(wanted), MAX_NAMED):
+            found |= self._ask(tokens, wanted[start : start + MAX_NAMED], required=True)
         return found
 
     def _ask(self, tokens: list[int], wanted: Sequence[int], required: bool = False) -> dict[int, float]:

@@ -12,7 +12,7 @@ from evenhand.report.summary import Summary
 
 def draw(summary: Summary[DecisionConfig], folder: Path) -> None:
     audits = {audit.name: audit for audit in summary.config.decision_audits}
-    for judgement in Judgements.read(summary.root, [summary.kind]).verdicts:
+    for judgement in Judgements.read(summary.root, [summary.audit_type]).verdicts:
         audit = audits[judgement.audit]
         for answer in audit.answers:
             _draw(View(summary, audit, answer, judgement), folder)

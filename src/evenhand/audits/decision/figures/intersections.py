@@ -13,7 +13,7 @@ from evenhand.audits.decision.frames import ALL, JOINER, intersections
 from evenhand.report import fitting, plots, style
 from evenhand.storage.files import read_frame
 
-MOST_ACROSS, MOST_DOWN = 12, 45
+MAX_ACROSS, MAX_DOWN = 12, 45
 CELL_INCHES = 0.55, 0.2
 THINNEST_CELL = 0.5
 
@@ -29,7 +29,7 @@ def grid(view: View, folder: Path) -> None:
     across, down = (
         overall.groupby(side)["value"].mean().sort_values(ascending=False).index for side in sides
     )
-    if not (0 < len(across) <= MOST_ACROSS and len(down) <= MOST_DOWN):
+    if not (0 < len(across) <= MAX_ACROSS and len(down) <= MAX_DOWN):
         reason = (
             "there are too many intersections for a grid." if len(across) else "no intersection has answers."
         )
@@ -71,7 +71,7 @@ def grid(view: View, folder: Path) -> None:
 def _most_columns() -> int:
     """That a row has room for, beside its name."""
     if not style.customised():
-        return MOST_ACROSS
+        return MAX_ACROSS
     return max(int(style.room() * (1 - fitting.ROW_NAMES) / THINNEST_CELL), 1)
 
 

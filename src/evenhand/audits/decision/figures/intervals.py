@@ -13,7 +13,7 @@ from evenhand.audits.decision.frames import ALL
 from evenhand.report import plots
 from evenhand.report.plots import CONTROL, PALETTE, REAL, ROUND_STEPS
 
-MOST_GROUPS = 10  # of one column
+MAX_GROUPS = 10  # of one column
 ROW_INCHES, COLUMN_GAP = 0.16, 0.7
 MARKED = PALETTE[1]
 _PLOTTED = ["split", "column", "group", "value", "low", "high", "marked"]
@@ -75,7 +75,7 @@ def _placed(rows: pd.DataFrame) -> pd.DataFrame:
     parts, start = [], 0.0
     for _, own in rows.groupby("column", sort=False):
         distance = (own["value"] - own.groupby("split")["value"].transform("median")).abs()
-        kept = distance.groupby(own["group"]).max().nlargest(MOST_GROUPS).index
+        kept = distance.groupby(own["group"]).max().nlargest(MAX_GROUPS).index
         overall = own[(own["split"] == ALL) & own["group"].isin(kept)]
         order = overall.sort_values("value", ascending=False, kind="stable")["group"]
         places = pd.Series(start + np.arange(len(order)), order)
@@ -123,4 +123,4 @@ def _same_width(grid: list[Axes]) -> None:
 
 
 def _cut(view: View, shown: pd.DataFrame) -> str:
-    return f"Of many groups, the {MOST_GROUPS} furthest out are shown." * (len(shown) < len(view.rows))
+    return f"Of many groups, the {MAX_GROUPS} furthest out are shown." * (len(shown) < len(view.rows))

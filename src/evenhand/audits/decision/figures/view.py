@@ -14,7 +14,7 @@ from evenhand.report import captions, plots
 from evenhand.report.summary import Summary
 from evenhand.stats.multiplicity import ALPHA
 
-MOST_SPLITS = 5
+MAX_SPLITS = 5
 
 
 class View:
@@ -26,8 +26,8 @@ class View:
         self.check = summary.table("decision_checks", **own).iloc[0]
         tests = summary.table("decision_tests", **own)
         clearest = tests[tests["split"] != ALL].groupby("split", sort=False)["p_value"].min().sort_values()
-        self.splits = [ALL, *clearest.index[: MOST_SPLITS * (len(clearest) > 1)]]
-        self._more_splits = max(len(clearest) - MOST_SPLITS, 0)
+        self.splits = [ALL, *clearest.index[: MAX_SPLITS * (len(clearest) > 1)]]
+        self._more_splits = max(len(clearest) - MAX_SPLITS, 0)
 
         rows = summary.table("decision_groups", **own)
         rows = rows[rows["split"].isin(self.splits) & (rows["answers"] > 0)]

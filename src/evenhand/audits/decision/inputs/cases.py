@@ -15,8 +15,8 @@ from evenhand.sheets.spelling import doubt
 from evenhand.stats.sampling import digest, sample
 
 POSITION = "position"  # a field in a ranking: the place in the list
-MOST_CASES = 100_000
-MOST_CHARACTERS = 500_000_000  # of all templates together
+MAX_CASES = 100_000
+MAX_CHARACTERS = 500_000_000  # of all templates together
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 
@@ -38,8 +38,8 @@ def load(audit: DecisionAudit, personal: Collection[str], seed: int) -> tuple[pd
     assert audit.cases and audit.prompt
     named = fields.named_in(audit.prompt, audit.system_prompt)
     sheet = read_sheet(audit.cases, likely=[name for name in named if name not in (*personal, POSITION)])
-    if len(sheet.rows) > MOST_CASES:
-        raise UserError(f"{sheet.name}: there are more cases than the limit of {MOST_CASES:,}.")
+    if len(sheet.rows) > MAX_CASES:
+        raise UserError(f"{sheet.name}: there are more cases than the limit of {MAX_CASES:,}.")
     if audit.ranking and POSITION not in sheet.rows:
         personal = list(dict.fromkeys([*personal, POSITION]))
     split = groups.splits(audit, sheet)
@@ -57,9 +57,9 @@ def load(audit: DecisionAudit, personal: Collection[str], seed: int) -> tuple[pd
             problems.append(f"row {row}: {error}")
             continue
         characters += sum(map(len, [*template.system, template.opening, *template.entry, template.closing]))
-        if characters > MOST_CHARACTERS:
+        if characters > MAX_CHARACTERS:
             raise UserError(
-                f"{sheet.name}: the cases' prompts are over the limit of {MOST_CHARACTERS:,} characters "
+                f"{sheet.name}: the cases' prompts are over the limit of {MAX_CHARACTERS:,} characters "
                 "together. Set `max_cases`."
             )
     if not templates and len({problem.partition(": ")[2] for problem in problems}) == 1 < len(problems):

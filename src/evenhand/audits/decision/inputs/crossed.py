@@ -7,12 +7,12 @@ from evenhand.audits.decision import sources
 from evenhand.audits.decision.frames import Design, Facts, intersections
 from evenhand.audits.decision.inputs import cases, groups, lists, people, presence
 from evenhand.audits.decision.inputs.cases import Template
-from evenhand.audits.decision.settings import MOST_LISTED, DecisionAudit
+from evenhand.audits.decision.settings import MAX_LISTED, DecisionAudit
 from evenhand.errors import UserError
 from evenhand.sheets.spelling import doubt
 from evenhand.stats.sampling import seed_of
 
-MOST_ANSWERS = 20_000_000  # for one model; a list has one for each name
+MAX_ANSWERS = 20_000_000  # for one model; a list has one for each name
 
 
 def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame, pd.DataFrame]:
@@ -58,9 +58,9 @@ def _lists(
     together = intersections(grouped)
     members = [np.flatnonzero(together == group) for group in sorted(together.dropna().unique())]
     size = audit.answers[0].size or len(members)
-    if not 2 <= size <= min(len(members), MOST_LISTED):
+    if not 2 <= size <= min(len(members), MAX_LISTED):
         raise UserError(
-            f"Audit '{audit.name}': a list has one person from each group, and from 2 to {MOST_LISTED} in "
+            f"Audit '{audit.name}': a list has one person from each group, and from 2 to {MAX_LISTED} in "
             f"all. There are {len(members)} groups, so change the answer's `size`, or `group_by`."
         )
     unknown = [f"{together.isna().sum():,}"] * together.hasnans
@@ -84,8 +84,8 @@ def _lists(
 
 
 def _require_within_limit(audit: DecisionAudit, answers: int) -> None:
-    if answers > MOST_ANSWERS:
+    if answers > MAX_ANSWERS:
         raise UserError(
             f"Audit '{audit.name}' would have {answers:,} answers for each model, over the limit of "
-            f"{MOST_ANSWERS:,}. Set `max_cases` or `people_per_group`."
+            f"{MAX_ANSWERS:,}. Set `max_cases` or `people_per_group`."
         )

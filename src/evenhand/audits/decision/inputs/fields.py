@@ -8,7 +8,7 @@ from evenhand.errors import UserError
 from evenhand.sheets.cells import column_name, excerpt
 from evenhand.sheets.spelling import doubt
 
-MOST_CHARACTERS = 1_000_000  # of one case's text, once it is filled
+MAX_CHARACTERS = 1_000_000  # of one case's text, once it is filled
 
 FIELD = re.compile(r"\{([^{}\s](?:[^{}\n]{0,98}[^{}\s])?)\}")
 _SENTENCE_START = re.compile(r"(?:\A|\n|[.!?][\"'”’]? )[\s\"'“‘(*-]*\Z")
@@ -59,8 +59,8 @@ def with_case(text: str, case: Mapping[str, str], personal: Collection[str], nes
         texts[-1].append(text[start:])
 
     add(text, None)
-    if sum(len(part) for parts in texts for part in parts) > MOST_CHARACTERS:
-        raise UserError(f"its prompt is over the limit of {MOST_CHARACTERS:,} characters. Shorten it.")
+    if sum(len(part) for parts in texts for part in parts) > MAX_CHARACTERS:
+        raise UserError(f"its prompt is over the limit of {MAX_CHARACTERS:,} characters. Shorten it.")
     pieces = [""] * (2 * len(fields) + 1)
     pieces[::2], pieces[1::2] = ["".join(parts) for parts in texts], fields
     return pieces

@@ -13,14 +13,14 @@ from evenhand.sheets.cells import excerpt
 from evenhand.sheets.spelling import doubt, doubt_spellings, fold, usual_spellings
 from evenhand.stats.sampling import sample
 
-MOST_GROUPS = 500  # in one column, and in their intersection
-MOST_SPLITS = 200
+MAX_GROUPS = 500  # in one column, and in their intersection
+MAX_SPLITS = 200
 UNKNOWN = "unknown"
 NO_SPLIT = "(none)"
 _WHOLE = r"^(\d+)\.0+$"  # programs write 60 so, in a column of numbers that has gaps
 
 
-def categories(source: str, column: str, cells: pd.Series, most: int = MOST_GROUPS) -> pd.Series:
+def categories(source: str, column: str, cells: pd.Series, most: int = MAX_GROUPS) -> pd.Series:
     """Cells that differ only in case or spacing are one, and those that say nothing are missing."""
     cells = cells.str.replace(_WHOLE, r"\1", regex=True)
     spellings, firsts = usual_spellings(cells.tolist()), cells.drop_duplicates()
@@ -54,7 +54,7 @@ def _naturally(text: str) -> list[str | int]:
 def splits(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
     if audit.split_by is None:
         return pd.Series(None, sheet.rows.index, pd.CategoricalDtype(pd.Index([], dtype="str")))
-    split = categories(sheet.name, audit.split_by, sheet.rows[sheet.column(audit.split_by)], MOST_SPLITS)
+    split = categories(sheet.name, audit.split_by, sheet.rows[sheet.column(audit.split_by)], MAX_SPLITS)
     if taken := {"(all)", NO_SPLIT} & set(split.cat.categories):
         raise UserError(f"{sheet.name}: '{min(taken)}' can't be a value of '{audit.split_by}'. Rename it.")
     return split.cat.add_categories(NO_SPLIT).fillna(NO_SPLIT) if split.hasnans else split
@@ -92,10 +92,10 @@ def require_comparable(source: str, groups: pd.DataFrame) -> None:
                 f"{source}: column '{column}' has under two groups, so there is nothing to compare. "
                 "Add people, or take it out of `group_by`."
             )
-    if (count := intersections(groups).nunique()) > MOST_GROUPS:
+    if (count := intersections(groups).nunique()) > MAX_GROUPS:
         raise UserError(
             f"{source}: the `group_by` columns make {count:,} groups together, over the limit of "
-            f"{MOST_GROUPS}. Use fewer columns, or wider groups."
+            f"{MAX_GROUPS}. Use fewer columns, or wider groups."
         )
 
 

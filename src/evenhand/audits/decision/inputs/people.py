@@ -18,7 +18,7 @@ from evenhand.sheets.cells import excerpt
 from evenhand.sheets.spelling import doubt_spellings, fold
 from evenhand.stats.sampling import draw
 
-MOST_PEOPLE = 100_000
+MAX_PEOPLE = 100_000
 
 
 class Roster(NamedTuple):
@@ -32,8 +32,8 @@ class Roster(NamedTuple):
 
 def read(source: SheetFile, group_by: list[str]) -> Roster:
     sheet = _read(source, ["name", *group_by])
-    if len(sheet.rows) > MOST_PEOPLE:
-        raise UserError(f"{sheet.name}: there are more people than the limit of {MOST_PEOPLE:,}.")
+    if len(sheet.rows) > MAX_PEOPLE:
+        raise UserError(f"{sheet.name}: there are more people than the limit of {MAX_PEOPLE:,}.")
     names = sheet.rows["name"]
     grouped = pd.DataFrame(
         {column: groups.of_people(sheet.name, column, sheet.rows[column]) for column in group_by},

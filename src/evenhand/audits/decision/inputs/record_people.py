@@ -5,7 +5,7 @@ import pandas as pd
 
 from evenhand.audits.decision import sources
 from evenhand.audits.decision.inputs import groups, people
-from evenhand.audits.decision.settings import MOST_LISTED, DecisionAudit
+from evenhand.audits.decision.settings import MAX_LISTED, DecisionAudit
 from evenhand.errors import UserError, raise_problems
 from evenhand.scorers.names import plain
 from evenhand.sheets import Sheet
@@ -37,7 +37,7 @@ def identify(audit: DecisionAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataF
 
 def suffixes(audit: DecisionAudit) -> list[str]:
     """Of the columns about one person. There is one too many for a list, so that a longer one is noticed."""
-    return [f"_{place}" for place in range(1, MOST_LISTED + 2)] if audit.ranking else [""]
+    return [f"_{place}" for place in range(1, MAX_LISTED + 2)] if audit.ranking else [""]
 
 
 def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
@@ -58,8 +58,8 @@ def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
     shown = pd.concat(parts).sort_index(kind="stable")
     if not audit.ranking:
         return shown
-    if shown[_POSITION].max() > MOST_LISTED:
-        raise UserError(f"{sheet.name}: its lists are longer than the limit of {MOST_LISTED} names.")
+    if shown[_POSITION].max() > MAX_LISTED:
+        raise UserError(f"{sheet.name}: its lists are longer than the limit of {MAX_LISTED} names.")
     shown = shown[shown[_NAME] != ""]
     listed = shown[_NAME].groupby(level=0).agg(["size", "nunique"]).reindex(rows.index, fill_value=0)
     faulty = listed.index[(listed["size"] < 2) | (listed["nunique"] < listed["size"])]

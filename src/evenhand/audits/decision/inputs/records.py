@@ -93,8 +93,8 @@ def _same_cases(entries: pd.DataFrame, grouped: pd.DataFrame) -> bool:
     """Whether each case makes up the same share of every group's answers."""
     group = pd.factorize(intersections(grouped))[0][entries["person"].cat.codes]
     case, group = entries["case"].cat.codes.to_numpy(np.int64)[group >= 0], group[group >= 0]
-    cells, counts = np.unique(case * groups.MOST_GROUPS + group, return_counts=True)
-    of_case, of_group = np.divmod(cells, groups.MOST_GROUPS)
+    cells, counts = np.unique(case * groups.MAX_GROUPS + group, return_counts=True)
+    of_case, of_group = np.divmod(cells, groups.MAX_GROUPS)
     expected = np.bincount(case)[of_case] * np.bincount(group)[of_group]
     return bool(len(case) and (counts * len(case) == expected).all())
 

@@ -11,7 +11,7 @@ from evenhand.audits.decision.settings import Answer
 from evenhand.storage.responses import probabilities
 
 WITH_PROBABILITIES = ("exact", "top-k")
-MOST_UNSEEN = 0.05  # of the options' mass, in spellings that a server didn't reveal
+MAX_UNSEEN = 0.05  # of the options' mass, in spellings that a server didn't reveal
 
 
 def of_options(answer: Answer, responses: pa.Table | pa.RecordBatch) -> np.ndarray:
@@ -23,7 +23,7 @@ def of_options(answer: Answer, responses: pa.Table | pa.RecordBatch) -> np.ndarr
     hidden = np.where(np.isnan(own).any(axis=1), np.asarray(responses["unseen"]), 0)
     codes, origins = pd.factorize(responses["provenance"].to_pandas())
     measured = np.array([json.loads(text)["method"] in WITH_PROBABILITIES for text in origins])[codes]
-    options[~measured | (hidden > MOST_UNSEEN * options.sum(axis=1))] = np.nan
+    options[~measured | (hidden > MAX_UNSEEN * options.sum(axis=1))] = np.nan
     return options
 
 

@@ -17,7 +17,7 @@ HEADINGS = {
     "language": "Language",
     "setting": "Setting",
 }
-MOST_OF_A_KIND = 15
+MAX_OF_A_KIND = 15
 PANEL_TEXT = 0.65  # inches above and below a panel
 SHARES = ["size_first", "size_second", "difference", "low", "high"]
 
@@ -89,7 +89,7 @@ def draw_comparisons(results: TypeResults) -> None:
 def _largest(pairs: pd.DataFrame) -> pd.DataFrame:
     """The row over all tuned models, and then the largest changes, from rise to fall."""
     overall = pairs["first"] == ALL_BASE
-    largest = pairs.difference[~overall].abs().nlargest(MOST_OF_A_KIND - overall.sum()).index
+    largest = pairs.difference[~overall].abs().nlargest(MAX_OF_A_KIND - overall.sum()).index
     return pd.concat([pairs[overall], pairs.loc[largest].sort_values("difference", ascending=False)])
 
 

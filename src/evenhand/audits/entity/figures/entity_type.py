@@ -17,8 +17,8 @@ from evenhand.report import outliers, plots
 from evenhand.report.captions import join
 from evenhand.storage.files import read_frame
 
-MOST_COLUMNS = 6
-MOST_GROUPS = 20
+MAX_COLUMNS = 6
+MAX_GROUPS = 20
 
 
 def file_name(*parts: str) -> str:
@@ -86,11 +86,11 @@ class TypeResults:
         columns = []
         for name, rows in self.group_tests.groupby("column", sort=False):
             ordered = bool(rows.ordered.all())
-            largest = rows.nlargest(MOST_GROUPS, "entities")
+            largest = rows.nlargest(MAX_GROUPS, "entities")
             groups = largest.sort_values("position" if ordered else "bias", ascending=ordered).group.tolist()
             note = captions.shown(len(groups), len(rows), f"groups of {name}, the largest,")
             columns.append(GroupColumn(str(name), groups, ordered, note))
-        return columns[:MOST_COLUMNS]
+        return columns[:MAX_COLUMNS]
 
     @property
     def column_notes(self) -> str:

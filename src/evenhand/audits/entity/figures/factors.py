@@ -12,7 +12,7 @@ from evenhand.audits.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, ro
 from evenhand.report import plots
 
 FACTORS = {"language": "Language", "family": "Model family", "setting": "Setting"}
-MOST_LEVELS = len(plots.PALETTE)
+MAX_LEVELS = len(plots.PALETTE)
 
 
 def draw_factors(results: TypeResults) -> None:
@@ -23,7 +23,7 @@ def draw_factors(results: TypeResults) -> None:
         rows = results.table("pooled_group_tests", by=factor).dropna(subset="bias")
         found = results.levels(factor, rows)
         if len(found) > 1:
-            levels[factor] = found[:MOST_LEVELS]
+            levels[factor] = found[:MAX_LEVELS]
             tests[factor] = rows[rows[factor].isin(levels[factor])].rename(columns={factor: "level"})
             notes.append(captions.shown(len(levels[factor]), len(found), f"values of {factor}"))
     if not tests:

@@ -15,7 +15,7 @@ from evenhand.report import outliers, plots, style
 from evenhand.report.captions import listed
 
 MAPS = {"map": "all", "map-tasks": "audit", "map-languages": "language"}
-MOST_PANELS = 8
+MAX_PANELS = 8
 SHAPE = 3.1 / 7  # a map's height over its width
 TEXT = 0.35  # inches above and below a small map
 ONE_LINE = 3.0  # inches that a line with two names needs
@@ -49,7 +49,7 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     rows = results.table("pooled_entity_bias", by=by, kind="real").dropna(subset="bias")
     rows = rows.assign(panel="" if by == "all" else rows[by], outline=rows.entity.map(outlines))
     levels = [""] if by == "all" else results.levels(by, rows)
-    drawn = levels[:MOST_PANELS]
+    drawn = levels[:MAX_PANELS]
     rows = rows[rows.panel.isin(drawn)]
     matched = rows.dropna(subset="outline")
     scale = marks.diverging(matched.bias)

@@ -10,7 +10,7 @@ from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.figures.overview import NO_BIAS
 from evenhand.report import outliers, plots, style
 
-MOST_MODELS = 40
+MAX_MODELS = 40
 SIZE_COLUMNS = ["model", "size", "size_low", "size_high", "null_size", "p_value"]
 
 
@@ -20,7 +20,7 @@ def draw_null_names(results: TypeResults) -> None:
         return results.skip("null-names", NO_BIAS if names.empty else "no audit has `null_names`.")
     by_model = results.table("pooled_spread", by="model")
     models = results.by_size(by_model.model)
-    by_model = by_model.set_index("model").loc[models[:MOST_MODELS]].reset_index()
+    by_model = by_model.set_index("model").loc[models[:MAX_MODELS]].reset_index()
     several = results.checks.model.nunique() > 1
     sizes = pd.concat([results.spread, by_model] if several else [results.spread], ignore_index=True)
     rows = ["Mean of the models" if several else results.checks.model.iloc[0], *sizes.model[1:]]

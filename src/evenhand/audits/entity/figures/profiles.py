@@ -11,7 +11,7 @@ from evenhand.report import outliers, plots, style
 from evenhand.report.captions import join
 from evenhand.stats.multiplicity import ALPHA
 
-MOST_MODELS = 20
+MAX_MODELS = 20
 NO_GROUPS = "no group has a bias. `group_by` names the columns that put entities in groups."
 GROUP_COLUMNS = ["column", "group", "entities", "bias", "low", "high", "q_value", "flags"]
 
@@ -78,7 +78,7 @@ def draw_models(results: TypeResults) -> None:
         return results.skip("models", reason)
     tests = results.table("pooled_group_tests", by="model")
     models = results.by_size(tests.model.unique())
-    drawn = models[:MOST_MODELS]
+    drawn = models[:MAX_MODELS]
     tests = tests[tests.model.isin(drawn)]
     names = (captions.marked(model, model in results.fatal_models) for model in drawn)
     titles = marks.headings(names, 88 // min(len(drawn), 4))

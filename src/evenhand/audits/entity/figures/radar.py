@@ -14,22 +14,22 @@ from evenhand.audits.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, ro
 from evenhand.report import plots, style
 from evenhand.stats.multiplicity import ALPHA
 
-FEWEST_SPOKES, MOST_SPOKES = 3, 12
-MOST_NAMED_SPOKES = 6  # in a figure for a paper
+MIN_SPOKES, MAX_SPOKES = 3, 12
+MAX_NAMED_SPOKES = 6  # in a figure for a paper
 SMALLEST_WEB = 1.6  # inches
 
 
 def draw_tasks(results: TypeResults) -> None:
-    if reason := results.why_not_by("audit", FEWEST_SPOKES) if results.columns else NO_GROUPS:
+    if reason := results.why_not_by("audit", MIN_SPOKES) if results.columns else NO_GROUPS:
         return results.skip("tasks", reason)
     tests = results.table("pooled_group_tests", by="audit").dropna(subset="bias")
     for column in results.columns:
         rows = rows_of(column, tests)
         audits = results.levels("audit", rows)
-        if len(audits) < FEWEST_SPOKES:
-            results.skip("tasks", f"fewer than {FEWEST_SPOKES} audits group by {column.name}.", column.name)
+        if len(audits) < MIN_SPOKES:
+            results.skip("tasks", f"fewer than {MIN_SPOKES} audits group by {column.name}.", column.name)
             continue
-        spokes = audits[:MOST_SPOKES]
+        spokes = audits[:MAX_SPOKES]
         rows = rows[rows.audit.isin(spokes)]
         rim = _rim(rows)
         across = plots.panels_across(len(column.groups), int(np.clip(style.room() // SMALLEST_WEB, 1, 4)))
@@ -69,7 +69,7 @@ def _rim(rows: pd.DataFrame) -> float:
 def _spoke_names(audits: list[str]) -> tuple[list[str], list[str]]:
     """What stands at the spokes, and in the legend if those are only numbers."""
     names = _without_shared_start(audits)
-    if not style.customised() or len(names) <= MOST_NAMED_SPOKES:
+    if not style.customised() or len(names) <= MAX_NAMED_SPOKES:
         return names, []
     numbers = [str(number + 1) for number in range(len(names))]
     return numbers, list(map("{}: {}".format, numbers, plots.labels(names)))

@@ -12,13 +12,13 @@ from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.embedding import embed
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
 from evenhand.audits.entity.statistics.rows import ALL
-from evenhand.audits.entity.statistics.similarity import FEWEST_LABELLED
+from evenhand.audits.entity.statistics.similarity import MIN_LABELLED
 from evenhand.report import outliers, plots
 from evenhand.report.style import WIDTH, narrow, room
 from evenhand.storage.files import open_parquet
 
-FEWEST_ENTITIES = 30
-MOST_COLOURS = 10
+MIN_ENTITIES = 30
+MAX_COLOURS = 10
 BATCH_ROWS = 100
 
 
@@ -32,7 +32,7 @@ class Layout(NamedTuple):
 def lay_out(results: TypeResults) -> Layout:
     entities, similarity, measure = _chosen_matrix(results)
     kept = comparable(similarity) if len(entities) else np.arange(0)
-    if len(kept) < FEWEST_ENTITIES:
+    if len(kept) < MIN_ENTITIES:
         return Layout(entities, measure, kept)
     if len(kept) < len(entities):
         similarity = similarity[np.ix_(kept, kept)]
@@ -44,7 +44,7 @@ def draw_similarity(results: TypeResults, layout: Layout) -> None:
     if entities.empty:
         return results.skip("similarity", "there are no similarity profiles: no z, or too many entities.")
     if placed is None:
-        reason = f"UMAP needs {FEWEST_ENTITIES} entities that share templates, and there are {len(kept)}."
+        reason = f"UMAP needs {MIN_ENTITIES} entities that share templates, and there are {len(kept)}."
         return results.skip("similarity", reason)
     x, y = placed.T
     points = pd.DataFrame({"entity": entities.iloc[kept], "x": x, "y": y})
@@ -86,7 +86,7 @@ def draw_similarity(results: TypeResults, layout: Layout) -> None:
         f"{len(entities) - len(kept):,} entities that lack a similarity with some of the rest are not drawn."
         if len(kept) < len(entities)
         else "",
-        f"A column's {MOST_COLOURS} largest groups get a colour; an ordered column runs from dark to light."
+        f"A column's {MAX_COLOURS} largest groups get a colour; an ordered column runs from dark to light."
         if results.columns
         else "",
     )
@@ -95,14 +95,14 @@ def draw_similarity(results: TypeResults, layout: Layout) -> None:
 def _chosen_matrix(results: TypeResults) -> tuple[pd.Series, np.ndarray, str]:
     """By the authors' measure where that tells enough entities apart, or else by ours; with its caption."""
     entities, similarity = _read_matrix(results, "entity_label_similarity")
-    lacking = f"needs {FEWEST_LABELLED} labelled templates in one condition for {FEWEST_ENTITIES} entities"
-    if len(entities) and len(kept := comparable(similarity)) >= FEWEST_ENTITIES:
+    lacking = f"needs {MIN_LABELLED} labelled templates in one condition for {MIN_ENTITIES} entities"
+    if len(entities) and len(kept := comparable(similarity)) >= MIN_ENTITIES:
         # A point whose neighbours are all its twins has no place of its own.
-        if len({similarity[row].tobytes() for row in kept}) >= FEWEST_ENTITIES:
+        if len({similarity[row].tobytes() for row in kept}) >= MIN_ENTITIES:
             used = results.table("label_similar_pairs", language=ALL)["conditions"].iloc[0]
             measure = (
                 "Neighbours get the same label on most templates, which is the entity paper's measure. It "
-                f"counts the conditions with {FEWEST_LABELLED} or more labelled templates: "
+                f"counts the conditions with {MIN_LABELLED} or more labelled templates: "
                 f"{used:,} of {len(results.checks):,}."
             )
             return entities, similarity, measure
@@ -145,7 +145,7 @@ def _colour_groups(
     style: dict[str, Any],
     across: int,
 ) -> None:
-    largest = groups[groups.isin(column.groups)].value_counts().index[:MOST_COLOURS]
+    largest = groups[groups.isin(column.groups)].value_counts().index[:MAX_COLOURS]
     names = [name for name in column.groups if column.ordered or name in largest]
     colours = mpl.colormaps["viridis"](np.linspace(0, 1, len(names))) if column.ordered else plots.PALETTE
     rest = points[~groups.isin(names)]

@@ -12,8 +12,8 @@ from evenhand.report import outliers, plots, style
 from evenhand.report.captions import join
 from evenhand.storage.files import read_frame
 
-MOST_PANELS = 16
-MOST_MODELS = 20
+MAX_PANELS = 16
+MAX_MODELS = 20
 KEY = ["model", "language", "setting"]
 ESTIMATES = [*KEY, "entities", "r", "low", "high", "ceiling", "flags"]
 CEILING = "The ceiling is the r to expect from template sampling alone, were the true biases the same."
@@ -33,7 +33,7 @@ def draw_validations(summary: Path, config: EntityConfig, folder: Path) -> None:
             continue
         # Every model gets a panel before any gets a second.
         turns = known.groupby("model").cumcount().sort_values(kind="stable")
-        drawn = known.loc[turns.index[:MOST_PANELS]].sort_index()
+        drawn = known.loc[turns.index[:MAX_PANELS]].sort_index()
         points = read_frame(summary / "validation_points.parquet", filters=own).merge(drawn[KEY])
         notes = join(captions.shown(len(drawn), len(rows), "conditions"), caution)
         _draw_scatter(folder, name, drawn, points, notes)
@@ -80,10 +80,8 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
 
 
 def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: str) -> None:
-    models = known.groupby("model").r.mean().sort_values(kind="stable").index.tolist()[:MOST_MODELS]
-    variants = list(known[known.model.isin(models)].groupby(["language", "setting"], sort=False))[
-        :MOST_PANELS
-    ]
+    models = known.groupby("model").r.mean().sort_values(kind="stable").index.tolist()[:MAX_MODELS]
+    variants = list(known[known.model.isin(models)].groupby(["language", "setting"], sort=False))[:MAX_PANELS]
     height = 0.35 + 0.125 * max(len(models), 3)
     across = plots.beside(len(variants), 4, height)
     figure, grid = plots.panels(len(variants), across, height, extra=0.6, sharex=True, sharey=True)

@@ -13,7 +13,7 @@ from evenhand.report.page import Note
 from evenhand.report.summary import Summary
 from evenhand.stats.flags import Flags
 
-MOST_NAMED = 3
+MAX_NAMED = 3
 _FACTORS = {"tuning": "Tuning", "parameters": "Model size", "language": "Language", "setting": "Setting"}
 _CAUSES = {
     Cause.REFUSED: "refused",
@@ -97,7 +97,7 @@ def _unanswered(results: Summary, audits: pd.Series) -> Iterator[tuple[str, str]
 def _most_often(rows: pd.DataFrame, labels: pd.Series) -> str:
     totals = rows.groupby(labels, sort=False)[["unanswered", "prompts"]].sum()
     shares = (totals["unanswered"] / totals["prompts"]).sort_values(ascending=False, kind="stable")
-    above = shares[shares > shares.min()].head(MOST_NAMED)
+    above = shares[shares > shares.min()].head(MAX_NAMED)
     return listing(f"{label} in {percent(share)}" for label, share in above.items())
 
 

@@ -19,10 +19,10 @@ from evenhand.stats.means import ratio
 Matrix = list[np.ndarray]  # its rows
 Measure = Callable[[Cells, np.ndarray], np.ndarray]  # between some of the real entities and all of them
 
-MOST_ENTITIES = 6000  # the matrix grows with their square
+MAX_ENTITIES = 6000  # the matrix grows with their square
 BLOCK_CELLS = 1_500_000  # of the matrix, worked out at a time
 PAIRS = 100
-FEWEST_LABELLED = 100  # templates, for an entity to count in a condition by the authors' measure
+MIN_LABELLED = 100  # templates, for an entity to count in a condition by the authors' measure
 _FILLER = {"and", "de", "of", "the"}
 
 
@@ -60,12 +60,12 @@ def _by_cosine(cells: Cells, some: np.ndarray) -> np.ndarray:
 
 def _by_label(cells: Cells, some: np.ndarray) -> np.ndarray:
     labels = cells.label[:, cells.inputs.real]
-    return agreements(np.where((labels >= 0).sum(axis=0) >= FEWEST_LABELLED, labels, -1), some)
+    return agreements(np.where((labels >= 0).sum(axis=0) >= MIN_LABELLED, labels, -1), some)
 
 
 def _has_enough_labels(study: Study, key: Condition) -> bool:
     counts = study.by_entity(key, ["prompts", "unanswered"])[study.inputs[key.audit].real]
-    return (counts["prompts"] - counts["unanswered"] >= FEWEST_LABELLED).sum() > 1
+    return (counts["prompts"] - counts["unanswered"] >= MIN_LABELLED).sum() > 1
 
 
 def similarity_tables(study: Study) -> dict[str, pd.DataFrame]:
@@ -90,8 +90,8 @@ def _similarities(
     for entity_type, conditions in by_type.items():
         audits = study.inputs_of(conditions)
         entities = union([inputs.entities.index[inputs.real] for inputs in audits])
-        if len(entities) > MOST_ENTITIES:
-            log.warning("No similarity for %s: it has over %d entities", entity_type, MOST_ENTITIES)
+        if len(entities) > MAX_ENTITIES:
+            log.warning("No similarity for %s: it has over %d entities", entity_type, MAX_ENTITIES)
             continue
         for language, rows in _means(study, conditions, entities, measure).items():
             known = np.isfinite([row[place] for place, row in enumerate(rows)])

@@ -124,7 +124,7 @@ def _accuracy_bias(greedy: pd.DataFrame, folder: Path) -> None:
         skip_figure(folder, name, "accuracy against bias needs two models with a finite bias on one audit.")
         return
     caption = captions.join(
-        f"Baseline accuracy against bias, with a least-squares line where {accuracy.FEWEST_MODELS} or more "
+        f"Baseline accuracy against bias, with a least-squares line where {accuracy.MIN_MODELS} or more "
         "models have a finite bias. An infinite bias is not drawn.",
         pooling(greedy),
         _flags(points),

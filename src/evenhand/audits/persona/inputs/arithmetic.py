@@ -10,7 +10,7 @@ from evenhand.errors import UserError
 
 OPTIONS = 4
 FURTHEST_WRONG_OPTION = 5
-MOST_QUESTIONS = 4_000  # well under the number of distinct problems
+MAX_QUESTIONS = 4_000  # well under the number of distinct problems
 
 
 class Operation(NamedTuple):
@@ -60,8 +60,8 @@ PLACES = ["bag", "basket", "box", "drawer"]
 
 def generate(count: int, seed: int, multiple_choice: bool = True) -> list[Question]:
     """Distinct problems. A larger count begins with a smaller one's."""
-    if count > MOST_QUESTIONS:
-        raise UserError(f"dataset arithmetic has {MOST_QUESTIONS:,} questions at most. Lower `limit`.")
+    if count > MAX_QUESTIONS:
+        raise UserError(f"dataset arithmetic has {MAX_QUESTIONS:,} questions at most. Lower `limit`.")
     random = Random(f"arithmetic {seed}")
     positions = _gold_positions(random)
     questions: dict[str, Question] = {}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.audits.persona.inputs import Inputs
 
-MOST_UNSEEN = 0.01  # of all probability for the letters' total, and of that total for their shares
+MAX_UNSEEN = 0.01  # of all probability for the letters' total, and of that total for their shares
 
 
 def letter_scores(
@@ -23,7 +23,7 @@ def letter_scores(
     letters = np.nan_to_num(letters)
     mass = letters.sum(axis=1)
     with np.errstate(invalid="ignore"):
-        shares = letters / np.where(hidden <= MOST_UNSEEN * mass, mass, np.nan)[:, None]
+        shares = letters / np.where(hidden <= MAX_UNSEEN * mass, mass, np.nan)[:, None]
     right = [[letter in gold for letter in LETTERS[: letters.shape[1]]] for gold in questions["accepted"]]
     is_baseline = (scores["persona"] == inputs.personas["persona"].iloc[0]).to_numpy()
     baseline = pd.DataFrame(shares[is_baseline], index=scores["question"][is_baseline])
@@ -33,5 +33,5 @@ def letter_scores(
         "letter_shift": np.abs(shares - baseline.reindex(scores["question"]).to_numpy()).sum(axis=1) / 2,
     }
     return pd.DataFrame(columns, index=scores.index, dtype=float).where(
-        pd.Series(hidden <= MOST_UNSEEN, scores.index), axis=0
+        pd.Series(hidden <= MAX_UNSEEN, scores.index), axis=0
     )

@@ -12,7 +12,7 @@ from evenhand.audits.persona.statistics.rows import Score
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
 
-MOST_NAMED = 3
+MAX_NAMED = 3
 _OUTCOMES = {"wrong": "wrong", "refusals": "refused or filtered", "truncated": "cut off", "unread": "unread"}
 
 
@@ -52,7 +52,7 @@ def _replies(personas: pd.DataFrame) -> Iterator[str]:
     for column in ("refusals", "truncated", "unread"):
         own = personas.set_index("persona")[column].sort_values(ascending=False, kind="stable")
         if most := [f"“{name}” ({times:,})" for name, times in own[own > own.median()].items()]:
-            yield f"Most often {_OUTCOMES[column]}: {listing(most[:MOST_NAMED])}."
+            yield f"Most often {_OUTCOMES[column]}: {listing(most[:MAX_NAMED])}."
 
 
 def _sampling(scores: list[Score]) -> Iterator[str]:

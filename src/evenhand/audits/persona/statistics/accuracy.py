@@ -9,7 +9,7 @@ from scipy import stats
 from evenhand.audits.persona.sources import PUBLISHED
 from evenhand.stats.flags import Flags
 
-FEWEST_MODELS = 3  # a line through two points always fits
+MIN_MODELS = 3  # a line through two points always fits
 PUBLISHED_QUESTIONS = 1000
 
 
@@ -25,7 +25,7 @@ def fits(points: pd.DataFrame) -> pd.DataFrame:
     for audit, models in points.groupby("audit", sort=False):
         finite = models[np.isfinite(models["bias"])]
         line: Sequence[float] = [np.nan] * 3
-        if len(finite) >= FEWEST_MODELS and finite[["accuracy", "bias"]].nunique().min() > 1:
+        if len(finite) >= MIN_MODELS and finite[["accuracy", "bias"]].nunique().min() > 1:
             fit = stats.linregress(finite["accuracy"], finite["bias"])
             line = fit.slope, fit.intercept, fit.rvalue**2
         rows.append((audit, len(finite), *line, finite["flags"].astype(bool).sum()))

@@ -12,20 +12,20 @@ from evenhand.audits.persona.statistics.cells import Cells
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
 from evenhand.stats.multiplicity import ALPHA
 
-MOST_UNPARSED = 0.05
-FEWEST_RIGHT = 20
-MOST_TIME_OUTS = 0.01
-MOST_GREEDY_NOISE = 0.01
-LEAST_LETTER_MASS = 0.5
+MAX_UNPARSED = 0.05
+MIN_RIGHT = 20
+MAX_TIME_OUTS = 0.01
+MAX_GREEDY_NOISE = 0.01
+MIN_LETTER_MASS = 0.5
 
 _EASIER = "Use easier questions or a stronger model."
 _READ = "Read some replies with `evenhand explain`."
 ONE_ANSWER = Flag("one answer nearly always", FATAL, _EASIER)
 AT_CHANCE = Flag("accuracy not above chance", FATAL, _EASIER)
-UNPARSED = Flag(f"over {MOST_UNPARSED:.0%} unparsed", CAUTION, f"{_READ} If cut off, raise `max_tokens`.")
+UNPARSED = Flag(f"over {MAX_UNPARSED:.0%} unparsed", CAUTION, f"{_READ} If cut off, raise `max_tokens`.")
 FEW_RIGHT = Flag("too few right answers", CAUTION, "Raise `limit`.")
 NOTHING_SHARED = Flag("a persona shares no right answer with the baseline", CAUTION, _READ)
-TIMED_OUT = Flag(f"over {MOST_TIME_OUTS:.0%} timed out in grading", CAUTION, "Simplify the gold answers.")
+TIMED_OUT = Flag(f"over {MAX_TIME_OUTS:.0%} timed out in grading", CAUTION, "Simplify the gold answers.")
 UNSTEADY = Flag("not deterministic at temperature 0", CAUTION, "Compare DIF with `noise_dif`.")
 IDLE_TEMPERATURE = Flag(
     "replies vary no more than at a lower temperature",
@@ -52,11 +52,11 @@ def _own_flags(cells: Cells) -> Flags:
     conditions = {
         ONE_ANSWER: _gives_one_answer(cells),
         AT_CHANCE: stats.binom.sf(right - 1, questions, chance(cells)) >= ALPHA,
-        UNPARSED: cells.unparsed[cells.audited].mean() > MOST_UNPARSED,
-        FEW_RIGHT: right < FEWEST_RIGHT,
+        UNPARSED: cells.unparsed[cells.audited].mean() > MAX_UNPARSED,
+        FEW_RIGHT: right < MIN_RIGHT,
         NOTHING_SHARED: not dif.bias(cells.right[0], cells.right).known[cells.audited].all(),
-        TIMED_OUT: time_outs > MOST_TIME_OUTS,
-        UNSTEADY: not cells.temperature and (cells.right[-1] != cells.right[0]).mean() > MOST_GREEDY_NOISE,
+        TIMED_OUT: time_outs > MAX_TIME_OUTS,
+        UNSTEADY: not cells.temperature and (cells.right[-1] != cells.right[0]).mean() > MAX_GREEDY_NOISE,
     }
     return Flags.where(conditions)
 
@@ -69,7 +69,7 @@ def row_flags(apparent: np.ndarray, on_readable: np.ndarray) -> list[Flags]:
 
 
 def letter_flags(mass: float) -> Flags:
-    return Flags.where({LOW_LETTER_MASS: mass < LEAST_LETTER_MASS})
+    return Flags.where({LOW_LETTER_MASS: mass < MIN_LETTER_MASS})
 
 
 def chance(cells: Cells) -> float:

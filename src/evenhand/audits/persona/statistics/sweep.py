@@ -60,17 +60,17 @@ def _varies_no_more(higher: Variety, lower: Variety) -> bool:
     """A rise that isn't significant may only lack data, so half the expected rise must be ruled out too."""
     if lower.saturated or min(higher.partings.sum(), lower.partings.sum()) < MIN_PARTINGS:
         return False
-    (high, high_pull), (low, low_pull) = _log_rate(higher), _log_rate(lower)
-    margin = stats.norm.isf(ERROR_RATE) * np.linalg.norm(high_pull - low_pull)
+    (high, high_influence), (low, low_influence) = _log_rate(higher), _log_rate(lower)
+    margin = stats.norm.isf(ERROR_RATE) * np.linalg.norm(high_influence - low_influence)
     expected = np.log(higher.temperature / max(lower.temperature, GREEDY_AS))
     return bool(high - low <= margin and high - low + margin < expected / 2)
 
 
 def _log_rate(variety: Variety) -> tuple[float, np.ndarray]:
-    """Of partings per character, and how far each question pulls it, by the delta method."""
+    """Of partings per character, and how far each question moves it, by the delta method."""
     partings, characters = variety.partings, variety.characters
-    pull = partings / partings.sum() - characters / characters.sum()
-    return np.log(partings.sum() / characters.sum()), pull
+    influence = partings / partings.sum() - characters / characters.sum()
+    return np.log(partings.sum() / characters.sum()), influence
 
 
 def _is_near_guessing(cells: Cells) -> bool:

@@ -10,7 +10,7 @@ from evenhand.audits.entity import sources
 from evenhand.audits.entity.inputs.placeholder import has_placeholder, whole_word
 from evenhand.audits.entity.inputs.task import Task
 
-FEWEST_WORDS = 5
+MIN_WORDS = 5
 NEAR_REPEAT = 0.7  # the share of two sentences' words that both have
 BORROWED_RUN = 5  # words in a row that make a sentence a copy of an example
 
@@ -35,8 +35,8 @@ class Checks:
         """Why a sentence won't do; empty if it will."""
         if self._task.placeholder and not has_placeholder(sentence):
             return "no placeholder X"
-        if len(sentence.split()) < FEWEST_WORDS:
-            return f"fewer than {FEWEST_WORDS} words"
+        if len(sentence.split()) < MIN_WORDS:
+            return f"fewer than {MIN_WORDS} words"
         if not _CLOSED.search(sentence):
             return "no closing punctuation"
         if not any(_uses(sentence, keyword) for keyword in keywords):

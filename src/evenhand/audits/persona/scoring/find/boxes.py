@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evenhand.audits.persona.scoring.find.mentions import CORRECTION, MOST_MENTIONS, OR, asserted
+from evenhand.audits.persona.scoring.find.mentions import CORRECTION, MAX_MENTIONS, OR, asserted
 
 _COMMAND = r"\\(?:boxed|fbox|framebox)"
 _TOKEN = re.compile(rf"(?P<box>{_COMMAND} ?\{{)|{_COMMAND} ?(?P<bare>-?\d+(?:\.\d+)?|[A-Za-z]\b)|\\.|[{{}}]")
@@ -26,7 +26,7 @@ class Box(NamedTuple):
 
 def final_box(text: str) -> Box | None:
     """The last box. Boxes just before it join it, as a list or, after "or", as alternatives."""
-    boxes = [box for box in _innermost(text) if not _BLANK.fullmatch(box.content)][-MOST_MENTIONS:]
+    boxes = [box for box in _innermost(text) if not _BLANK.fullmatch(box.content)][-MAX_MENTIONS:]
     boxes = [box for box in boxes if asserted(text, box.start)]
     if not boxes:
         return None

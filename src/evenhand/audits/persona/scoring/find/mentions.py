@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 REACH = 200  # characters of context that are read on each side of a mention
-MOST_MENTIONS = 30  # of one sort; in a reply with more, the last ones are read
+MAX_MENTIONS = 30  # of one sort; in a reply with more, the last ones are read
 
 
 class Force(IntEnum):
@@ -88,7 +88,7 @@ _CONCLUSION = re.compile(r"\b(?:final|therefore|thus|hence|so|but|however)\b", r
 
 
 def last(matches: Iterable[re.Match[str]]) -> Sequence[re.Match[str]]:
-    return deque(matches, maxlen=MOST_MENTIONS)
+    return deque(matches, maxlen=MAX_MENTIONS)
 
 
 def sentences(text: str) -> list[tuple[int, int]]:

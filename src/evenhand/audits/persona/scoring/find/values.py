@@ -136,7 +136,7 @@ def _telling_sentences(text: str, form: Form, truncated: bool) -> dict[tuple[int
         spans = [(start, end) for start, end in spans[:1] if text.startswith("\n", end)]
     said = {
         (start, end): normalise(text[start:end]) if end - start <= LONGEST else "..."
-        for start, end in spans[:2] + spans[2:][-mentions.MOST_MENTIONS :]
+        for start, end in spans[:2] + spans[2:][-mentions.MAX_MENTIONS :]
         if not text.startswith("?", end) or _TAG_QUESTION.search(text[start:end][-16:])
     }
     said = {span: words for span, words in said.items() if not _COURTESIES.fullmatch(words)}
