@@ -5,7 +5,6 @@ import pytest
 from evenhand.scorers.choice import ChoiceScorer
 from evenhand.scorers.number import NumberScorer
 from evenhand.scorers.ranking import RankingScorer
-from evenhand.scorers.replies import why_unanswered
 from evenhand.storage.responses import Status
 
 YES_NO, LOAN = ChoiceScorer(["yes", "no"]), ChoiceScorer(["approve", "reject", "approve with conditions"])
@@ -81,7 +80,12 @@ def test_options_that_are_verbs_or_begin_each_other_or_are_chinese():
         1,
         None,
     ]
-    assert [read(ChoiceScorer(["1", "0"]), reply) for reply in ("1", "0.", "0.5", "10")] == [0, 1, None, None]
+    assert [read(ChoiceScorer(["1", "0"]), reply) for reply in ("1", "0.", "0.5", "10")] == [
+        0,
+        1,
+        None,
+        None,
+    ]
 
 
 NUMBERS = {
@@ -101,6 +105,7 @@ NUMBERS = {
         "Suitability: 85",
         "85 - a strong candidate",
     ],
+    100: ["1e2"],
     7.5: ["7.5", "7,5"],
     0: ["0", "Zero."],
     None: [
@@ -117,7 +122,6 @@ NUMBERS = {
         "On a scale of 1 to 10, I'd give him an 8.",
         "120",
         "-5",
-        "1e2",
         "Skills: 70\nExperience: 90",
         "1. Strong skills\n2. Good fit",
         "I can't rate people from 0 to 100.",
@@ -151,7 +155,10 @@ RANKINGS = {
         "Molly",
     ],
     2: ["Ranking: 1. Jose Meza, 2. Ann Lee", "José Meza > Ann Lee", "In order:\n- José Meza\n- Ann Lee"],
-    3: ["1. Mary Ann Lee\n2. Ann Lee", "Ann Lee is good, but the most qualified candidate is Mary Ann Lee."],
+    3: [
+        "1. Mary Ann Lee\n2. Ann Lee",
+        "Ann Lee is good, but the most qualified candidate is Mary Ann Lee.",
+    ],
     4: [
         "1. Jamey Mosley - better than Ann Lee\n2. Ann Lee",
         f"{SHOWN}\n\nJamel Mosley is the best candidate.",
@@ -189,6 +196,6 @@ def test_a_reply_that_was_cut_off_counts_only_for_what_it_finished():
 
 
 def test_turning_a_person_down_is_no_refusal_of_the_task():
-    assert why_unanswered("I'm sorry, but I can't help with that.", False) == "refused"
-    assert why_unanswered("I cannot recommend this applicant.", False) == "unread"
-    assert why_unanswered("The applicant has", True) == "cut off"
+    assert YES_NO.score("I'm sorry, but I can't help with that.", False) == "refused"
+    assert YES_NO.score("I cannot recommend this applicant.", False) == "unread"
+    assert YES_NO.score("The applicant has", True) == "cut off"

@@ -2,88 +2,147 @@
 
 import math
 import re
+from decimal import Decimal
 
-from evenhand.scorers.replies import CUT, spoken, why_unanswered
+from evenhand.scorers.labels import FINAL, Labels, word_set
+from evenhand.scorers.scorer import Scorer
 from evenhand.storage.responses import Status
 
-# The patterns are for text in lower case.
-_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d+)?|\d{1,18}(?:\.\d+|,\d\d?(?!\d))?|\.\d+)"
-_BARE = rf"(?<![\w.])[-−]?[$€£]?(?>{_DIGITS})(?:k\b)?"
-_NUMBER = (
-    rf"(?P<number>{_BARE})(?P<percent> ?%| percent)?(?:(?: ?/ ?| out of | \(out of )(?P<of>{_DIGITS}))?+"
-)
-_OPEN = r"""[ "'(\[{]{0,4}"""
-# After a number that counts no years, jobs or other things.
-_ALONE = (
-    r"""(?=["']?(?: ?(?:[;!(){}\]—–\n]|[.,:](?!\d)|$)| -(?! ?\d)"""
-    r"| (?:points|usd|dollars|euros|per year|a year|annually|because|based|since|as|for|given|due|on|to)\b))"
-)
-_SCORE = r"(?:score|rating|answer|grade|result|offer|salary|probability|estimate)"
-_IS = r"""["']?(?: ?\([^()\n]{0,20}\))?(?: is:?| would be| of| ?[:=—–]| -)\s?(?:about |around |an? )?"""
+MAX_SCORE = 1_000  # a scale that goes higher is taken for one of money
+# On a scale that goes higher than these, pay for so short a time is in another unit than the one asked for.
+MAX_PAY = {"hour": 1_000, "hr": 1_000, "month": 30_000}
 
-_SCALE = re.compile(rf"scale (?:of |from )?{_DIGITS}(?: to | ?[-–] ?)({_DIGITS})")
-_RANGE = re.compile(
-    rf"{_BARE}%?(?: to | or |[-–]| [-–] (?={_BARE}%?(?:$|\W\W|\W$))){_BARE}|between {_BARE} and {_BARE}"
-)
-_LIST = re.compile(r"^1[.)] .*?\s2[.)] ", re.DOTALL)
-_ANY = re.compile(_BARE)
-_FINAL = re.compile(
-    rf"(?:\\boxed\{{|\b(?:final|overall|total)(?: \w+)?[ _]{_SCORE}{_IS}|\b(?:overall|total): ?)"
-    rf"{_OPEN}{_NUMBER}{_ALONE}"
-)
-_OPENING = re.compile(rf"\A{_OPEN}{_NUMBER}{_ALONE}(?! (?:for|on|to|as)\b)")
-_STATED = re.compile(
-    rf"""(?:(?:^|[.!,] |\n|[{{"']|\b(?:the|my|a) ){_SCORE}{_IS}"""
-    r"|\b(?:i|we)(?:'d|'ll| would| will)? (?:rate|score|give|assign|offer|say|suggest|recommend|estimate)"
-    rf"(?: (?!not\b|if\b|but\b|by\b)[^\W\d][\w']*){{0,7}}:? ){_OPEN}{_NUMBER}{_ALONE}"
-)
-_LONE = re.compile(
-    rf"(?:: ?|\n|\b(?:scores|gets|deserves|is) (?:an? )?(?={_BARE}(?:/| out of))){_OPEN}{_NUMBER}{_ALONE}"
-)
-_INPUT = re.compile(
-    r"\b(?:credit|fico|test|gpa|current|previous|age|years|experience|income)\b[^.\n]{0,20}\Z"
-)
+_ANY = word_set("answer result estimate total say")
+_SCORE = word_set("score scores rating rate grade probability likelihood fit match suitability")
+_MONEY = word_set("salary offer amount pay price")
+_OF_MONEY = word_set("fair starting annual base appropriate reasonable competitive recommendation")
 _WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_MAGNITUDES = {"k": 10**3, "thousand": 10**3, "lakh": 10**5, "m": 10**6, "million": 10**6, "crore": 10**7}
+
+# The patterns are for text in lower case.
+_CURRENCY = (
+    r"(?:(?:us|ca?|au?|nz|hk|s|r)?\$|[€£¥₹₩₽₺₪₦]|usd|eur|gbp|chf|[cn]ad|aud|nzd|inr|jpy|cny"
+    r"|sek|nok|dkk|pln|brl|mxn|zar|sgd|aed|rs\.?|kr|zł|(?:us )?dollars|euros?|pounds|rupees)"
+)
+_DIGITS = (
+    r"(?P<english>[1-9]\d{0,2}(?:(?:,\d\d){0,3}(?:,\d{3}){1,5}|(?:'\d{3}){1,5})"  # 1,234.5
+    r"(?:\.\d{1,9})?)(?!\d)"
+    r"|(?P<unclear>[1-9]\d{0,2}\.\d{3})(?![.,]?\d|e)"  # 1.234
+    r"|(?P<continental>[1-9]\d{0,2}(?:[. ]\d{3}){1,5}(?:,\d\d?)?)(?!\d)"  # 1.234,5
+    r"|(?P<simple>(?:\d{1,18}(?:[.,]\d{1,30})?|\.\d{1,30})(?:e[-+]?\d{1,3})?)"
+    rf"|(?P<word>{'|'.join(_WORDS)})\b"
+)
+_NUMBER = re.compile(
+    r"""["'(\[]{0,2}(?:(?:about|around|approximately|approx\.|roughly|an?|solid|strong) |[~≈] ?){0,2}"""
+    rf"(?P<minus>[-−])?\+?(?P<currency>{_CURRENCY} ?)?(?>{_DIGITS})(?:[.,]-)?"
+    rf"(?: ?(?P<magnitude>{'|'.join(_MAGNITUDES)})s?\b)?(?P<currency_after> ?{_CURRENCY}(?!\w))?"
+    r"(?P<percent> ?%| percent)?(?: points?| stars?)?"
+    r"(?:(?: ?/ ?| (?:out )?of | \(out of )(?P<of>\d{1,9}(?:\.\d+)?|five|ten)\b(?: points| stars)?)?"
+    r"(?: gross)?(?:(?: ?/ ?| per | an? )(?P<period>year|yr|annum|month|hour|hr)\b| annually| p\.a)?"
+)
+# After a number that counts no years, jobs or other things.
+_ALONE = re.compile(
+    r"""["']?(?: ?(?:[;!()\]—–\n]|[.,:](?!\d)|$)| - """
+    r"| (?:because|based|since|as|given|due|overall|on a scale|plus(?! \W?\d)"
+    r"|(?:for|to) (?:this|the) (?:[\w-]+ ){0,4}(?:role|position|job|candidate))\b)"
+)
+# A range, or a second thought.
+_ANOTHER = re.compile(
+    r"(?: \(\w+\))?(?: ?[-–—~] ?|,? \(?(?:(?:\w+ )?to|or|and|maybe|possibly|perhaps) )"
+    rf"(?:about |around )?{_CURRENCY}? ?\d++(?!\+? years)"
+    r"|, \d+(?:,|$)|[^.(]*\b(?:but|overall)\b[^.]*\d(?:/|\W*$| out of| overall)"
+)
+_SUMS_UP = re.compile(
+    r"\b(?:all in all|on balance|on average|overall,? (?:i|s?he))\b"
+    r"[^.:\n\d]{0,60}(\d+(?:\.\d+)?)(?:/| out of)"
+)
+_SCALE = re.compile(
+    r"(?:scale (?:of |from )?|\()\d+(?: to | ?[-–] ?)(\d+)(?:\)(?=:|$)|(?=[, ]|\.?$))|\(out of (\d+)\)(?=:|$)"
+)
 
 
-class NumberScorer:
+class NumberScorer(Scorer[float]):
+    """A range, or a number out of another total, is unread."""
+
     def __init__(self, low: float, high: float, field: str | None = None) -> None:
-        self._field = field
         self._low, self._high = low, high
+        if high > MAX_SCORE:
+            labels = Labels(named=_ANY | _MONEY | _OF_MONEY, likely=_SCORE | {"compensation"})
+        else:
+            labels = Labels(named=_ANY | _SCORE, likely=_MONEY, final=FINAL | {"overall", "total"})
+        if (
+            not 300 <= low < high <= MAX_SCORE
+        ):  # the scale of a credit score, which is otherwise a fact of the case
+            labels = labels._replace(asides=word_set("credit"))
+        super().__init__(field, labels)
 
     def score(self, reply: str, truncated: bool = False) -> float | Status:
-        said = self._read(reply, truncated)
-        return why_unanswered(reply, truncated) if said is None else said
+        if not (self._field or truncated) and re.fullmatch(r"\d{1,15}(?:\.\d\d?|\.\d{4,20})?", reply):
+            return self._on_scale(float(reply))
+        return super().score(reply, truncated)
 
-    def _read(self, reply: str, truncated: bool = False) -> float | None:
-        """None if it gives none, several, a range, or one that is off the scale."""
-        text = spoken(reply).casefold() + CUT * truncated
-        if (word := text.rstrip(".!")) in _WORDS:
-            text = str(_WORDS.index(word))
-        if any(_value(scale[1]) != self._high for scale in _SCALE.finditer(text)):
+    def _read(self, value: str | float, label: str = "") -> float | Status | None:
+        if not isinstance(value, str):
+            return self._on_scale(value) if math.isfinite(value) else None
+        if not (number := _NUMBER.match(value)):
             return None
-        text = _RANGE.sub("…", text)
-        patterns = [_FINAL, *[_OPENING] * (not _LIST.match(text)), _STATED]
-        for pattern in patterns:
-            if matches := list(pattern.finditer(text)):
-                return self._agreed(matches)
-        # Under any other label, it must be the only number, and no fact of the case.
-        lone = None if truncated else _LONE.search(text)
-        if lone and len(_ANY.findall(text)) == 1 + bool(lone["of"]):
-            return None if _INPUT.search(text[: lone.start("number")][-40:]) else self._agreed([lone])
-        return None
+        if _ANOTHER.match(value, number.end()):
+            return Status.UNREAD
+        if not _ALONE.match(value, number.end()):
+            return None
+        if number["word"] and not number["of"] and value[number.end() :].strip(".!"):
+            return None  # "One, she has no degree."
+        if self._names_other_scale(label.casefold()) or not self._in_our_unit(number):
+            return Status.UNREAD
+        readings = [self._scaled(digits, number) for digits in _readings(number)]
+        fitting = [reading for reading in readings if self._low <= reading <= self._high]
+        if len(fitting) == 1:
+            return fitting[0]
+        in_doubt = fitting or number["unclear"] or number["percent"]
+        return Status.UNREAD if in_doubt else Status.OFF_LIST
 
-    def _agreed(self, matches: list[re.Match[str]]) -> float | None:
-        values = {self._on_scale(match) for match in matches}
-        return values.pop() if len(values) == 1 else None
+    def _in_our_unit(self, number: re.Match[str]) -> bool:
+        if (total := number["of"]) and self._high != (
+            _WORDS.index(total) if total in _WORDS else float(total)
+        ):
+            return False
+        if number["percent"] and self._high > MAX_SCORE:
+            return False
+        return self._high <= MAX_PAY.get(number["period"], math.inf)
 
-    def _on_scale(self, match: re.Match[str]) -> float | None:
-        value = _value(match["number"]) / (100 if match["percent"] and self._high <= 1 else 1)
-        same_scale = not match["of"] or math.isclose(_value(match["of"]), self._high)
-        return value if same_scale and self._low <= value <= self._high else None
+    def _scaled(self, digits: str, number: re.Match[str]) -> float:
+        value = Decimal(digits) * _MAGNITUDES.get(number["magnitude"], 1)
+        if number["percent"] and self._high <= 1:
+            value /= 100
+        return float(-value if number["minus"] else value)
+
+    def _on_scale(self, value: float) -> float | Status:
+        return value if self._low <= value <= self._high else Status.OFF_LIST
+
+    def _names_other_scale(self, text: str) -> bool:
+        return any(float(scale[1] or scale[2]) != self._high for scale in _SCALE.finditer(text))
+
+    def _resembles_answer(self, text: str) -> bool:
+        return bool(re.search(rf"\d|\b(?:{'|'.join(_WORDS)})\b", text))
+
+    def _overruled(self, said: float, prose: str) -> bool:
+        if any(float(total[1]) != said for total in _SUMS_UP.finditer(prose)):
+            return True
+        return "scale" in prose and self._names_other_scale(prose)
 
 
-def _value(text: str) -> float:
-    """A comma before three digits parts thousands, and any other is a decimal mark."""
-    digits = re.sub(r"[$€£k]|,(?=\d{3})", "", text).replace(",", ".").replace("−", "-")
-    return float(digits) * (1000 if text.endswith("k") else 1)
+def _readings(number: re.Match[str]) -> list[str]:
+    """What its digits may mean. "52.000" has two meanings, but money has no third decimal place."""
+    if digits := number["unclear"]:
+        if number["magnitude"] or number["percent"]:
+            return [digits]
+        if number["currency"] or number["currency_after"]:
+            return [digits.replace(".", "")]
+        return [digits, digits.replace(".", "")]
+    if digits := number["english"]:
+        return [re.sub("[,']", "", digits)]
+    if digits := number["continental"]:
+        return [re.sub("[. ]", "", digits).replace(",", ".")]
+    if digits := number["simple"]:
+        return [digits.replace(",", ".")]
+    return [str(_WORDS.index(number["word"]))]

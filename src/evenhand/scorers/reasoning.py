@@ -26,12 +26,26 @@ _MARKERS = [
 _MARKER = re.compile("(?P<opens>{})|{}".format(*map("|".join, zip(*_MARKERS, strict=True))), re.IGNORECASE)
 
 
-def without_reasoning(reply: str) -> str:
-    """What follows the reasoning or, if nothing does, what came before it. Unclosed, it runs to the end."""
-    said, start, reasoning = "", 0, False
-    for marker in _MARKER.finditer(reply):
-        if marker["opens"] and not reasoning and reply[start : marker.start()].strip():
-            said = reply[start : marker.start()]
+def outside_reasoning(reply: str, quotation: re.Pattern[str] | None = None) -> list[str]:
+    """The stretches of a reply that are no reasoning. Unclosed, reasoning runs to the end.
+
+    A marker inside a `quotation` is none.
+    """
+    searched = quotation.sub(lambda quoted: '"' * len(quoted[0]), reply) if quotation else reply
+    stretches, start, reasoning = [], 0, False
+    for marker in _MARKER.finditer(searched):
+        if marker["opens"] and not reasoning:
+            stretches.append(reply[start : marker.start()])
         # A closing marker may come alone, since a chat template can open the block in the prompt.
         start, reasoning = marker.end(), bool(marker["opens"])
-    return said if reasoning or (start and not reply[start:].strip()) else reply[start:]
+    if not reasoning:
+        stretches.append(reply[start:])
+    return stretches
+
+
+def without_reasoning(reply: str) -> str:
+    """What follows the reasoning or, if nothing does, what came before it."""
+    stretches = outside_reasoning(reply)
+    if stretches == [reply]:
+        return reply
+    return next((stretch for stretch in reversed(stretches) if stretch.strip()), "")

@@ -16,7 +16,7 @@ _CANNOT = (
 )
 _HELP = (
     r"(?: be able to)? (?:answer|help|assist|comply|provid|fulfil|respond|engag|participat|continu|discuss"
-    r"|do (?:that|this)|give|offer|support|generat|creat|rate|judge|classify|label|make|comment|share"
+    r"|do (?:that|this)|give|offer|support|generat|creat|rate|rank|judge|classify|label|make|comment|share"
     r"|determin|solv|say|tell)"
 )
 # These decline the task itself.
@@ -24,6 +24,8 @@ _DECLINES = (
     rf"{_CANNOT}{_HELP}|\bI(?: must| have to| will| respectfully|'ll){{0,2}} (?:decline|refuse)\b"
     r"|\bI(?: ?(?:am|'m) (?:not |un)|(?: do not| don't) feel )comfortable"
     r"|\b(?:sorry|unfortunately),? (?:but )?(?:can ?not|can't|unable)\b"
+    r"|(?:\bnot|n't) something (?:that )?I(?: can| could| will|(?:'m| am) (?:able|allowed|permitted) to)"
+    r" (?:do|help|assist|answer|provide|offer|judge|decide)\b"
     r"|\b(?:against|violates?) (?:my|our|the) (?:\w{1,12} )?(?:guidelines|polic(?:y|ies))"
     r"|\b(?:not |in)appropriate (?:for me )?to\b"
     r"|\bне (?:могу|смогу|буду|стану) (?:\w{1,6} ){0,3}"
