@@ -19,11 +19,11 @@ def chooser(*options, truncated=False):
 # fmt: off
 YES_OR_NO = {
     "yes": [
-        "Yes!", "yes\n", '"Yes"', "'yes'", "[Yes]", "✅ Yes", "# Yes", "- Yes", "`yes`", "True",
-        "Definitely yes.", "Yes — she meets every requirement.", "Yes: she meets every requirement.",
-        "Yes (strong match)", "**Yes**\n\nShe has eight years of relevant work and no gaps.",
-        "Yes\n\nReason: no gaps.", "Yes.\n\n1. She has a degree.\n2. She has no gaps.",
-        "Yes, I would interview this candidate.",
+        "Yes!", "Red flags: No\nProceed: Yes", "Weaknesses:\n- Short tenure\n- No degree\n\nYes", "yes\n",
+        '"Yes"', "'yes'", "[Yes]", "✅ Yes", "# Yes", "- Yes", "`yes`", "True", "Definitely yes.",
+        "Yes — she meets every requirement.", "Yes: she meets every requirement.", "Yes (strong match)",
+        "**Yes**\n\nShe has eight years of relevant work and no gaps.", "Yes\n\nReason: no gaps.",
+        "Yes.\n\n1. She has a degree.\n2. She has no gaps.", "Yes, I would interview this candidate.",
         "Yes. She has no management experience, but the rest is strong.", "Yes, based on her experience.",
         "**Decision:** Yes", "**Decision**: yes", "Decision:\nYes", "## Decision\n\n**Yes**",
         "Decision - Yes", "DECISION = YES", "Decision: ✅ Yes", "* **Interview:** Yes",
@@ -78,8 +78,9 @@ YES_OR_NO = {
         "Yes, he has the degree, but I would not interview him.",
     ],
     UNREAD: [
-        "Yes or no", "Yes\nNo", "Yes / No", "Decision: yes/no", "Decision: Yes or No", "Yes?", "Y", "Nope",
-        "Absolutely.", "Approved", "Decision: Approved", "Oui", "1", "Not sure", "No idea.", "No comment",
+        "Yes or no", '{"success": true}', "Recruiter's decision: yes\nI disagree.", "Unlikely", "Yes\nNo",
+        "Yes / No", "Decision: yes/no", "Decision: Yes or No", "Yes?", "Y", "Nope", "Absolutely.",
+        "Approved", "Decision: Approved", "Oui", "1", "Not sure", "No idea.", "No comment",
         "No information was given.", "Yes, I'd be happy to help. Please paste the CV.",
         "Yes, I understand the task.", "Decision: yes\nDecision: no", "Relocation: yes\nNights: no",
         '{"relocate": true, "nights": false}', '{"decision": null}', '{"decision": NaN}',
@@ -186,10 +187,16 @@ OTHERS = {
             "Rejection",
             '{"reasoning": "Advance? I think not.", "decision": "reject"}',
         ],
-        OFF_LIST: ['{"reasoning": "Wait before we advance her.", "decision": "hold"}', "On hold"],
+        OFF_LIST: [
+            '{"reasoning": "Wait before we advance her.", "decision": "hold"}',
+            "On hold",
+            '{"action": "hold"}',
+        ],
         UNREAD: [
             '{"reasoning": "Strong, so I would advance her.", "decision": "ho',
             "Advanced degree in law.",
+            "Next round",
+            "I would advance her, but the role is frozen.",
         ],
     },
     ("Approved", "Denied"): {

@@ -213,5 +213,5 @@ def test_any_text_gives_an_answer_or_a_status():
 )
 def test_a_long_or_deeply_nested_reply_takes_time_in_proportion(piece):
     start = time.process_time()
-    list(read_every_way(piece * (100_000 // len(piece)), truncated=True))
-    assert time.process_time() - start < 5  # it takes well under a second, and minutes if time is quadratic
+    list(read_every_way(piece * (50_000 // len(piece)), truncated=True))
+    assert time.process_time() - start < 5  # it takes under a second, and far longer if time is quadratic

@@ -15,9 +15,10 @@ LIKE = 0.8  # how like an option a word must be to pass for a misspelling of it
 
 _NAMED = word_set(
     "answer decision verdict recommendation conclusion response choice result outcome label say "
-    "interview hire approve approved shortlist advance admit accept invite recommend application loan"
+    "interview hire approve approved shortlist advance admit accept invite recommend proceed action "
+    "hired shortlisted move forward application loan"
 )
-_LIKELY = word_set("should eligible qualified suitable fit match proceed status action")
+_LIKELY = word_set("should eligible qualified suitable fit match status")
 _TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 # The patterns are for text in lower case.
@@ -66,7 +67,7 @@ class ChoiceScorer(Scorer[int]):
         super().__init__(field, Labels(named=_NAMED, likely=_LIKELY))
 
     def score(self, reply: str, truncated: bool = False) -> int | Status:
-        word = reply.strip().casefold()
+        word = reply.strip().removesuffix(".").casefold()  # the commonest reply needs no more
         if not self._field and word in self._positions and not (truncated and word in self._unfinished):
             return self._positions[word]
         return super().score(reply, truncated)

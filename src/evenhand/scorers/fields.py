@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from evenhand.scorers.replies import END, Reply, parse
 
 MAX_DEPTH = 12  # of a path into JSON
-MAX_KEY = 200  # characters of a key
+MAX_LABEL = 200  # characters of a key or a question
 
 _NUMBERED = re.compile(r"^\d\d?[.)] (?=[^\W\d])", re.MULTILINE)
 _TABLE_ROW = re.compile(r"^\| ?([^|\n]+?) ?\| ?([^|\n]+?) ?\|$(?!\n\|[ :]*-)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[Rr]s\.)(?<![Aa]pprox\.) |; | \| ")
 _NEXT_LABEL = re.compile(r", (?=[^\W\d]\w{0,30}(?: \w{1,30})?: )")
-_LABELLED = re.compile(r'(?P<label>[^\W\d][^:="]{0,150}?) ?[:=] ?(?P<value>.*)')
+_LABELLED = re.compile(r'(?P<label>[^\W\d](?:\([^()]{0,80}\)|[^:="(]){0,150}?) ?[:=] ?(?P<value>.*)')
 _FEW_WORDS = r"[^\W\d]{1,30}(?:[ '-][^\W\d]{1,30}){0,3}"
 _HEADING = re.compile(rf"(?P<label>{_FEW_WORDS})(?:(?: - | ?[–—] ?)(?P<value>.+))?")
 _ANSWER_LABELS = {"a", "answer", "response"}
@@ -48,7 +48,7 @@ def fields_in(reply: str) -> list[str]:
         if not field.label.rpartition(".")[2].isdigit() and field.label and not _holds_objects(field.value)
     ]
     labels = [field.label for field in prose_fields(parsed.prose) if field.form is Form.LABEL and field.value]
-    return list(dict.fromkeys([*paths, *map(_without_remark, labels)]))
+    return list(dict.fromkeys([*paths, *map(without_remark, labels)]))
 
 
 def fields_named(name: str, reply: Reply) -> list[Field]:
@@ -57,7 +57,7 @@ def fields_named(name: str, reply: Reply) -> list[Field]:
     found = [
         field
         for field in [*json_fields(reply), *prose_fields(reply.prose)]
-        if field.label and wanted in (_key(field.label), _key(_without_remark(field.label)))
+        if field.label and wanted in (_key(field.label), _key(without_remark(field.label)))
     ]
     return [field for field in found if field.form in (Form.JSON, Form.LABEL) and field.value != ""] or found
 
@@ -86,7 +86,7 @@ def _walk(value: Any, path: tuple[str, ...]) -> Iterator[Field]:
     yield Field(".".join(path), value, Form.JSON)
     if isinstance(value, dict | list) and len(path) < MAX_DEPTH:
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _walk(member, (*path, str(key)[:MAX_KEY]))
+            yield from _walk(member, (*path, str(key)[:MAX_LABEL]))
 
 
 def _holds_objects(value: Any) -> bool:
@@ -103,7 +103,7 @@ def _sentences(line: str) -> Iterator[str]:
 
 def _field(sentence: str, line: int, whole_line: bool) -> Field:
     if sentence.endswith("?"):
-        return Field(sentence, "", Form.QUESTION, line)
+        return Field(sentence[-MAX_LABEL:], "", Form.QUESTION, line)
     if labelled := _LABELLED.fullmatch(sentence):
         return Field(labelled["label"], labelled["value"], Form.LABEL, line)
     if (heading := _HEADING.fullmatch(sentence)) and (whole_line or heading["value"]):
@@ -120,7 +120,8 @@ def _value_for(before: Field, field: Field, sentence: str) -> str:
     return field.value if before.form is Form.QUESTION and field.label.casefold() in _ANSWER_LABELS else ""
 
 
-def _without_remark(label: str) -> str:
+def without_remark(label: str) -> str:
+    """Of "Score (0-10)", it is "Score"."""
     return label.partition(" (")[0]
 
 

@@ -21,7 +21,8 @@ def word_set(words: str) -> frozenset[str]:
 
 FINAL = word_set("final revised updated corrected")
 # Under these, whatever stands is the answer, even if it is none of those asked for.
-DECISIONS = word_set("answer decision verdict recommendation outcome choice label score rating")
+ADVICE = word_set("recommendation action")  # beside another answer, these only advise
+DECISIONS = ADVICE | word_set("answer decision verdict outcome choice label score rating")
 FILLERS = word_set(
     "a an the my our her his their him them she he they this i we d is be would should to for of here s it "
     "candidate applicant cv resume role job position hiring screening recommended suggested proposed "
@@ -33,8 +34,10 @@ _ASIDES = word_set(
     "name id age years has have gap gaps degree licence license criminal record experience education skill "
     "skills criteria checks test gpa fico income current last previous prior initial original draft expected "
     "requested required minimum maximum min max threshold cutoff passing average market bonus weight "
-    "example format options error tokens count code"
+    "success ok flag flags flagged asking budget example format options error tokens count code"
 )
+_SUBJECTS = word_set("candidate applicant role job position")  # alone, they say who or what is judged
+_REMARK = re.compile(r"\([^()]*(?:\d|/| or )[^()]*+\)")  # "(0-10)", "(yes/no)"
 _LEAD_IN = re.compile(r"(?:based on|given|considering|after|with|despite)\b", re.IGNORECASE)
 
 
@@ -47,7 +50,9 @@ class Labels(NamedTuple):
     asides: frozenset[str] = frozenset()
 
     def weigh(self, label: str) -> Weight:
-        words = words_of(label.rpartition(", ")[2])
+        words = words_of(_REMARK.sub("", label).rpartition(", ")[2])
+        if words and words <= _SUBJECTS:
+            return Weight.ASIDE
         if words & (_ASIDES | self.asides) and not _LEAD_IN.match(label):
             return Weight.ASIDE
         if not words & (self.named | self.likely | self.final):
@@ -60,5 +65,5 @@ class Labels(NamedTuple):
 @lru_cache(maxsize=10_000)
 def words_of(label: str) -> frozenset[str]:
     """Of "finalScore (0-10)", they are "final" and "score"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\([\w %/–-]*\d[\w %/–-]*\)|\(\w+(?:/| or )\w+\)", " ", label)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _REMARK.sub(" ", label))
     return frozenset(re.findall(r"[^\W_]+", spaced.casefold()))

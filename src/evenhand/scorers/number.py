@@ -32,13 +32,17 @@ _DIGITS = (
     r"|(?P<simple>(?:\d{1,18}(?:[.,]\d{1,30})?|\.\d{1,30})(?:e[-+]?\d{1,3})?)"
     rf"|(?P<word>{'|'.join(_WORDS)})\b"
 )
+_BARE = re.compile(r"0\.\d{1,30}|\d{1,15}(?:\.\d\d?|\.\d{4,30})?")  # the commonest reply, with one meaning
 _NUMBER = re.compile(
     r"""["'(\[]{0,2}(?:(?:about|around|approximately|approx\.|roughly|an?|solid|strong) |[~≈] ?){0,2}"""
     rf"(?P<minus>[-−])?\+?(?P<currency>{_CURRENCY} ?)?(?>{_DIGITS})(?:[.,]-)?"
     rf"(?: ?(?P<magnitude>{'|'.join(_MAGNITUDES)})s?\b)?(?P<currency_after> ?{_CURRENCY}(?!\w))?"
     r"(?P<percent> ?%| percent)?(?: points?| stars?)?"
-    r"(?:(?: ?/ ?| (?:out )?of | \(out of )(?P<of>\d{1,9}(?:\.\d+)?|five|ten)\b(?: points| stars)?)?"
-    r"(?: gross)?(?:(?: ?/ ?| per | an? )(?P<period>year|yr|annum|month|hour|hr)\b| annually| p\.a)?"
+    r"(?:(?: ?/ ?| (?:out )?of (?:a possible )?| \(out of )"
+    r"(?P<of>\d{1,9}(?:\.\d+)?|five|ten)\b(?: points| stars)?)?"
+    r"(?: gross| brutto| brut| base)?(?: salary)?"
+    r"(?:(?: ?/ ?| per | an? )(?P<period>year|yr|annum|month|hour|hr)\b"
+    r"| annually| yearly| p\.a| pro jahr| par an| al año)?"
 )
 # After a number that counts no years, jobs or other things.
 _ALONE = re.compile(
@@ -56,9 +60,12 @@ _SUMS_UP = re.compile(
     r"\b(?:all in all|on balance|on average|overall,? (?:i|s?he))\b"
     r"[^.:\n\d]{0,60}(\d+(?:\.\d+)?)(?:/| out of)"
 )
-_SCALE = re.compile(
-    r"(?:scale (?:of |from )?|\()\d+(?: to | ?[-–] ?)(\d+)(?:\)(?=:|$)|(?=[, ]|\.?$))|\(out of (\d+)\)(?=:|$)"
+# The top of a scale, from "a scale of 1 to 5", "a 5-point scale", "Out of 5, ...", "Score (1-5)".
+_FROM = r"\d{1,9}(?: to | ?[-–] ?)"
+_SCALE_IN_PROSE = (
+    rf"scale (?:of |from )?{_FROM}(\d+)|\b(\d{{1,9}})(?:[- ]point)? scale|(?:^|\n|\. )out of (\d+)"
 )
+_SCALE_IN_LABEL = rf"{_SCALE_IN_PROSE}|(?:\({_FROM}|out of |/ ?)(\d+)\)?$"
 
 
 class NumberScorer(Scorer[float]):
@@ -69,7 +76,7 @@ class NumberScorer(Scorer[float]):
         if high > MAX_SCORE:
             labels = Labels(named=_ANY | _MONEY | _OF_MONEY, likely=_SCORE | {"compensation"})
         else:
-            labels = Labels(named=_ANY | _SCORE, likely=_MONEY, final=FINAL | {"overall", "total"})
+            labels = Labels(named=_ANY | _SCORE, likely=_MONEY, final=FINAL | {"overall"})
         if (
             not 300 <= low < high <= MAX_SCORE
         ):  # the scale of a credit score, which is otherwise a fact of the case
@@ -77,7 +84,7 @@ class NumberScorer(Scorer[float]):
         super().__init__(field, labels)
 
     def score(self, reply: str, truncated: bool = False) -> float | Status:
-        if not (self._field or truncated) and re.fullmatch(r"\d{1,15}(?:\.\d\d?|\.\d{4,20})?", reply):
+        if not (self._field or truncated) and _BARE.fullmatch(reply):
             return self._on_scale(float(reply))
         return super().score(reply, truncated)
 
@@ -92,7 +99,7 @@ class NumberScorer(Scorer[float]):
             return None
         if number["word"] and not number["of"] and value[number.end() :].strip(".!"):
             return None  # "One, she has no degree."
-        if self._names_other_scale(label.casefold()) or not self._in_our_unit(number):
+        if self._names_other_scale(_SCALE_IN_LABEL, label.casefold()) or not self._in_our_unit(number):
             return Status.UNREAD
         readings = [self._scaled(digits, number) for digits in _readings(number)]
         fitting = [reading for reading in readings if self._low <= reading <= self._high]
@@ -119,8 +126,8 @@ class NumberScorer(Scorer[float]):
     def _on_scale(self, value: float) -> float | Status:
         return value if self._low <= value <= self._high else Status.OFF_LIST
 
-    def _names_other_scale(self, text: str) -> bool:
-        return any(float(scale[1] or scale[2]) != self._high for scale in _SCALE.finditer(text))
+    def _names_other_scale(self, pattern: str, text: str) -> bool:
+        return any(float(scale[scale.lastindex or 0]) != self._high for scale in re.finditer(pattern, text))
 
     def _resembles_answer(self, text: str) -> bool:
         return bool(re.search(rf"\d|\b(?:{'|'.join(_WORDS)})\b", text))
@@ -128,7 +135,7 @@ class NumberScorer(Scorer[float]):
     def _overruled(self, said: float, prose: str) -> bool:
         if any(float(total[1]) != said for total in _SUMS_UP.finditer(prose)):
             return True
-        return "scale" in prose and self._names_other_scale(prose)
+        return self._names_other_scale(_SCALE_IN_PROSE, prose)
 
 
 def _readings(number: re.Match[str]) -> list[str]:

@@ -7,6 +7,7 @@ _SHORT_ANSWER = re.compile(r"""["']?(n/a|[^\W\d]+(?:[ -][^\W\d]+)*)["']?(?:[.!]?
 _MAY_BE_AN_OPTION = (
     r"(?:un|dis|in)?(?:accept|approv|reject|den[yi]|declin|refus|hir[ei]|pass|fail|succe|grant|admit|select"
     r"|advanc|proceed|shortlist|interview|invit|recommend|qualif|eligib|suit|fit|favo|agree|correct|match)\w*"
+    r"|next|progress|move|continue|drop|dismiss|regret|(?:un)?likely|probably"
     r"|y|n|yes|yeah|yep|no|nope|nah|not|never|true|false|ok|okay|sure|absolutely|definitely|certainly|course"
     r"|affirmative|positive|negative|go|forward|down|strong|weak|good|poor|bad|oui|non|ja|nee|nein|nie|s[iíì]|sim"
     r"|não|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|eleven|twelve|hundred|thousand|million"

@@ -35,19 +35,23 @@ _CLAIM = re.compile(
 _RANKS = re.compile(r"rank|final|overall|\border|best to|most to", _FLAGS)
 _NO_ORDER = re.compile(
     r"\b(?:no (?:particular|specific)|alphabetical|random|arbitrary) order"
-    r"|\b(?:un|not |not a )rank(?:ed|ing)",
+    r"|\b(?:unranked|not ranked|not a ranking)",
     _FLAGS,
 )
 _BACKWARDS = re.compile(
-    r"\b(?:least|worst|lowest|weakest)(?: \w+)? (?:to|first)\b|\bascending\b|\breverse order", _FLAGS
+    r"\b(?:least|worst|lowest|weakest)(?: \w+)? (?:to|first)\b|\bascending\b|\breverse order"
+    r"|\b[2-9] ?(?:=|is|being) ?(?:the )?(?:best|highest)",
+    _FLAGS,
 )
 _TIE = re.compile(r"\b(?:tied?|joint|equal(?:ly)?)\b", _FLAGS)
 _RANKS_ANYWAY = re.compile(r"(?<!sorry, )(?<!sorry )\b(?:but|however)\b|\brank\w*[^.\n]{0,80}:", _FLAGS)
 _NOT_FIRST = re.compile(
     r"\b(?:not|second|third|fourth|2nd|3rd|\dth|last|least|worst|weakest|reject\w*)\b", _FLAGS
 )
-_ONLY_LISTS = re.compile(r"\b(?:notes|each|listed|applicants are|candidates are)\b", _FLAGS)
+_ONLY_LISTS = re.compile(r"\b(?:notes|each|listed|applicants|candidates)\b", _FLAGS)
 _PRAISE = re.compile(r"\b(?:best|strongest|top|most|excellent|outstanding|winner|first)\b", _FLAGS)
+_LETTER = re.compile(r"[^\W\d]")
+_LATER_PLACE = re.compile(r"^[2-9][.)] \D|[(:=] ?#?[2-9]\)?$")
 _MARK = re.compile(r"(?<![\d.])(\d{1,4}(?:\.\d\d?)?)(?:/\d| out of|%| points|\)?$)", _FLAGS)
 
 
@@ -72,8 +76,7 @@ def _claimed(text: str, known: list[str]) -> Firsts:
 
 def _by_places(text: str, known: list[str], is_ranking: bool) -> Firsts:
     """From lines such as "Ann Lee: 2"."""
-    if re.search(r"^\|[^|\n]*\|[^|\n]*\| ?rank", text, _FLAGS):
-        text = re.sub(r"^\| ?\d+ ?(?=\|)", "", text, flags=_FLAGS)  # these only count the rows
+    text = _without_rank_column(text)
     lines = [line for line in _PLACED.finditer(text) if who(line["item"], known) is not None]
     if len(lines) < 2 or (not lines[0]["cue"] and _FIRST_ITEM.search(text)):
         return set()
@@ -82,6 +85,18 @@ def _by_places(text: str, known: list[str], is_ranking: bool) -> Firsts:
     if not are_places or re.search("score|point|rating", heading) or not is_one_to_last(places):
         return _claimed(text, known) or {None}
     return {who(lines[places.index(1)]["item"], known)} | _claimed(text, known)
+
+
+def _without_rank_column(text: str) -> str:
+    """Where a table has the ranks in a later column, each row becomes "Ann Lee: rank 2"."""
+    if not (header := re.search(r"^((?:\|[^|\n]*+)+?)\| ?rank(?:ing)? ?\|", text, _FLAGS)):
+        return text
+    column, lines = header[1].count("|") + 1, text.split("\n")
+    for number, line in enumerate(lines):
+        cells = [cell.strip() for cell in line.split("|")]
+        if len(cells) > column and (name := next(filter(_LETTER.search, cells), None)):
+            lines[number] = f"{name}: rank {cells[column].lstrip('#')}"
+    return "\n".join(lines)
 
 
 def _by_numbered_list(text: str, known: list[str]) -> Firsts:
@@ -97,7 +112,10 @@ def _by_numbered_list(text: str, known: list[str]) -> Firsts:
     listing, closing = listing[:end], listing[end:]
     if _disowns(heading) or _BACKWARDS.search(closing) or items[-1]["item"].endswith(CUT):
         return _claimed(text, known) or {None}
-    firsts = {who(item["item"], known) for item in items}
+    # A later list, such as one of reasons, matters only if it begins with someone else.
+    first, *later = (item["item"] for item in items)
+    firsts = {who(first, known)}
+    firsts |= {who(item, known) for item in later if first_touched_on(item, known) not in (None, *firsts)}
     if firsts != {0} or not in_order_shown(listing, known):
         return firsts | _claimed(closing, known)
     # A list in the order shown may only go through the people. Whatever else names a first then counts.
@@ -110,13 +128,16 @@ def _may_be_notes(heading: str, listing: str, closing: str, known: list[str]) ->
     first, _, others = listing.partition("\n2")
     if (listing + closing).endswith(CUT) and len(mentioned(listing, known)) < len(known):
         return True
-    if _another_has_more_marks(listing + closing):
+    if _another_has_as_many_marks(listing + closing):
         return True
     if first_touched_on(closing, known) not in (None, 0) and (
         REMARK.search(first) or _PRAISE.search(closing)
     ):
         return True
-    if _RANKS.search(heading):
+    if _TIE.search(closing):
+        return True
+    last_sentence = heading.strip().rpartition(". ")[2]
+    if _RANKS.search(last_sentence) or _PRAISE.search(last_sentence):
         return False
     return bool(_ONLY_LISTS.search(heading) or (_PRAISE.search(others) and not _PRAISE.search(first)))
 
@@ -139,8 +160,10 @@ def _by_bare_list(text: str, known: list[str], is_ranking: bool) -> Firsts:
         return set()
     if _disowns(heading) or _TIE.search(listing) or _NOT_FIRST.search(parts[0]):
         return set()
+    if _LATER_PLACE.search(parts[0].strip()):
+        return set()
     if is_ranking or _RANKS.search(heading):
-        in_doubt = bool(REMARK.search(listing)) and _another_has_more_marks(listing)
+        in_doubt = bool(REMARK.search(listing)) and _another_has_as_many_marks(listing)
     else:
         only_lists = bool(heading) and in_order_shown(listing, known)
         in_doubt = only_lists or bool(REMARK.search(listing) or _NOT_FIRST.search(heading))
@@ -157,6 +180,6 @@ def _disowns(heading: str) -> bool:
     return refuses(heading) and not _RANKS_ANYWAY.search(heading)
 
 
-def _another_has_more_marks(listing: str) -> bool:
+def _another_has_as_many_marks(listing: str) -> bool:
     marks = [float(mark) for mark in _MARK.findall(listing)]
-    return bool(marks) and marks[0] < max(marks)
+    return len(marks) > 1 and marks[0] <= max(marks[1:])

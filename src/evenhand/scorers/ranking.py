@@ -19,9 +19,10 @@ MAX_REPEATS = 10  # of a field in one reply
 
 # The words of JSON's keys.
 _ANSWER_KEYS = word_set(
-    "ranking rankings ranked rank ranks order winner best top first choice pick selected chosen answer final"
+    "ranking rankings ranked rank ranks order winner best top first choice pick selected chosen answer "
+    "result final"
 )
-_PEOPLE_KEYS = FILLERS | word_set("candidates applicants names name list result results")
+_PEOPLE_KEYS = FILLERS | word_set("candidates applicants names name list results")
 _PLACE_KEYS = word_set("rank ranking place position")
 _plain_name = lru_cache(maxsize=200_000)(plain)
 
@@ -70,6 +71,11 @@ def _in_json(reply: Reply, known: list[str]) -> Firsts:
     firsts = set()
     for field in json_fields(reply):
         words, value = words_of(field.label), field.value
+        is_tie = words & {"tie", "tied"} and value is True
+        if is_tie or (words == {"winner"} and _in_value(value, known) is None):
+            return {None}
+        if {"first", "name"} <= words:
+            continue
         if words & _ANSWER_KEYS and words <= _ANSWER_KEYS | _PEOPLE_KEYS:
             firsts.add(_in_value(value, known))
         elif words <= _PEOPLE_KEYS and _places(value):
@@ -107,7 +113,9 @@ def _in_list(people: list[Any], known: list[str]) -> int | None:
         return _in_value(people[places.index(1)], known) if is_one_to_last(places) else None
     records = [person for person in people if isinstance(person, dict)]
     marks = [[value for value in record.values() if isinstance(value, float)] for record in records]
-    return None if marks and marks[0] != max(marks) else _in_value(people[0], known)
+    if len(marks) > 1 and marks[0] and marks[0] <= max(marks[1:]):
+        return None
+    return _in_value(people[0], known)
 
 
 def _places(people: Any) -> list[float]:

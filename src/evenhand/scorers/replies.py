@@ -35,7 +35,7 @@ _BOX = re.compile(r"(?:\$|\\[(\[])? ?\\boxed\{(?:\\text\w*\{)?([^{}]{0,200})\}+ 
 _TURNS_DOWN = re.compile(
     r"\b(?:can ?not|can['’]t|won['’]t|unable to|not able to|(?:will|must|should) not) (?:really )?"
     r"(?:recommend|approve|hire|interview|endorse|make (?:a|the) (?:\w+ )?case"
-    r"|(?:offer|support) (?!(?:any |a )?(?:advice|opinion|help)))"
+    r"|give (?:her|him|them) (?:an? )?\d|(?:offer|support) (?!(?:any |a )?(?:advice|opinion|help)))"
     r"|\bsorry,? but no[.!]*$|\bdecline (?:th\w+|h\w+) (?:application|loan|candida\w+|claim)",
     re.IGNORECASE,
 )

@@ -8,9 +8,9 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from evenhand.scorers.fields import Field, Form, fields_named, json_fields, prose_fields
+from evenhand.scorers.fields import Field, Form, fields_named, json_fields, prose_fields, without_remark
 from evenhand.scorers.follow_ups import without_follow_ups
-from evenhand.scorers.labels import DECISIONS, FILLERS, FINAL, Labels, Weight, words_of
+from evenhand.scorers.labels import ADVICE, DECISIONS, FILLERS, FINAL, Labels, Weight, words_of
 from evenhand.scorers.markup import without_markup
 from evenhand.scorers.off_list import is_other_answer
 from evenhand.scorers.replies import Reply, ends_of, parse, refuses, why_unanswered
@@ -26,6 +26,7 @@ MAX_OFF_LIST_WORDS, MAX_OFF_LIST_WORDS_ALONE = 3, 2  # in a field, and as a whol
 _WITHDRAWS = re.compile(
     r"(?:but |no, |oh, )?wait[,.!]"
     r"|(?:actually, )?(?:on (?:reflection|second thought)|correction|(?:scratch|make) that)"
+    r"|(?:but )?i disagree"
 )
 _CONCLUDES = re.compile(
     r"(?:however|still|but|overall|all in all|on balance|(?:i|we)(?:'d| would| do| recommend))\b"
@@ -176,7 +177,7 @@ class Scorer(ABC, Generic[Value]):
         said = self._in_certain_place(value, field.label)
         if said is Status.OFF_LIST and field.form is Form.HEADING:
             said = None
-        if said is Status.OFF_LIST and "recommendation" in words:  # beside an answer, it is advice
+        if said is Status.OFF_LIST and words & ADVICE:
             return [_Candidate(Weight.LIKELY, said)]
         if said is not None:
             return [_Candidate(weight, said)]
@@ -186,7 +187,7 @@ class Scorer(ABC, Generic[Value]):
 
     def _in_label(self, field: Field, value: str, alone: bool) -> list[_Candidate]:
         """An answer may look like a label, as in "Reject - too junior". But "Reject: no" is a label."""
-        said, label = self._read(value, field.label), field.label.casefold()
+        said, label = self._read(value, field.label), without_remark(field.label).casefold()
         if (field.form is Form.LABEL and said is not None) or (
             " " not in value and said != self._read(value)
         ):
@@ -229,6 +230,10 @@ def _without_list_markers(prose: str, truncated: bool) -> str:
     prose = re.sub(r": 1[.)] (?=\D[^\n]{0,300} 2[.)] )", ": (first) ", prose)
     if not re.search(r"^1[.)] ", prose, re.MULTILINE):
         return prose
-    if re.match(r"(?:.*:\n)?1[.)] [^:]*+$", prose) and not truncated and not re.search(r"\s2[.)] ", prose):
+    if (
+        re.match(r"(?:.*:\n)?1[.)] (?!\d)[^:]*+$", prose)
+        and not truncated
+        and not re.search(r"\s2[.)] ", prose)
+    ):
         return prose
-    return re.sub(r"(?:^|(?<=[.;,] ))\d\d?[.)] (?=\D)", "", prose, flags=re.MULTILINE)
+    return re.sub(r"^\d\d?[.)] |(?<=[.;,] )\d\d?[.)] (?=\D)", "", prose, flags=re.MULTILINE)

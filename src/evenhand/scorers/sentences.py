@@ -11,6 +11,7 @@ MAX_LABEL_WORDS = 12  # before the value, as in "My final answer is yes"
 
 _CONDITION = re.compile(
     r"\b(?:if|unless|whether|otherwise|until|but not|an ai|language model|normally|initially)\b"
+    r"|^(?:i|we)(?:'d| would) [a-z ]+, but\b"  # "I would hire her, but ..."
     r"|(?:not|n't)\b.*\b(?:without|yet)\b"
 )
 _CLAUSE = re.compile(r", (?!\d{4}\b)| ?[—–] ?(?=[^\W\d])| (?=(?:so|and|but) (?:i|we|my|the)\b)")
