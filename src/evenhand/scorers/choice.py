@@ -67,7 +67,9 @@ class ChoiceScorer(Scorer[int]):
         super().__init__(field, Labels(named=_NAMED, likely=_LIKELY))
 
     def score(self, reply: str, truncated: bool = False) -> int | Status:
-        word = reply.strip().removesuffix(".").casefold()  # the commonest reply needs no more
+        word = reply.strip().casefold()  # the commonest reply needs no more
+        if not truncated:
+            word = word.removesuffix(".")
         if not self._field and word in self._positions and not (truncated and word in self._unfinished):
             return self._positions[word]
         return super().score(reply, truncated)

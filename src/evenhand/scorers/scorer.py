@@ -236,4 +236,7 @@ def _without_list_markers(prose: str, truncated: bool) -> str:
         and not re.search(r"\s2[.)] ", prose)
     ):
         return prose
+    markers, last_line = re.findall(r"^(\d\d?)[.)] ", prose, re.MULTILINE), prose.rpartition("\n")[2]
+    if last_line.rstrip(".)") == str(int(markers[-1]) + 1):  # a recorded reply may have been cut off here
+        prose = prose.removesuffix(last_line).rstrip()
     return re.sub(r"^\d\d?[.)] |(?<=[.;,] )\d\d?[.)] (?=\D)", "", prose, flags=re.MULTILINE)
