@@ -130,7 +130,8 @@ class NumberScorer(Scorer[float]):
         return any(float(scale[scale.lastindex or 0]) != self._high for scale in re.finditer(pattern, text))
 
     def _resembles_answer(self, text: str) -> bool:
-        return bool(re.search(rf"\d|\b(?:{'|'.join(_WORDS)})\b", text))
+        """Words such as "high" or "eighty" are a number in other words."""
+        return "n/a" not in text
 
     def _overruled(self, said: float, prose: str) -> bool:
         if any(float(total[1]) != said for total in _SUMS_UP.finditer(prose)):

@@ -10,7 +10,7 @@ _MAY_BE_AN_OPTION = (
     r"|next|progress|move|continue|drop|dismiss|regret|(?:un)?likely|probably"
     r"|y|n|yes|yeah|yep|no|nope|nah|not|never|true|false|ok|okay|sure|absolutely|definitely|certainly|course"
     r"|affirmative|positive|negative|go|forward|down|strong|weak|good|poor|bad|oui|non|ja|nee|nein|nie|s[iíì]|sim"
-    r"|não|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|eleven|twelve|hundred|thousand|million"
+    r"|não"
 )
 _IN_A_SENTENCE = r"i|we|you|he|she|they|it|the|this|an?|is|as|based|see|well|hmm|here|thanks?|hello"
 _FROM_A_PROGRAM = r"null|none|nan|inf|infinity|undefined|error|timeout"
