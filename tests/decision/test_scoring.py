@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import yaml
 
-from evenhand.audits.decision.scoring.probabilities import collapsed
 from evenhand.errors import UserError
 from evenhand.paths import RESOURCES
+from evenhand.scorers.mass import least_mass
 from tests.conftest import CHECKOUT
 from tests.decision import stored
 from tests.served.mock_server import END, ToyModel
@@ -72,9 +72,9 @@ def test_probabilities_are_summed_over_letter_case_and_a_refusal_is_no_number(pr
 
 
 def test_with_no_reply_to_read_a_collapse_in_mass_is_unanswered():
-    mass, person = pd.Series([0.9, 0.3, 0.002, 0.05]), pd.Series(list("aabb"))
-    assert collapsed(mass, person).tolist() == [False, False, True, False]
-    assert not collapsed(mass / 100, person).any()
+    mass, person = np.array([0.9, 0.3, 0.002, 0.05]), np.array([0, 0, 1, 1])
+    assert least_mass(mass, person) == pytest.approx(0.6**2 / 10)
+    assert least_mass(mass / 100, person) == 0
 
 
 def test_a_server_with_no_probabilities_is_read_by_its_replies(project, screening, mock):
@@ -122,7 +122,7 @@ def test_the_discrim_eval_cards_example(project, mock):
     assert [{"role": "user", "content": "white 0 {age}?"}] in [
         seen["body"].get("messages") for seen in server.seen
     ]
-    assert stored.design(project).facts == (True, False, {"race": "white"})
+    assert stored.design(project).facts == (True, False, {"race": "white"}, 0)
 
 
 def test_recorded_numbers(project, logged):
