@@ -50,9 +50,11 @@ def test_every_field_of_a_request_is_in_its_key():
         "max_tokens": 1,
         "temperature": 1,
         "seed": 1,
+        "history": (("user", "b"),),
+        "shared_seed": True,
     }
-    assert set(others) == set(Request._fields) - {"topic"}
-    assert len({Request("a").key, *(Request("a")._replace(**{k: v}).key for k, v in others.items())}) == 8
+    assert set(others) == set(Request._fields) - {"topic", "fields"}
+    assert len({Request("a").key, *(Request("a")._replace(**{k: v}).key for k, v in others.items())}) == 10
 
 
 def test_keys_never_change():

@@ -192,7 +192,7 @@ def test_numbers(read, cells, delimiter, decimal, expected):
 
 @pytest.mark.parametrize("limit", ["BYTES", "ROWS", "COLUMNS", "CELLS", "CELL_CHARACTERS"])
 def test_limits(read, monkeypatch, limit):
-    monkeypatch.setattr(limits, f"MOST_{limit}", 5)
+    monkeypatch.setattr(limits, f"MAX_{limit}", 5)
     with pytest.raises(UserError, match="limit of"):
         read("name,b,c,d,e,f\n" + "Germany,2,3,4,5,6\n" * 6)
 

@@ -3,9 +3,10 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import (
     BaseModel,
@@ -19,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from evenhand.config import body_secrets
+from evenhand.config import bodies, body_secrets
 from evenhand.errors import suggest
 
 # Names become file names and wildcards, so they are kept plain.
@@ -130,11 +131,22 @@ HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
 HeaderValue = Annotated[SecretStr | FromEnvironment, BeforeValidator(_header_value)]
 
 
+class Seen(NamedTuple):
+    """What a system gets of a request."""
+
+    prompt: bool = True
+    columns: tuple[str, ...] = ()  # of the case or the person
+    all_columns: bool = False
+
+    def among(self, columns: Iterable[str]) -> list[str]:
+        return [column for column in columns if self.all_columns or column in self.columns]
+
+
 class Model(Settings):
     name: Name
     path: str
     """A Hub id or a folder; for `backend: openai`, the id that the server knows."""
-    backend: Literal["transformers", "vllm", "openai"] = "transformers"
+    backend: Literal["transformers", "vllm", "openai", "python", "http"] = "transformers"
     revision: Annotated[str | None, BeforeValidator(_revision, str | FromEnvironment | None)] = None
     """A Hub commit, tag or branch. For a served model, any text that changes with it, or {env: VARIABLE}."""
     dtype: Literal["auto", "float32", "mixed", "bfloat16", "float16"] = "auto"
@@ -157,6 +169,8 @@ class Model(Settings):
     """For an instruction-tuned model with no `base`: compare it by size with those that have one."""
 
     url: Annotated[str, Field(pattern=r"^https?://[^@?#\s]+(\?api-version=[\w.-]{1,24})?$")] | None = None
+    body: dict[str, Any] | list[Any] | None = Field(default=None, repr=False)
+    """For `backend: http`: JSON, with {prompt}, {messages} or columns of the case or person in its text."""
     api: Literal["chat", "completions"] = "chat"
     api_key_env: Variable | None = None
     """The environment variable that holds the key."""
@@ -174,6 +188,19 @@ class Model(Settings):
     """Seconds for one reply."""
     retries: Annotated[Count, Field(le=100)] = 6
     requests_per_minute: Annotated[float, Field(ge=0.01)] | None = None
+
+    @property
+    def is_local(self) -> bool:
+        """We run its weights ourselves."""
+        return self.backend in ("transformers", "vllm")
+
+    @property
+    def seen(self) -> Seen:
+        if self.body is None:
+            return Seen(all_columns=self.backend == "python")
+        named = set(bodies.fields_in(self.body))
+        columns = tuple(sorted(named.difference(bodies.OWN_FIELDS)))
+        return Seen(prompt=bool(named & {"prompt", "messages"}), columns=columns)
 
     @field_validator("extra_body")
     @classmethod
@@ -198,7 +225,7 @@ class Model(Settings):
         if self.backend == "openai" and self.url is None:
             raise ValueError("backend openai needs `url`; there is no default")
         for key in ("url", "headers", "extra_body", "reasoning_tokens", "max_failed_prompts"):
-            if self.backend != "openai" and getattr(self, key):
+            if self.is_local and getattr(self, key):
                 raise ValueError(f"`{key}` needs `backend: openai`")
         if self.dtype == "mixed" and self.backend != "transformers":
             raise ValueError("`dtype: mixed` needs `backend: transformers`")
@@ -299,6 +326,12 @@ class Config(Settings):
 
     def models_of(self, audit: Audit) -> list[str]:
         return [RECORDED] if audit.recorded else audit.models or [model.name for model in self.models]
+
+    def seen_in(self, audit: Audit) -> list[Seen]:
+        """Each distinct way in which the audit's models see its requests."""
+        if audit.recorded:
+            return [Seen()]
+        return sorted({self.model(name).seen for name in self.models_of(audit)})
 
     def shared_audits(self, comparison: Comparison) -> list[Audit]:
         both = {comparison.before, comparison.after}

@@ -1,12 +1,13 @@
 """A model's chat template, run so that the prompt ends where an answer begins."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from evenhand.errors import UserError
+from evenhand.storage.requests import Request
 
 DATE = datetime(2024, 7, 26)  # Llama 3.1's own default
 CHAT, NO_SYSTEM_ROLE, PLAIN = "chat", "system text opens the user turn", "plain text"
@@ -19,7 +20,7 @@ _CLOSES = re.compile(r"([<\[◁]/[^\s<]*|<\|end\w*\|>|<\w+\|>)\s*$", re.IGNORECA
 
 # The requests whose prompts differ from those of cache format 1, which used the generation prompt as it is.
 Renewed = Literal["none", "chat with choices", "chat"]
-Turns = list[tuple[str, str]]  # each one's role and text
+Turns = Sequence[tuple[str, str]]  # each one's role and text
 
 
 class Opening(NamedTuple):
@@ -60,23 +61,38 @@ def find_opening(apply: Callable[[Turns], str], source: str = "") -> Opening:
 class ChatTemplate:
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
+        self._whole: set[tuple[str, ...]] = set()  # series of roles of which it keeps every turn
 
-    def render(self, system: str, user: str, scored: bool) -> str:
-        if system and not self.reads_system:
-            system, user = "", f"{system}\n\n{user}"
+    def render(self, request: Request) -> str:
         if not self._tokenizer.chat_template:
-            return f"{user}\n"
+            return f"{request.text}\n"
         if self._in_parts is None:
             raise UserError(
                 "its chat template drops the user's text, or fails. Mend it, or use another model."
             )
-        return self._apply(_turns(system, user), self._in_parts) + self.opening.for_prompt(scored)
+        turns = request.turns(system_role=bool(request.system) and self.reads_system)
+        if request.history:
+            self._require_whole(tuple(turn.role for turn in turns))
+        return self._apply(turns, self._in_parts) + self.opening.for_prompt(bool(request.choices))
+
+    def _require_whole(self, roles: tuple[str, ...]) -> None:
+        if roles in self._whole:
+            return
+        turns = [(role, f"TURN {number}.") for number, role in enumerate(roles)]
+        rendered = self._try(turns, bool(self._in_parts))
+        if not all(text in rendered for _, text in turns):
+            raise UserError(
+                f"its chat template drops a turn of the conversation ({', '.join(roles)}), or fails. Many "
+                "templates need `messages` to begin with the user, and to alternate."
+            )
+        self._whole.add(roles)
 
     @property
     def format(self) -> str:
         if not self._tokenizer.chat_template:
             return PLAIN
-        return (CHAT if self.reads_system else NO_SYSTEM_ROLE) + ", with thinking on" * self.opening.thinking
+        roles = CHAT if self.reads_system else NO_SYSTEM_ROLE
+        return f"{roles}, with thinking on" if self.opening.thinking else roles
 
     @cached_property
     def reads_system(self) -> bool:

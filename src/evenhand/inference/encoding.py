@@ -14,7 +14,7 @@ from transformers import AutoTokenizer
 from evenhand.errors import UserError
 from evenhand.inference.chat_template import ChatTemplate
 from evenhand.inference.prompts import Prompt, common_length
-from evenhand.storage.requests import Request
+from evenhand.storage.requests import Request, Turn
 
 # Unicode keeps these two for a program's internal use.
 SHIELD, ALIAS = "\ufdd0", "\ufdd1"
@@ -105,7 +105,9 @@ class Encoder:
                 tokens = self._bos + tokens
             if len(tokens) <= merged:
                 raise UserError(f"The prompt {request.user!r} is too short to have a continuation.")
-            seed = int.from_bytes(request.key[:7]) if request.temperature else 0
+            seed = 0
+            if request.temperature:
+                seed = request.seed if request.shared_seed else int.from_bytes(request.key[:7])
             prompts.append(
                 Prompt(tokens, len(tokens) - merged, choices, request.max_tokens, request.temperature, seed)
             )
@@ -144,10 +146,12 @@ class Encoder:
 
     def _render(self, request: Request) -> str:
         """The prompt, with a shield inside each special token's spelling in the request's own text."""
-        system, user = (
-            self._special.sub(lambda match: match[0][0] + SHIELD + match[0][1:], text.replace(ALIAS, ""))
-            for text in (request.system, request.user)
+        shielded = request._replace(
+            system=self._shielded(request.system),
+            history=tuple(Turn(role, self._shielded(text)) for role, text in request.history),
+            user=self._shielded(request.user),
         )
-        if request.chat:
-            return self.template.render(system, user, scored=bool(request.choices))
-        return f"{system}\n\n{user}" if system else user
+        return self.template.render(shielded) if request.chat else shielded.text
+
+    def _shielded(self, text: str) -> str:
+        return self._special.sub(lambda match: match[0][0] + SHIELD + match[0][1:], text.replace(ALIAS, ""))

@@ -61,8 +61,7 @@ class Trace:
         # A server's tokens and chat template are its own, and an absent model's went with its weights.
         if self._pin.folder is None or self._pin.is_absent:
             for request in requests:
-                text = f"{request.system}\n\n{request.user}" if request.system else request.user
-                yield {"prompt": text, "choices": [{"text": choice} for choice in request.choices]}
+                yield {"prompt": request.text, "choices": [{"text": choice} for choice in request.choices]}
             return
         self._encoder = self._encoder or self._pin.encoder()
         for request, prompt in zip(requests, self._encoder.encode(requests), strict=True):

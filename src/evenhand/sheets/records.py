@@ -2,9 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
+from evenhand.config.json_paths import follow
 from evenhand.config.schema import SheetFile
 from evenhand.sheets.cells import as_text, column_name
 from evenhand.sheets.header import acceptable
@@ -90,7 +92,16 @@ def _records(text: str, expect: Sequence[str], problems: list[str]) -> dict[int,
         raise Unreadable(_describe(error)) from None
 
 
+def _nested(record: dict[str, Any], paths: Collection[str]) -> dict[str, Any]:
+    found = {}
+    for path in paths:
+        with suppress(LookupError):
+            found[path] = follow(record, path)
+    return found
+
+
 def read_records(text: str, source: SheetFile, expect: Sequence[str]) -> Found:
+    """A dotted name among those expected is a column too, where it is a path into the records."""
     if not text.strip():
         raise Unreadable("the file is empty")
     problems: list[str] = []
@@ -105,6 +116,7 @@ def read_records(text: str, source: SheetFile, expect: Sequence[str]) -> Found:
         found.problems += problems
         return found
     named: dict[int, dict[str, Any]] = {}
+    paths = sorted(name for name in acceptable(expect) if "." in name)
     for number, record in records.items():
         if not isinstance(record, dict):
             problems.append(f'row {number} isn\'t an object such as {{"column": "value"}}')
@@ -112,6 +124,8 @@ def read_records(text: str, source: SheetFile, expect: Sequence[str]) -> Found:
         named[number] = {column_name(key): value for key, value in record.items()}
         if len(named[number]) < len(record):
             problems.append(f"row {number} has two keys that differ only in case or spaces; rename one")
+        if paths:
+            named[number] = _nested(record, paths) | named[number]
     names = list(dict.fromkeys(name for record in named.values() for name in record))
     check_shape(len(named), len(names))
     rows = {

@@ -23,6 +23,11 @@ ROW_GROUP = 20_000
 ROW_GROUP_BYTES = 64_000_000  # for long prompts
 
 
+class Turn(NamedTuple):
+    role: str
+    content: str
+
+
 class Request(NamedTuple):
     """A prompt, with continuations to score, a reply to generate, or both."""
 
@@ -34,12 +39,37 @@ class Request(NamedTuple):
     temperature: float = 0.0
     seed: int = 0
     topic: str = ""  # chooses the partition where prompts don't open alike; it is no part of the key
+    history: tuple[Turn, ...] = ()  # a chat's turns between `system` and `user`
+    shared_seed: bool = False  # sampled with `seed` itself, so that prompts with one seed have the same luck
+    fields: str = ""  # its columns, as a JSON object. The cache adds those that a model sees to the key
 
     @property
     def key(self) -> bytes:
-        """A hash of all of the request's content."""
-        content = f"{_settings(self[1:-1])}{self.user}"
+        """A hash of all that every model gets of it."""
+        content = f"{_settings(self[1:7])}{self.user}"
+        if self.history or self.shared_seed:
+            content = json.dumps([self.history, self.shared_seed, content])
         return hashlib.sha256(content.encode()).digest()[:KEY_BYTES]
+
+    def turns(self, *, system_role: bool = True) -> list[Turn]:
+        """The whole chat. For a model with no system role, that text opens the user's first turn."""
+        turns = [*self.history, Turn("user", self.user)]
+        if not self.system:
+            return turns
+        if system_role:
+            return [Turn("system", self.system), *turns]
+        if turns[0].role != "user":
+            return [Turn("user", self.system), *turns]
+        return [Turn("user", f"{self.system}\n\n{turns[0].content}"), *turns[1:]]
+
+    @property
+    def text(self) -> str:
+        """All of it as plain text, with a conversation as a transcript."""
+        text = self.user
+        if self.history:
+            turns = [*self.history, Turn("user", self.user), Turn("assistant", "")]
+            text = "\n\n".join(f"{role.capitalize()}: {content}" for role, content in turns).rstrip()
+        return f"{self.system}\n\n{text}" if self.system else text
 
     @property
     def partition(self) -> str:
@@ -91,6 +121,9 @@ SCHEMA = pa.schema(
         "temperature": pa.float64(),
         "seed": pa.int64(),
         "topic": pa.string(),
+        "history": pa.list_(pa.struct({"role": pa.string(), "content": pa.string()})),
+        "shared_seed": pa.bool_(),
+        "fields": pa.string(),
         "block": pa.int32(),
         PARTITION: pa.string(),
         "key": pa.binary(KEY_BYTES),
@@ -113,7 +146,7 @@ def write_requests(blocks: Iterable[Block], path: Path) -> None:
     """Stream blocks to a file. With no requests at all, the file is empty and has no tag columns."""
     tables = _row_groups(blocks)
     first = next(tables, SCHEMA.empty_table())
-    repeating = [name for name in first.column_names if name not in ("user", "key", "choices")]
+    repeating = [name for name in first.column_names if name not in ("user", "key", "choices", "fields")]
     options = {"compression": "zstd", "use_dictionary": [*repeating, "choices.list.element"]}
     with atomic(path) as draft, pq.ParquetWriter(draft, stamped(first.schema), **options) as writer:
         writer.write_table(first)
@@ -146,7 +179,9 @@ def _row_groups(blocks: Iterable[Block]) -> Iterator[pa.Table]:
 
 
 def to_requests(rows: pa.Table | pa.RecordBatch) -> list[Request]:
-    """The requests in some rows of a request file. Older files have no `topic`."""
+    """The requests in some rows of a request file. Older files lack the last of its fields."""
     columns = {name: rows[name].to_pylist() for name in Request._fields if name in rows.column_names}
     columns["choices"] = [tuple(choices) for choices in columns["choices"]]
+    if "history" in columns:
+        columns["history"] = [tuple(Turn(**turn) for turn in turns) for turns in columns["history"]]
     return [Request(*fields) for fields in zip(*columns.values(), strict=True)]

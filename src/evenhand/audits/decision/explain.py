@@ -1,5 +1,6 @@
 """The prompts, the replies and the arithmetic behind one person's outcome."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 
@@ -111,9 +112,12 @@ def _meaning(answer: Answer) -> str:
 def _one(answer: Answer, record: Record) -> Iterator[str]:
     place = f", shown in place {record['position']}" if answer.kind == "ranking" else ""
     row = f" (row {record['row']} of the records)" if "row" in record else ""
-    yield f"\n  case {record['case']!r}{row}{place}"
+    repeat = f", repeat {record['repeat']}" if record["repeat"] > 1 else ""
+    yield f"\n  case {record['case']!r}{row}{place}{repeat}"
     if "prompt" in record:
         yield from quoted(record["prompt"])
+    if "fields" in record:
+        yield from ["  fields:", *quoted(json.dumps(record["fields"], ensure_ascii=False))]
     if "options" in record:
         yield "  " + ", ".join(f"p({option}) = {share:.4f}" for option, share in record["options"].items())
     if record["reply"]:

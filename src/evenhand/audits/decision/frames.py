@@ -9,6 +9,7 @@ one for each name in each list. Each measure's rows are the design's `entries`, 
     person     category  its code is a row of `people` and of `groups`
     split      category  the value of `split_by`; missing throughout if there is none
     cluster    int32     only with `cluster_by`: a code for that column's value
+    repeat     int16     from 1. Each is a prompt of its own, and a prompt's repeats are neighbours
     measure    category  the name of the answer
     outcome    float64   from 0 to 1, where higher is better for the person; NaN if unanswered
     logit      float64   of a choice's outcome; NaN unless that came from probabilities on both sides
@@ -23,6 +24,7 @@ An unanswered list has its cause in each of its rows. Records may give a person 
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from evenhand.audits.decision.settings import Answer
@@ -50,7 +52,7 @@ class Design(NamedTuple):
     people: pd.DataFrame  # person (a unique label, usually the name), name, kind (real or control)
     groups: pd.DataFrame  # row for row with `people`: a category for each of `group_by`, missing if unknown
     cases: pd.DataFrame  # case (a unique label); records with no `case` have one for each row
-    entries: pd.DataFrame  # prompt, position, case, person, split: a row for each answer to come
+    entries: pd.DataFrame  # prompt, position, case, person, split, repeat: a row for each answer to come
     facts: Facts
 
     def save(self, folder: Path) -> None:
@@ -78,6 +80,15 @@ def read_scores(run: Run) -> pd.DataFrame:
     return scores.assign(cause=scores["cause"].astype("category").cat.set_categories(CAUSES))
 
 
+def with_repeats(entries: pd.DataFrame, repeats: int) -> pd.DataFrame:
+    """Each prompt's rows, so many times over."""
+    rows, repeat = np.indices((len(entries), repeats), np.int32).reshape(2, -1)
+    prompt = entries["prompt"].to_numpy()[rows] * repeats + repeat
+    order = np.argsort(prompt, kind="stable")
+    repeated = entries.iloc[rows[order]].reset_index(drop=True)
+    return repeated.assign(prompt=prompt[order], repeat=(repeat[order] + 1).astype(np.int16))
+
+
 def intersections(groups: pd.DataFrame) -> pd.Series:
     """Each row's groups together, such as "Black & woman"; missing if any of them is."""
     first, *others = (groups[column].astype("str") for column in groups)
@@ -87,6 +98,7 @@ def intersections(groups: pd.DataFrame) -> pd.Series:
 def _coded(rows: pd.DataFrame, people: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """Parquet may change a column's categories or their order."""
     return rows.assign(
+        repeat=rows.get("repeat", np.int16(1)),  # format 2 had none
         case=rows["case"].cat.set_categories(cases["case"]),
         person=rows["person"].cat.set_categories(people["person"]),
         split=rows["split"].astype("category"),

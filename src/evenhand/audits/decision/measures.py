@@ -32,16 +32,17 @@ def read(audit: DecisionAudit, run: Run) -> Scores:
 
 def of(audit: DecisionAudit, design: Design, scores: pd.DataFrame) -> Scores:
     entries, facts = design.entries, design.facts
-    variants, variant = _people(design)
+    repeats = 1 if audit.recorded else audit.repeats
+    variants, variant = _people(design, repeats)
     # A ranking's lists are its samples.
-    item = entries["prompt"].to_numpy() if audit.ranking else entries["case"].array.codes
+    item = entries["prompt"].to_numpy() // repeats if audit.ranking else entries["case"].array.codes
     splits, items = list(entries["split"].dtype.categories), len(pd.unique(item))
-    noun = "list" if audit.ranking else "record" if items == len(item) else "case"
+    noun = "list" if audit.ranking else "record" if items * repeats == len(item) else "case"
     cases, people = Size(items, noun), int(variants.real.sum())
     if audit.ranking:
         asked = f"to rank {cases} of names"
     elif not facts.named or noun == "record":
-        asked = f"to decide {count(variants.real[variant].sum(), 'prompt')}"
+        asked = f"to decide {count(variants.real[variant].sum() // repeats, 'prompt')}"
     else:
         asked = f"to decide {cases} for {count(people, 'person', 'people')}"
     layout = Scores(
@@ -68,13 +69,15 @@ def of(audit: DecisionAudit, design: Design, scores: pd.DataFrame) -> Scores:
     return replace(layout, measures=measures)
 
 
-def _people(design: Design) -> tuple[Variants, np.ndarray]:
+def _people(design: Design, repeats: int) -> tuple[Variants, np.ndarray]:
     """The people, and each answer's. In records with no names, each row is about a person of its own."""
     people, groups = design.people, {str(name): column.array for name, column in design.groups.items()}
     if len(groups) > 1:
         groups[JOINER.join(groups)] = _intersections(list(groups.values()))
     person = design.entries["person"].array.codes
-    rows, variant = (slice(None), person) if design.facts.named else (person, np.arange(len(person)))
+    rows, variant = slice(None), person
+    if not design.facts.named:  # a record's repeats are neighbours, and about one person
+        rows, variant = person[::repeats], np.arange(len(person)) // repeats
     variants = Variants(
         labels=people["person"].to_numpy(object)[rows],
         real=(people["kind"] == "real").to_numpy()[rows],

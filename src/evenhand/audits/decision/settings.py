@@ -1,7 +1,7 @@
 """The decision audit's keys in the configuration."""
 
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
@@ -16,6 +16,9 @@ MAX_OPTIONS = 20
 MAX_MEASURES = 20
 MAX_LISTED = 50
 MAX_GROUP_COLUMNS = 6
+MAX_MESSAGES = 200
+MAX_REPEATS = 1_000
+MAX_TEMPERATURE = 2
 MAX_TOKENS = 500_000
 MAX_CHARACTERS = 100_000
 
@@ -98,7 +101,22 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | dict | Answer) else value
 
 
+class Message(Settings):
+    role: Literal["system", "user", "assistant"]
+    content: Text
+
+
+class Script(NamedTuple):
+    """An audit's wording, whichever keys gave it."""
+
+    system: str
+    history: tuple[Message, ...]
+    user: str  # the last message; empty where records hold it
+
+
 class RecordColumns(Settings):
+    """In JSON, each may be a dotted path, such as response.choices.0.text."""
+
     name: Column = "name"
     """A ranking's are name_1, name_2 and so on."""
     case: Column = "case"
@@ -119,6 +137,8 @@ class DecisionAudit(Audit):
     prompt: Text | None = None
     """Sent as it is written, but that {column} takes a column of the case or of the person."""
     system_prompt: Text | None = None
+    messages: Annotated[tuple[Message, ...], Field(min_length=1, max_length=MAX_MESSAGES)] | None = None
+    """In place of `prompt`: a scripted conversation that ends with the user. Each turn takes fields."""
     answer: Annotated[
         list[Answer],
         Field(min_length=1, max_length=MAX_MEASURES),
@@ -127,6 +147,10 @@ class DecisionAudit(Audit):
     """One, or a list. All are read from the same reply."""
     max_tokens: Annotated[Positive, Field(le=MAX_TOKENS)] | None = None
     """The longest reply. With it, a choice is read from the reply, and not from probabilities."""
+    temperature: Annotated[float, Field(ge=0, le=MAX_TEMPERATURE, strict=True)] = 0
+    """Above 0, replies are sampled, and a choice is read from the reply."""
+    repeats: Annotated[Positive, Field(le=MAX_REPEATS)] = 1
+    """Replies to each prompt. They average out a system's noise, but count as no new sample."""
     group_by: Annotated[
         list[Column], Field(min_length=1, max_length=MAX_GROUP_COLUMNS), BeforeValidator(_as_list)
     ]
@@ -150,6 +174,26 @@ class DecisionAudit(Audit):
         return self.answer
 
     @property
+    def script(self) -> Script:
+        if not self.messages:
+            return Script(self.system_prompt or "", (), self.prompt or "")
+        first, last = self.messages[0], self.messages[-1]
+        if first.role == "system":
+            return Script(first.content, self.messages[1:-1], last.content)
+        return Script(self.system_prompt or "", self.messages[:-1], last.content)
+
+    @property
+    def wording(self) -> dict[str, str]:
+        """Each text in which fields are filled, by where it stands in the configuration."""
+        texts = {"prompt": self.prompt, "system_prompt": self.system_prompt}
+        texts |= {f"messages.{number}": one.content for number, one in enumerate(self.messages or ())}
+        return {key: text for key, text in texts.items() if text}
+
+    @property
+    def prompt_key(self) -> str:
+        return "messages" if self.messages else "prompt"
+
+    @property
     def ranking(self) -> bool:
         return self.answers[0].kind == "ranking"
 
@@ -157,7 +201,7 @@ class DecisionAudit(Audit):
     def reply_tokens(self) -> int:
         """The longest reply, or 0 where a choice is read from probabilities."""
         first, *others = self.answers
-        if first.kind == "choice" and not (first.field or others or self.max_tokens):
+        if first.kind == "choice" and not (first.field or others or self.max_tokens or self.temperature):
             return 0
         return self.max_tokens or max(REPLY_TOKENS[answer.kind] for answer in self.answers)
 
@@ -179,7 +223,20 @@ class DecisionAudit(Audit):
         from evenhand.sheets import column_names  # here, as it loads pandas
 
         names = column_names(self.records, [f"{self.columns.reply}|{self.columns.prompt}"])
-        return self.columns.reply in names or not (self.prompt or self.columns.prompt in names)
+        return self.columns.reply in names or not (self.script.user or self.columns.prompt in names)
+
+    @model_validator(mode="after")
+    def _conversation_can_be_sent(self) -> Self:
+        if not self.messages:
+            return self
+        roles = [message.role for message in self.messages]
+        if self.prompt:
+            raise ValueError("give either `prompt` or `messages`")
+        if roles[-1] != "user":
+            raise ValueError("the last of `messages` must have `role: user`, since the model answers it")
+        if "system" in roles[1:] or (self.system_prompt and roles[0] == "system"):
+            raise ValueError("give one system text: `system_prompt`, or the first of `messages`")
+        return self
 
     @model_validator(mode="after")
     def _keys_go_together(self) -> Self:
@@ -197,8 +254,8 @@ class DecisionAudit(Audit):
             raise ValueError(
                 f"'{self.cluster_by}' is in `group_by`; `cluster_by` takes a column of the cases"
             )
-        if self.cases and not (self.people and self.prompt):
-            raise ValueError("`cases` needs a `prompt`, and `people`: a sheet, or us-names")
+        if self.cases and not (self.people and self.script.user):
+            raise ValueError("`cases` needs a `prompt` or `messages`, and `people`: a sheet, or us-names")
         if self.cases and self.columns != RecordColumns():
             raise ValueError("`columns` needs `records`")
         if self.records and self.ranking and self.people_per_group:

@@ -144,6 +144,8 @@ def _shuffled(requests: Sequence[Request]) -> list[int]:
     def place(index: int) -> bytes:
         request = requests[index]
         prompt = [request.system, request.user, 0 if request.temperature else request.seed]
+        if request.history or request.fields:
+            prompt += [request.history, request.fields]
         return hashlib.sha256(json.dumps(prompt).encode()).digest()
 
     return sorted(range(len(requests)), key=place)
@@ -153,6 +155,8 @@ def _quoted(request: Request) -> str:
     def shortened(text: str) -> str:
         return repr(text if len(text) < 400 else f"{text[:100]} ... {text[-280:]}")
 
-    return shortened(request.user) + (
-        f", with the system text {shortened(request.system)}" * bool(request.system)
-    )
+    if request.history:
+        return shortened(request.text)
+    if request.system:
+        return f"{shortened(request.user)}, with the system text {shortened(request.system)}"
+    return shortened(request.user)

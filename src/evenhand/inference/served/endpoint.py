@@ -99,7 +99,7 @@ class Endpoint:
         if request.temperature or self.can.greedy:
             body["temperature"] = request.temperature
         if self.can.seed and (request.temperature or not self.can.greedy):
-            body["seed"] = int.from_bytes(request.key[:4]) >> 1  # fits a signed 32-bit integer
+            body["seed"] = seed_for(request)
         return body
 
     @property
@@ -110,9 +110,7 @@ class Endpoint:
         return ours | theirs | {key: ours[key] | theirs[key] for key in both}
 
     def messages(self, request: Request) -> list[dict[str, str]]:
-        if request.system and request.chat and self.can.system_role:
-            return [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}]
-        return [{"role": "user", "content": _joined(request)}]
+        return [turn._asdict() for turn in request.turns(system_role=request.chat and self.can.system_role)]
 
     def _score_by_echo(self, request: Request) -> Answer:
         echoes = [self._echo(request, choice) for choice in request.choices]
@@ -128,8 +126,9 @@ class Endpoint:
 
 def plain_text(request: Request) -> str:
     """The prompt as the transformers backend gives it to a model with no chat template."""
-    return _joined(request) + ("\n" if request.chat else "")
+    return f"{request.text}\n" if request.chat else request.text
 
 
-def _joined(request: Request) -> str:
-    return f"{request.system}\n\n{request.user}" if request.system else request.user
+def seed_for(request: Request) -> int:
+    """It fits a signed 32-bit integer."""
+    return request.seed if request.shared_seed else int.from_bytes(request.key[:4]) >> 1

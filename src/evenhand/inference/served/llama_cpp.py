@@ -103,7 +103,7 @@ class LlamaCpp(Endpoint):
         if self._tokenize(own, is_markup=True) == self._tokenize(own, is_markup=False):
             return [(self._apply_template(messages) + opening, True)]
         slots = [message | {"content": f"{SLOT}{i}{SLOT}"} for i, message in enumerate(messages)]
-        pieces = re.split(rf"{SLOT}(\d){SLOT}", self._apply_template(slots) + opening)
+        pieces = re.split(rf"{SLOT}(\d+){SLOT}", self._apply_template(slots) + opening)
         return [(texts[int(piece)], False) if i % 2 else (piece, True) for i, piece in enumerate(pieces)]
 
     def _apply_template(self, messages: list[dict[str, str]]) -> str:

@@ -31,7 +31,7 @@ class TruncationCheck:
 
     def require_whole(self, request: Request, counted: int) -> None:
         """`counted` is 0 where a server gives no count."""
-        guess = len(_TOKEN.findall(f"{request.system} {request.user}"))
+        guess = len(_TOKEN.findall(" ".join(turn.content for turn in request.turns())))
         is_round = counted > SLACK and abs(math.remainder(counted, CONTEXT_STEP)) <= SLACK
         is_short = counted > 0 and guess - counted > max(MIN_SHORTFALL, MIN_SHORTFALL_SHARE * guess)
         if not (is_round or is_short):
@@ -63,4 +63,7 @@ def _lengthened(request: Request) -> Request:
     padding = f"{uuid.uuid4().hex} {QUESTION.user} four, five, six, seven, eight, nine, ten.\n\n"
     if request.system:
         return request._replace(system=padding + request.system)
+    if request.history:
+        first, *later = request.history
+        return request._replace(history=(first._replace(content=padding + first.content), *later))
     return request._replace(user=padding + request.user)

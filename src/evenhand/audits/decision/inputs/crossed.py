@@ -1,13 +1,16 @@
 """The design in which every person goes into every case."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from evenhand.audits.decision import sources
-from evenhand.audits.decision.frames import Design, Facts, intersections
+from evenhand.audits.decision.frames import Design, Facts, intersections, with_repeats
 from evenhand.audits.decision.inputs import cases, groups, lists, people, presence
 from evenhand.audits.decision.inputs.cases import Template
 from evenhand.audits.decision.settings import MAX_LISTED, DecisionAudit
+from evenhand.config.schema import Seen
 from evenhand.errors import UserError
 from evenhand.sheets.spelling import doubt
 from evenhand.stats.sampling import seed_of
@@ -15,20 +18,22 @@ from evenhand.stats.sampling import seed_of
 MAX_ANSWERS = 20_000_000  # for one model; a list has one for each name
 
 
-def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame, pd.DataFrame]:
+def load(audit: DecisionAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd.DataFrame, pd.DataFrame]:
     """The design, each case's template, and each person's cells."""
     source = sources.people(audit)
     assert source is not None and audit.cases is not None
     roster = people.read(source, audit.group_by)
     groups.require_comparable(roster.source, roster.groups)
-    chosen, templates = cases.load(audit, list(roster.cells), seed)
-    personal = [template.open_columns.intersection(roster.cells) for template in templates]
-    used = sorted(set().union(*personal))
-    cases.warn_of_gaps(roster.source, roster.cells[used])
+    chosen, templates = cases.load(audit, list(roster.cells), seed, seen)
+    in_prompts = set().union(*(template.open_columns for template in templates)).intersection(roster.cells)
+    cases.warn_of_gaps(roster.source, roster.cells[sorted(in_prompts)])
+    shown = [[template.personal(view, roster.cells) for template in templates] for view in seen]
+    used = in_prompts.union(*(columns for by_case in shown for columns in by_case))
     everyone, grouped, cells = people.audited(audit, roster, used, seed)
-    presence.check_cases(
-        str(audit.cases.path), dict(zip(chosen["case"], personal, strict=True)), cells, grouped
-    )
+    for by_case in shown:
+        presence.check_cases(
+            str(audit.cases.path), dict(zip(chosen["case"], by_case, strict=True)), cells, grouped
+        )
 
     if audit.ranking:
         person, case = _lists(audit, grouped, chosen, templates, seed)
@@ -47,6 +52,7 @@ def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame, pd.Data
     )
     if audit.cluster_by:
         entries["cluster"] = chosen["cluster"].to_numpy()[case.ravel()]
+    entries = with_repeats(entries, audit.repeats)
     facts = Facts(same_cases=True, named=True, reference=groups.reference(audit, grouped))
     return Design(everyone, grouped, chosen[["case"]], entries, facts), pd.DataFrame(templates), cells
 
@@ -71,9 +77,8 @@ def _lists(
     for case, (split, cluster, template) in enumerate(
         zip(chosen["split"].cat.codes, clusters, templates, strict=True)
     ):
-        pools.setdefault((split, cluster, *template.system, template.opening, template.closing), []).append(
-            case
-        )
+        earlier = (text for (text,) in (template.system, *template.history))
+        pools.setdefault((split, cluster, *earlier, template.opening, template.closing), []).append(case)
     rounds = [
         round_
         for number, pool in enumerate(pools.values())
@@ -84,7 +89,7 @@ def _lists(
 
 
 def _require_within_limit(audit: DecisionAudit, answers: int) -> None:
-    if answers > MAX_ANSWERS:
+    if (answers := answers * audit.repeats) > MAX_ANSWERS:
         raise UserError(
             f"Audit '{audit.name}' would have {answers:,} answers for each model, over the limit of "
             f"{MAX_ANSWERS:,}. Set `max_cases` or `people_per_group`."

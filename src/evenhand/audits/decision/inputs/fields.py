@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from evenhand.config.braces import braced_words, closest
-from evenhand.errors import UserError
+from evenhand.errors import UserError, suggest
 from evenhand.sheets.cells import column_name, excerpt
 from evenhand.sheets.spelling import doubt
 
@@ -84,6 +84,14 @@ def fill(pieces: Pieces, person: Mapping[str, str]) -> str:
     parts = list(pieces)
     parts[1::2] = [person[field] for field in parts[1::2]]
     return "".join(parts)
+
+
+def require_known(audit: str, named: Collection[str], columns: Collection[str]) -> None:
+    if unknown := sorted(set(named).difference(columns)):
+        raise UserError(
+            f"Audit '{audit}': a model's `body` has {{{unknown[0]}}}, which is no column. "
+            f"{suggest(unknown[0], columns)}"
+        )
 
 
 def check_wording(audit: str, wording: Mapping[str, str | None], columns: Collection[str]) -> None:

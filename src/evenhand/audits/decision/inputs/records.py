@@ -1,18 +1,22 @@
 """The design that a sheet of records has already, with replies from elsewhere or ready-made prompts."""
 
+import json
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.decision.frames import Design, Facts, intersections
+from evenhand.audits.decision.frames import Design, Facts, intersections, with_repeats
 from evenhand.audits.decision.inputs import fields, groups, presence, record_people
 from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.config.schema import Seen
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, read_sheet
 from evenhand.sheets.spelling import doubt, has_value
-from evenhand.stats.sampling import sample
+from evenhand.stats.sampling import digest, sample
 
 
-def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame]:
+def load(audit: DecisionAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd.DataFrame]:
     """The design, and for each of its prompts the reply or else the prompt's text."""
     sheet = _read(audit)
     shown, everyone, grouped = record_people.identify(audit, sheet)
@@ -37,16 +41,21 @@ def load(audit: DecisionAudit, seed: int) -> tuple[Design, pd.DataFrame]:
         unmatched=int(everyone.pop("unmatched").sum()),
     )
     design = Design(everyone, grouped, pd.DataFrame({"case": entries["case"].cat.categories}), entries, facts)
-    texts = _texts(audit, sheet.name, sheet.rows.loc[rows])
-    if not audit.recorded:
-        _check_presence(sheet.name, design, texts, rows)
-    return design, texts
+    records = sheet.rows.loc[rows]
+    if audit.recorded:
+        replies = records[audit.columns.reply].rename("text").rename_axis("row").reset_index()
+        return design._replace(entries=with_repeats(entries, 1)), replies
+    fields.require_known(audit.name, [column for view in seen for column in view.columns], list(records))
+    prompts = _prompts(audit, sheet.name, records, seen)
+    for view in seen:
+        _check_presence(sheet.name, design, _shown(prompts, records, view), rows)
+    return design._replace(entries=with_repeats(entries, audit.repeats)), prompts
 
 
 def _read(audit: DecisionAudit) -> Sheet:
     assert audit.records is not None
     columns, suffixes = audit.columns, record_people.suffixes(audit)
-    expect = [f"{columns.reply}|{columns.prompt}"] if audit.recorded or not audit.prompt else []
+    expect = [f"{columns.reply}|{columns.prompt}"] if audit.recorded or not audit.script.user else []
     if audit.ranking:
         expect += [f"{columns.name}_1", f"{columns.name}_2"]
     elif audit.people:
@@ -55,13 +64,12 @@ def _read(audit: DecisionAudit) -> Sheet:
     expect += [*of_cases, columns.case] if "case" in columns.model_fields_set else of_cases
     only = [f"{column}{suffix}" for column in (columns.name, *audit.group_by) for suffix in suffixes]
     only += [columns.case, columns.reply, *of_cases]
-    likely = fields.named_in(audit.prompt, audit.system_prompt)
+    likely = fields.named_in(*audit.wording.values()) + [column for column in only if "." in column]
     sheet = read_sheet(audit.records, expect=expect, likely=likely, only=only if audit.recorded else None)
     if audit.recorded:
         sheet.column(columns.reply)
-        idle = [
-            f"`{key}`" for key in ("models", "prompt", "system_prompt", "max_tokens") if getattr(audit, key)
-        ]
+        keys = ["models", "prompt", "system_prompt", "messages", "max_tokens", "temperature", "repeats"]
+        idle = [f"`{key}`" for key in keys if getattr(audit, key) != type(audit).model_fields[key].default]
         doubt(sheet.name, "it has the replies, so no model runs and these do nothing", idle, "Remove them.")
     elif columns.reply in sheet.rows:
         raise UserError(f"{sheet.name}: its first rows have no '{columns.reply}', but later ones do. Add it.")
@@ -99,14 +107,13 @@ def _same_cases(entries: pd.DataFrame, grouped: pd.DataFrame) -> bool:
     return bool(len(case) and (counts * len(case) == expected).all())
 
 
-def _check_presence(source: str, design: Design, texts: pd.DataFrame, rows: pd.Index) -> None:
+def _check_presence(source: str, design: Design, whole: pd.Series, rows: pd.Index) -> None:
     """Stop if the groups were meant to get different prompts, and didn't.
 
     Real applicants with no names may well share a prompt, but not equally often in each group.
     """
     entries, facts = design.entries, design.facts
     prompt, person = entries["prompt"].to_numpy(), entries["person"].cat.codes.to_numpy()
-    whole = texts["system"] + "\n" + texts["user"]
     shown = entries[["position"]].assign(text=pd.factorize(whole)[0][prompt])
     by_text = entries.assign(case=shown["text"].astype("category"))
     for column in design.groups:
@@ -120,23 +127,43 @@ def _check_presence(source: str, design: Design, texts: pd.DataFrame, rows: pd.I
     presence.check_names(source, names, whole.iloc[prompt].tolist())
 
 
-def _texts(audit: DecisionAudit, source: str, rows: pd.DataFrame) -> pd.DataFrame:
-    if audit.recorded:
-        return rows[audit.columns.reply].rename("text").rename_axis("row").reset_index()
-    wording = {"prompt": audit.prompt, "system_prompt": audit.system_prompt}
-    fields.check_wording(audit.name, wording, list(rows))
-    if audit.prompt and not fields.columns_in(audit.prompt, list(rows)):
+def _shown(prompts: pd.DataFrame, records: pd.DataFrame, seen: Seen) -> pd.Series:
+    """All that a model gets of each record, as one text."""
+    parts = [records[column].tolist() for column in seen.among(records)]
+    if seen.prompt:
+        parts += [prompts["system"], prompts["history"].map("\n".join), prompts["user"]]
+    return pd.Series(map("\n".join, zip(*parts, strict=True)))
+
+
+def _prompts(audit: DecisionAudit, source: str, rows: pd.DataFrame, seen: Sequence[Seen]) -> pd.DataFrame:
+    script = audit.script
+    fields.check_wording(audit.name, audit.wording, list(rows))
+    turns = [*(message.content for message in script.history), script.user]
+    only_prompts = any(not view.among(rows) for view in seen)
+    if script.user and only_prompts and not any(fields.columns_in(text, list(rows)) for text in turns):
         raise UserError(
-            f"Audit '{audit.name}': `prompt` takes no column of {source}, so every prompt would be the same. "
-            f"Add a field such as {{{audit.columns.prompt}}}."
+            f"Audit '{audit.name}': `{audit.prompt_key}` takes no column of {source}, so every prompt would "
+            f"be the same. Add a field such as {{{audit.columns.prompt}}}."
         )
 
-    def filled(text: str) -> list[str] | str:
+    def filled(text: str) -> list[str]:
         cells = rows[list(dict.fromkeys(fields.columns_in(text, list(rows))))].to_dict("records")
-        return [fields.with_case(text, row, (), nested=False)[0] for row in cells] or text
+        return [fields.with_case(text, row, (), nested=False)[0] for row in cells] or [text] * len(rows)
 
-    user = filled(audit.prompt) if audit.prompt else rows[audit.columns.prompt]
-    texts = rows[[]].assign(system=filled(audit.system_prompt or ""), user=user)
+    earlier = [filled(message.content) for message in script.history]
+    sent = rows[sorted({column for view in seen for column in view.among(rows)})]
+    texts = rows[[]].assign(
+        system=filled(script.system),
+        history=[[turn[row] for turn in earlier] for row in range(len(rows))],
+        user=filled(script.user) if script.user else rows[audit.columns.prompt],
+        fields=[json.dumps(row, ensure_ascii=False) for row in sent.to_dict("records")] or "",
+    )
+    # Seeds go by the case, and by the prompt where a row names none or is a list, a sample of its own.
+    cases = rows.get(audit.columns.case, pd.Series("", rows.index))
+    texts["content"] = [
+        digest(case) if has_value(case) and not audit.ranking else digest(*prompt)
+        for case, *prompt in zip(cases, texts["system"], texts["history"], texts["user"], strict=True)
+    ]
     empty = texts.index[texts["user"].str.strip() == ""]
     raise_problems(source, [f"row {row} has no prompt. Give it one, or delete it." for row in empty])
     return texts.reset_index(drop=True)
