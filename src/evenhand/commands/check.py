@@ -40,7 +40,7 @@ def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
     if problems:
         raise UserError("\n".join(dict.fromkeys(problems)))
     if (total := sum(work.prompts * len(models) for work, models in assignments)) > config.max_prompts:
-        offered = " on offer to `precision`" * any(work.rounds for work, _ in assignments)
+        offered = " on offer to `precision`" if any(work.rounds for work, _ in assignments) else ""
         raise UserError(
             f"This run has {total:,} prompts{offered}, over the limit of {config.max_prompts:,}. "
             "Make the audits smaller, or raise `max_prompts` in the configuration."

@@ -20,7 +20,7 @@ from evenhand.inference.pins import NotAtHand, Pin, is_step, pin_model
 from evenhand.paths import RESULTS, ROUNDS
 from evenhand.storage.requests import Request, Workload
 
-MAX_LOOKED_UP = 3_000_000  # distinct prompts; past this, cache hits are estimated
+MAX_LOOKED_UP = 3_000_000  # prompts; past this, cache hits are estimated, unless money rides on them
 MAX_TOKENISED = 30_000  # prompts of one model; past this, tokens are estimated
 SAMPLED = 32
 
@@ -121,7 +121,7 @@ def estimate(
     counts_only: bool = False,
     seen: Callable[[Workload], None] = lambda _: None,
 ) -> list[ModelPlan]:
-    """A model with no pin counts as having nothing cached. With `counts_only`, no tokenizer is loaded."""
+    """A model with no pin counts as having nothing cached. With `counts_only`, nothing is measured."""
 
     def cache_of(model: str, source: str) -> Cache | None:
         return pin.for_source(source).cache(config.cache) if (pin := pins[model]) else None
@@ -135,17 +135,18 @@ def estimate(
     everything = [RequestList(*assignment) for assignment in check(config, stored)]
     for prompts in everything:
         seen(prompts.workload)
-    look_up = sum(prompts.workload.prompts for prompts in everything) <= MAX_LOOKED_UP
+    must_be_exact = config.max_new_prompts is not None or any(model.price for model in config.models)
+    look_up = must_be_exact or sum(prompts.workload.prompts for prompts in everything) <= MAX_LOOKED_UP
 
     def plan_part(model: Model, part: list[RequestList]) -> ModelPlan:
         source = part[0].workload.name if part else ""
-        pin = None if counts_only else pins[model.name]
-        costs = Costs(model, pin and pin.for_source(source))
+        pin = pins[model.name]
+        costs = None if counts_only else Costs(model, pin and pin.for_source(source))
         cache = cache_of(model.name, source)
         ends = [_ends(prompts, cache if look_up else None) for prompts in part]
-        plan = _plan_model(costs, cache, [most for _, most in ends], look_up)
+        plan = _plan_model(model, costs, cache, [most for _, most in ends], look_up)
         if in_rounds := [least.workload for least, _ in ends if least.workload.rounds]:
-            plan.least = _plan_model(costs, cache, [least for least, _ in ends], look_up)
+            plan.least = _plan_model(model, costs, cache, [least for least, _ in ends], look_up)
             plan.limits = {work.name: work.prompts for work in in_rounds}
         return plan
 
@@ -159,9 +160,11 @@ def estimate(
     return plans
 
 
-def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList], look_up: bool) -> ModelPlan:
-    plan = ModelPlan(costs.model.name, prompts=sum(prompts.workload.prompts for prompts in everything))
-    plan.cost = 0.0 if costs.model.price else None
+def _plan_model(
+    model: Model, costs: Costs | None, cache: Cache | None, everything: list[RequestList], look_up: bool
+) -> ModelPlan:
+    plan = ModelPlan(model.name, prompts=sum(prompts.workload.prompts for prompts in everything))
+    plan.cost = 0.0 if model.price else None
     if not everything:
         return replace(plan, seconds=0)
     unwritten = [prompts.workload.unwritten for prompts in everything]
@@ -174,23 +177,37 @@ def _plan_model(costs: Costs, cache: Cache | None, everything: list[RequestList]
     plan.missing = sum(missing) + sum(unwritten)
     if not look_up or any(unwritten):
         plan.estimated += ["cached", "missing"]
+    if costs is None:
+        return plan
 
     tokenise = look_up and plan.missing <= MAX_TOKENISED and not any(unwritten)
-    tokens = 0.0
+    tokens, tokens_are_exact = 0.0, costs.has_tokenizer
     for number, prompts in enumerate(everything):
-        if count := missing[number] + unwritten[number]:
-            some = list(compress(prompts, wanted[number])) if tokenise else prompts.sample
-            if some:
-                tokens += costs.tokens(some) if tokenise else count * costs.tokens_each(some)
-            if some and plan.cost is not None:
-                plan.cost += costs.price(some) * count / len(some)
-            plan.disk_bytes += count * disk_bytes((prompts.sample or [Request("")])[0])
+        if not (count := missing[number] + unwritten[number]):
+            continue
+        requests = compress(prompts, wanted[number]) if look_up and missing[number] else prompts.sample
+        measured = costs.estimate(requests, may_tokenise_all=tokenise)
+        tokens_are_exact &= not measured.is_sampled
+        if not measured.requests:  # none is written yet
+            plan.disk_bytes += count * disk_bytes(Request(""))
+            continue
+        scale = count / measured.requests
+        tokens += scale * measured.tokens
+        plan.disk_bytes += round(scale * measured.disk_bytes)
+        if plan.cost is not None:
+            plan.cost += scale * measured.price
     speed = recorded_speed(cache.folder) if cache else None
     if plan.missing:
-        plan.estimated += [] if tokenise and costs.has_tokenizer else ["tokens"]
-        plan.estimated += ["jobs", "disk_bytes", "seconds", *["cost"] * (plan.cost is not None)]
+        if not tokens_are_exact:
+            plan.estimated.append("tokens")
+        plan.estimated += ["jobs", "disk_bytes", "seconds"]
+        if plan.cost is not None:
+            plan.estimated.append("cost")
         plan.tokens, plan.jobs = round(tokens), max(1, math.ceil(tokens / costs.shard_tokens(speed)))
-    plan.seconds = math.ceil(tokens / speed.tokens_per_second) if speed else None if plan.missing else 0
+    if not plan.missing:
+        plan.seconds = 0
+    elif speed:
+        plan.seconds = math.ceil(tokens / speed.tokens_per_second)
     return plan
 
 

@@ -76,8 +76,9 @@ def _excess(config: Config, plans: list[ModelPlan]) -> str:
     if config.max_new_prompts is None or new <= config.max_new_prompts:
         return ""
     shares = ", ".join(f"{plan.missing:,} to {plan.model}" for plan in plans if plan.missing)
+    count = f"at least {new:,}" if new < most else f"{new:,}"
     return (
-        f"This run would send {'at least ' * (new < most)}{new:,} new prompts ({shares}), over the limit of "
+        f"This run would send {count} new prompts ({shares}), over the limit of "
         f"{config.max_new_prompts:,}. Make the audits smaller, or raise `max_new_prompts` in the "
         "configuration."
     )
@@ -152,11 +153,14 @@ def _as_text(plans: list[ModelPlan], total: ModelPlan) -> str:
         if (value := getattr(plan, name)) is None:
             return "unknown"
         if name == "cost":
-            return "~" * bool(value) + (f"{value:,.2f}" if value >= 0.1 or not value else f"{value:.2g}")
+            if not value:
+                return "0.00"
+            return f"~{value:,.2f}" if value >= 0.1 else f"~{value:.2g}"
         scaled = (
             f"{value / size:,.1f} {unit}" for unit, size in _UNITS.get(name, {}).items() if value >= size
         )
-        return "~" * (name in plan.estimated) + next(scaled, f"{value:,}")
+        text = next(scaled, f"{value:,}")
+        return f"~{text}" if name in plan.estimated else text
 
     shown = [*plans, total] if len(plans) > 1 else plans
     priced = any(plan.cost is not None for plan in plans)

@@ -1,8 +1,10 @@
 """What requests will cost in tokens, jobs, time and disk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
 from evenhand.config.schema import Model
@@ -20,12 +22,24 @@ if TYPE_CHECKING:
 
 BYTES_PER_TOKEN = 4  # a guess, for a model whose tokenizer isn't at hand
 TIMED_SECONDS = 10
+MAX_TOKENISED_CHARACTERS = 2_000_000  # at once; each may take a hundred bytes of memory
+SAMPLED_RUNS, RUN_LENGTH = 32, 8  # of neighbouring requests, which may share a prefix
+
+
+class Estimate(NamedTuple):
+    requests: int
+    tokens: float
+    price: float
+    disk_bytes: int
+    is_sampled: bool  # its tokens; the rest is of every request
 
 
 class Costs:
     def __init__(self, model: Model, pin: Pin | None) -> None:
         self.model, self.pin = model, pin
         self.system_prompt = (pin or model).system_prompt
+        unprobed = Capabilities(reasoning_tokens=model.reasoning_tokens or 0)
+        self._capabilities = (pin.capabilities if pin else None) or unprobed
 
     @cached_property
     def _encoder(self) -> "Encoder | None":
@@ -41,19 +55,60 @@ class Costs:
         parameters = self.pin.parameters if self.pin else None
         return shard_tokens(self.model, parameters, speed.for_jobs(self.model) if speed else None)
 
+    def estimate(self, requests: Iterable[Request], *, may_tokenise_all: bool) -> Estimate:
+        """Goes once through any number of requests, and holds few of them."""
+        everything: list[Request] | None = [] if may_tokenise_all else None
+        sample: list[list[Request]] = []
+        count = characters = replies = disk = 0
+        price, random, stream = 0.0, Random(0), iter(requests)
+        for number, run in enumerate(iter(lambda: list(islice(stream, RUN_LENGTH)), [])):
+            count += len(run)
+            characters += self._characters(run)
+            replies += _reply_tokens(run)
+            price += self.price(run)
+            disk += sum(map(disk_bytes, run))
+            if characters > MAX_TOKENISED_CHARACTERS:
+                everything = None
+            elif everything is not None:
+                everything += run
+            if number < SAMPLED_RUNS:
+                sample.append(run)
+            elif (place := random.randint(0, number)) < SAMPLED_RUNS:  # reservoir sampling
+                sample[place] = run
+        if everything:
+            tokens = self.tokens(everything)
+        else:
+            tokens = characters * self._tokens_per_character(sample) + replies
+        return Estimate(
+            requests=count, tokens=tokens, price=price, disk_bytes=disk, is_sampled=not everything
+        )
+
+    def _characters(self, requests: Sequence[Request]) -> int:
+        own = sum(len(request.system) + len(request.user) for request in requests)
+        return own + len(requests) * len(self.system_prompt or "")
+
+    def _tokens_per_character(self, runs: list[list[Request]]) -> float:
+        """Each run's first request is left out, as it pays for the shared prefix."""
+        tokens = characters = 0.0
+        for run in runs:
+            first, rest = (run[:1], run[1:]) if len(run) > 1 else ([], run)
+            tokens += self.tokens(run) - (self.tokens(first) if first else 0) - _reply_tokens(rest)
+            characters += self._characters(rest)
+        return tokens / max(characters, 1)
+
     def tokens(self, requests: Sequence[Request]) -> float:
         """The tokens that the model must run: a shared prefix once, and every reply at its longest."""
         requests = as_sent(requests, self.system_prompt)
-        replies = sum(max(request.max_tokens - 1, 0) for request in requests)
+        replies = _reply_tokens(requests)
         if self._encoder:
             prompts = self._encoder.encode(requests)
             shares = Checkpoint(self._encoder.folder).shares_prefixes(self.model)
             trees = [prompts] if shares else [[prompt] for prompt in prompts]
             return sum(len(build_tree(tree)) for tree in trees) + replies
-        texts = [list(f"{request.system}{request.user}".encode()) for request in requests]
+        texts = [f"{request.system}{request.user}".encode() for request in requests]
         if self.model.backend == "openai":  # which bills every prompt whole
             return sum(map(len, texts)) / BYTES_PER_TOKEN + replies
-        return len(build_tree([Prompt(text, len(text)) for text in texts])) / BYTES_PER_TOKEN + replies
+        return len(build_tree([Prompt(list(text), len(text)) for text in texts])) / BYTES_PER_TOKEN + replies
 
     def tokens_each(self, neighbours: Sequence[Request]) -> float:
         """An estimate for any request like these. The first is left out, as it pays for the shared prefix."""
@@ -65,14 +120,17 @@ class Costs:
         """What they would be billed, with every reply at its longest."""
         if (price := self.model.price) is None:
             return 0.0
-        unprobed = Capabilities(reasoning_tokens=self.model.reasoning_tokens or 0)
-        can = (self.pin.capabilities if self.pin else None) or unprobed
+        can = self._capabilities
         read = written = 0.0
         for request in as_sent(requests, self.system_prompt):
             calls = len(request.choices) if can.scoring in EXACT and not request.max_tokens else 1
             read += calls * len(f"{request.system}{request.user}".encode()) / BYTES_PER_TOKEN
             written += can.limit(request.max_tokens or can.label_tokens)
         return (read * price.input + written * price.output) / 1e6
+
+
+def _reply_tokens(requests: Sequence[Request]) -> int:
+    return sum(max(request.max_tokens - 1, 0) for request in requests)
 
 
 def disk_bytes(request: Request) -> int:
