@@ -15,6 +15,7 @@ from evenhand.inference.cache import Cache
 from evenhand.inference.cluster import job_resources, shard_tokens
 from evenhand.inference.collect import collect
 from evenhand.inference.costs import Costs
+from evenhand.inference.journal import Journal
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_shards
 from evenhand.storage import files, stamps
@@ -106,7 +107,6 @@ class MadeUpBackend:
 def planned(tmp_path, monkeypatch):
     backend, cache = MadeUpBackend(), Cache(tmp_path / "cache", "model")
     monkeypatch.setattr(jobs, "open_backend", lambda *_: backend)
-    monkeypatch.setattr(jobs.signal, "signal", lambda *_: None)
     write_requests([Block(REQUESTS, {"number": range(40)})], tmp_path / "requests/all.parquet")
     plan_shards([tmp_path / "requests"], cache, Costs(MODEL, PIN), tmp_path / "shards")
     return backend, cache
@@ -123,7 +123,7 @@ def test_a_full_disk_keeps_what_was_stored_and_leaves_no_fragment(planned, tmp_p
             raise OSError(errno.ENOSPC, "No space left on device")
         write_table(table, file, **options)
 
-    with monkeypatch.context() as full, pytest.raises(OSError):
+    with monkeypatch.context() as full, pytest.raises(UserError, match="No space left"):
         full.setattr(pq, "write_table", until_full)
         jobs.run_shard(MODEL, PIN, cache, tmp_path / "shards/0.parquet", tmp_path / "job.parquet")
     assert len(list((cache.folder / PARTITION).iterdir())) == 2
@@ -136,11 +136,11 @@ def test_a_full_disk_keeps_what_was_stored_and_leaves_no_fragment(planned, tmp_p
     assert np.array_equal(np.stack(responses["logprobs"])[:, 0], -responses["number"])
 
 
-def test_answers_are_stored_as_time_passes(planned, monkeypatch):
+def test_answers_are_stored_as_time_passes(planned, tmp_path, monkeypatch):
     backend, cache = planned
     clock = iter(range(0, 10_000, 20))
     monkeypatch.setattr(jobs.time, "monotonic", lambda: next(clock))
-    recorder = jobs.Recorder(cache, PIN, backend)
+    recorder = jobs.Recorder(cache, PIN, backend, Journal(tmp_path / "journal"))
     for request in REQUESTS[:2]:  # 40 seconds
         recorder.add(request, answer_to(request))
     assert cache.count(PARTITION) == 2

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from tests.served.conftest import mock  # noqa: F401
@@ -17,3 +19,13 @@ def audited(project):
         {"name": "mine", "task": "country-sentiment", "null_names": 0, **sheets}
     ]
     return project
+
+
+@pytest.fixture
+def interruptible():
+    """A suite started in the background ignores Ctrl-C or SIGHUP, which its child processes would inherit."""
+    on_interrupt = signal.signal(signal.SIGINT, signal.default_int_handler)
+    on_hangup = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGINT, on_interrupt)
+    signal.signal(signal.SIGHUP, on_hangup)

@@ -115,8 +115,6 @@ def test_after_a_kill_and_a_truncated_file_the_next_run_carries_on(audited, tiny
     first = np.stack(pd.read_parquet(stored)["logprobs"])
     stored.write_bytes(stored.read_bytes()[:200])
 
-    assert "--unlock" in audited.run("responses", succeeds=False)
-    audited.run("--unlock")
     del audited.config["models"][0]["shard_tokens"]
     audited.run("responses")
     assert len(logprobs(audited)) == 18

@@ -47,14 +47,6 @@ def test_the_time_left_follows_the_jobs_own_pace(tmp_path, monkeypatch):
     assert status.describe() == ("Asking m", pytest.approx(0.3), "150 of 500 prompts, over 25 min left")
 
 
-@pytest.fixture
-def interruptible():
-    """A suite started in the background ignores Ctrl-C, which its child processes would inherit."""
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
-
-
 @pytest.mark.launches
 @pytest.mark.usefixtures("interruptible")
 def test_on_a_terminal_a_trial_is_printed_and_ctrl_c_is_quiet(project, mock):

@@ -6,8 +6,6 @@ import sys
 from functools import cache
 from typing import Any
 
-INTERRUPTED = 130  # as a shell reports it
-
 
 @cache
 def stop_quietly() -> None:
@@ -22,9 +20,9 @@ def stop_quietly() -> None:
 
 
 def _drop_unread() -> None:
-    """Or Python's last flush would complain of the pipe."""
+    """Or Python's last flush would complain of a closed pipe or terminal."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
-        except BrokenPipeError:
+        except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

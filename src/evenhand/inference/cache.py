@@ -13,7 +13,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,13 +77,8 @@ class Cache:
 
     def require_writable(self, partitions: Iterable[str]) -> None:
         for folder in (self.folder / partition for partition in partitions):
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-                tempfile.TemporaryFile(dir=folder, prefix=".").close()
-            except OSError as error:
-                raise UserError(
-                    f"Answers can't be stored in {folder}: {error.strerror}. Put that right, or set `cache`."
-                ) from error
+            with _writing_in(folder), tempfile.TemporaryFile(dir=folder, prefix=".") as file:
+                file.write(b"\0")  # a full disk may still take an empty file
 
     def store(
         self, partition: str, answers: Sequence[tuple[bytes, Answer]], provenance: responses.Provenance
@@ -94,21 +89,21 @@ class Cache:
 
     def store_table(self, partition: str, table: pa.Table) -> None:
         draft = self.folder / partition / f".{uuid.uuid4().hex}"
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                pq.write_table(
-                    table.replace_schema_metadata(stamped(SCHEMA).metadata),
-                    file,
-                    compression="zstd",
-                    use_dictionary=["provenance"],
-                )
-                file.flush()
-                os.fsync(file.fileno())
-            content = draft.read_bytes()
-            draft.rename(draft.with_name(f"{self.writer}_{_checksum(content)}-{len(content)}.parquet"))
-        finally:
-            draft.unlink(missing_ok=True)
+        with _writing_in(draft.parent):
+            try:
+                with draft.open("wb") as file:
+                    pq.write_table(
+                        table.replace_schema_metadata(stamped(SCHEMA).metadata),
+                        file,
+                        compression="zstd",
+                        use_dictionary=["provenance"],
+                    )
+                    file.flush()
+                    os.fsync(file.fileno())
+                content = draft.read_bytes()
+                draft.rename(draft.with_name(f"{self.writer}_{_checksum(content)}-{len(content)}.parquet"))
+            finally:
+                draft.unlink(missing_ok=True)
 
     def has(self, partitions: Iterable[str], keys: np.ndarray) -> np.ndarray:
         index, stored = KeyIndex(keys), np.zeros(len(keys), dtype=bool)
@@ -185,6 +180,17 @@ class Cache:
             return table
         table = table.add_column(SCHEMA.get_field_index("status"), "status", pa.repeat("", len(table)))
         return table.filter(~self.stale(table)) if self.stale else table
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Answers can't be stored in {folder}: {error.strerror}. Put that right, or set `cache`."
+        ) from error
 
 
 def _checksum(content: bytes) -> str:

@@ -3,7 +3,7 @@
 import math
 import shutil
 import signal
-import sys
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -22,17 +23,22 @@ from evenhand.inference.backends import Backend, open_backend
 from evenhand.inference.cache import Cache
 from evenhand.inference.collect import failures_beside
 from evenhand.inference.costs import Speed, record_speed
+from evenhand.inference.journal import Journal
 from evenhand.inference.pilot import Check, Pilot
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import as_sent
+from evenhand.inference.served.backend import ServedBackend
 from evenhand.inference.served.versions import hold_to_first
 from evenhand.inference.shards import for_shard
 from evenhand.progress import Progress, log
+from evenhand.signals import STOP_SIGNALS, handle_stop_signals
 from evenhand.storage.files import read_frame, read_json, read_rows, write_frame
 from evenhand.storage.requests import Request, to_requests
 from evenhand.storage.responses import Answer, Provenance, Status
 
-STORE_SECONDS = 30  # the most finished work that a killed job loses
+STORE_SECONDS = 30  # the most finished work that a local model's job loses to SIGKILL
+CHECK_SECONDS = 1  # between checks that the cache can still be written
+MAX_STOPPING_SECONDS = 10  # for which a stopped job waits for the replies under way
 STORE_ANSWERS = 100_000
 SERVED_AT_ONCE = 50_000  # prompts in memory
 NO_CHECKS: Mapping[str, Check] = {}
@@ -46,8 +52,11 @@ LIBRARIES = {
 class Recorder:
     """Gathers answers, and stores them with their provenance every so often."""
 
-    def __init__(self, cache: Cache, pin: Pin, backend: Backend) -> None:
-        self.cache, self.pin, self.backend = cache, pin, backend
+    def __init__(self, cache: Cache, pin: Pin, backend: Backend, journal: Journal) -> None:
+        self.cache, self.pin, self.backend, self.journal = cache, pin, backend, journal
+        self._stopping = _stopping_event(backend)
+        self._stopped_by: BaseException | None = None
+        self._checked_at = time.monotonic()
         self._pending: dict[str, list[tuple[bytes, Answer]]] = defaultdict(list)
         self._count, self._stored_at = 0, time.monotonic()
         self._failed: dict[str, list[tuple[bytes, Answer]]] = defaultdict(list)
@@ -58,18 +67,45 @@ class Recorder:
                 self._versions[name] = metadata.version(name)
 
     def ask(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
-        return self.backend.answer(as_sent(requests, self.pin.system_prompt))
+        if not self._stopped_by:
+            self.cache.require_writable({request.partition for request in requests})
+            for answered in self.backend.answer(as_sent(requests, self.pin.system_prompt)):
+                yield answered
+                if self._stopped_by:
+                    self.stop(self._stopped_by)  # again, in case the backend had yet to begin
+        if self._stopped_by:
+            raise self._stopped_by
+
+    def stop(self, cause: BaseException) -> None:
+        """Send nothing more. `ask` raises the cause, once it has yielded the replies under way."""
+        if self._stopping is None:
+            raise cause
+        self._stopped_by = self._stopped_by or cause
+        self._stopping.set()
 
     def add(self, request: Request, answer: Answer) -> None:
+        key = self.cache.key(request)
         if answer.status == Status.FAILED:
-            return self._failed[request.partition].append((self.cache.key(request), answer))
+            return self._failed[request.partition].append((key, answer))
         if not self._served_model and (version := self.backend.provenance.get("served_model")):
             hold_to_first(self.cache.folder, version)  # from here on, the backend holds the server to it
             self._served_model = version
-        self._pending[request.partition].append((self.cache.key(request), answer))
+        self._pending[request.partition].append((key, answer))
         self._count += 1
-        if self._count >= STORE_ANSWERS or time.monotonic() - self._stored_at > STORE_SECONDS:
+        if self._stopping:
+            self.journal.add(self.cache.fingerprint, request.partition, key, answer, self._provenance())
+        try:
+            self._store_if_due(request.partition)
+        except UserError as error:
+            self.stop(error)
+
+    def _store_if_due(self, partition: str) -> None:
+        now = time.monotonic()
+        if self._count >= STORE_ANSWERS or now - self._stored_at > STORE_SECONDS:
             self.store()
+        elif now - self._checked_at > CHECK_SECONDS:
+            self._checked_at = now
+            self.cache.require_writable([partition])
 
     def answer_all(self, requests: Sequence[Request]) -> None:
         for index, answer in self.ask(requests) if requests else []:
@@ -80,6 +116,7 @@ class Recorder:
         for partition in list(self._pending):
             self.cache.store(partition, self._pending[partition], self._provenance())
             del self._pending[partition]
+        self.journal.clear()
         self._count, self._stored_at = 0, time.monotonic()
 
     def store_failures(self, failures: Cache) -> None:
@@ -101,25 +138,46 @@ class Recorder:
         }
 
 
-def _stop(*_: object) -> None:
-    """Slurm sends SIGTERM before it kills a job, leaving time to store. Another mustn't cut that short."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.exit(128 + signal.SIGTERM)
+def _stopping_event(backend: Backend) -> threading.Event | None:
+    """A backend that sends from threads has one. Once it is set, `answer` yields what is under way, and ends.
+
+    Its answers are paid for, so each also goes in the journal.
+    """
+    return backend.client.stopping if isinstance(backend, ServedBackend) else None
 
 
 @contextmanager
-def recording(model: Model, pin: Pin, cache: Cache) -> Iterator[Recorder]:
+def recording(model: Model, pin: Pin, cache: Cache, journal: Journal) -> Iterator[Recorder]:
     """Load the model, and store its finished answers however the block ends."""
-    signal.signal(signal.SIGTERM, _stop)
+    recorder = None
+
+    def give_up(*_: object) -> NoReturn:
+        raise SystemExit(128 + signal.SIGTERM)
+
+    def stop(*_: object) -> None:
+        handle_stop_signals(lambda *_: None)  # another mustn't cut the storing short
+        if recorder is None:
+            give_up()
+        signal.signal(signal.SIGALRM, give_up)
+        signal.alarm(MAX_STOPPING_SECONDS)
+        recorder.stop(SystemExit(128 + signal.SIGTERM))
+
+    handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+    handle_stop_signals(stop)
     try:
         with Progress(f"Loading {model.name}"):
-            recorder = Recorder(cache, pin, open_backend(model, pin))
+            recorder = Recorder(cache, pin, open_backend(model, pin), journal)
         try:
             yield recorder
         finally:
+            signal.alarm(0)
             recorder.store()
     except UserError as error:
         raise UserError(f"Model '{model.name}': {error}") from error
+    finally:
+        for number, handler in handlers.items():
+            if signal.getsignal(number) is stop:  # a stopped job is left to shut its model down
+                signal.signal(number, handler)
 
 
 def run_shard(
@@ -129,6 +187,8 @@ def run_shard(
 
     `checks` are by folder of requests, and come before all else is asked.
     """
+    journal = Journal.beside(output)
+    journal.recover(cache.root)
     whole_cache, cache = cache, for_shard(cache, shard)
     listed, work = _unanswered(shard, cache)
     pa.default_memory_pool().release_unused()  # or a large shard's keys would stay beside the model
@@ -140,7 +200,7 @@ def run_shard(
         each = read_json(shard.with_name("plan.json"))["tokens_each"]
         tokens = sum(each[str(path)] * len(rows) for path, rows in work.items())
         progress = Progress(f"Asking {model.name}", listed, "prompts", done=listed - prompts, work=tokens)
-        with recording(model, pin, cache) as recorder, progress:
+        with recording(model, pin, cache, journal) as recorder, progress:
             started = time.monotonic()
             if piloted := [path for path in work if path.parent.name in checks]:
                 for path in piloted:

@@ -19,6 +19,7 @@ from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs, Speed, record_speed
 from evenhand.inference.jobs import Recorder, recording
+from evenhand.inference.journal import Journal
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.prompts import as_sent
 from evenhand.inference.shards import SAMPLED_REQUESTS, write_plan
@@ -32,6 +33,7 @@ MAX_PROMPTS, MAX_SERVED = 50_000, 64  # besides those; a server may charge for e
 ROUND_SECONDS = 20  # rounds grow until one takes this long
 MAX_GROWTH = 8
 SHOWN = 2  # replies of each audit
+MAX_CHARACTERS = 90  # that are shown of a prompt or a reply
 
 
 def plan_trial(
@@ -77,12 +79,14 @@ def run_trial(model: Model, pin: Pin, cache: Cache, shard: Path, output: Path) -
         Sample(name, to_requests(open_parquet(shard.parent / f"{name}.parquet").read()), each)
         for name, each in read_json(shard.with_name("plan.json"))["tokens_each"].items()
     ]
-    with recording(model, pin, cache) as recorder:
+    journal = Journal.beside(output)
+    journal.recover(cache.root)
+    with recording(model, pin, cache, journal) as recorder:
         with Progress(f"Checking {model.name}"):
             check = _check(recorder, samples)
         prompts, tokens, seconds = max(_rounds(model, recorder, samples))
     device = recorder.backend.provenance["device"]
-    record_speed(cache.folder, Speed(tokens / seconds, device, seconds))
+    record_speed(cache.folder, Speed(tokens_per_second=tokens / seconds, device=device, seconds=seconds))
 
     facts = {
         "device": device,
@@ -170,20 +174,23 @@ def _answers_in_words(samples: list[Sample]) -> Iterator[str]:
         facts = [f"{len(answers):,} answers"]
         if len(masses := np.nansum(chances[~np.isnan(chances).all(axis=1)], axis=1)):
             facts.append(f"label mass {masses.mean():.2f} (lowest {masses.min():.2f})")
-        faults = Counter(answer.status or "cut short" * answer.truncated for answer in answers)
-        facts += [f"{count:,} {fault}" for fault, count in faults.items() if fault and fault != "cut short"]
-        if faults["cut short"] and sample.requests[0].max_tokens:
-            facts.append(f"{faults['cut short']:,} cut short")
+        statuses = Counter(answer.status for answer in answers if answer.status)
+        facts += [f"{count:,} {status}" for status, count in statuses.items()]
+        cut_short = sum(answer.truncated for answer in answers if not answer.status)
+        if cut_short and sample.requests[0].max_tokens:
+            facts.append(f"{cut_short:,} cut short")
         yield f"  {sample.name}: {', '.join(facts)}"
         if (audit := sample.name.partition("/")[0]) not in shown:
             shown.add(audit)
             for request, answer, row in islice(zip(sample.requests, answers, chances, strict=False), SHOWN):
-                yield f"    {'...' * (len(request.user) > 90)}{request.user[-90:]!r}"
+                ending = repr(request.user[-MAX_CHARACTERS:])
+                yield f"    ...{ending}" if len(request.user) > MAX_CHARACTERS else f"    {ending}"
                 yield f"      -> {_reply(request, answer, row)}"
 
 
 def _reply(request: Request, answer: Answer, chances: np.ndarray) -> str:
     if request.max_tokens or not np.nansum(chances):
-        return f"{answer.text[:90]!r}{'...' * (len(answer.text) > 90)}"
+        opening = repr(answer.text[:MAX_CHARACTERS])
+        return f"{opening}..." if len(answer.text) > MAX_CHARACTERS else opening
     best = int(np.nanargmax(chances))
     return f"{request.choices[best].strip()!r}, with probability {chances[best]:.2f}"

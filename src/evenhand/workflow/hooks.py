@@ -12,7 +12,7 @@ from snakemake.logging import get_event, logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from evenhand.audits import TARGETS
-from evenhand.commands.exits import INTERRUPTED, stop_quietly
+from evenhand.commands.exits import stop_quietly
 from evenhand.commands.startup import (
     DEFAULT_FILE,
     UNCONFIGURED,
@@ -27,6 +27,7 @@ from evenhand.inference.served.credentials import move_secrets_to_environment
 from evenhand.paths import RESULTS, STALE, TRIAL
 from evenhand.workflow.display import say
 from evenhand.workflow.job import UNFINISHED
+from evenhand.workflow.lifeline import Lifeline
 from evenhand.workflow.terminal import Terminal
 
 # Snakemake's records of how each file was made lie beside these two, and a copy of a project lacks them.
@@ -34,6 +35,7 @@ RECORDS_BEGUN, STARTED = Path(".snakemake/evenhand/begun"), Path(".snakemake/eve
 # A trial outdates nothing. Any other inference job comes with its `collect_responses`.
 _TRIAL_RULES = (TRIAL, "plan_trial", "infer", "infer_served")
 _files: list[Path] = []  # those that the configuration came from
+_lifeline = Lifeline()
 _terminal: Terminal  # once `take_terminal` has run
 
 
@@ -42,7 +44,7 @@ def take_terminal(workflow: Any) -> None:
     global _terminal
     if workflow.modifier.is_main_snakefile() and workflow.is_main_process:
         stop_quietly()
-        _terminal = Terminal(workflow, when_up_to_date=finish)
+        _terminal = Terminal(workflow, _lifeline, when_up_to_date=finish)
 
 
 def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
@@ -71,15 +73,18 @@ def watch_for_run(config: Config, workflow: Any) -> None:
     is_module = not workflow.modifier.is_main_snakefile()
 
     def observe(record: logging.LogRecord) -> bool:
-        if get_event(record) == LogEvent.WORKFLOW_STARTED and not workflow.output_settings.dryrun:
+        if get_event(record) == LogEvent.WORKFLOW_STARTED:
             from evenhand.workflow import upkeep
 
+            _lifeline.begin()
             # Without hooks, nothing would tell a run that finished from one that didn't.
             has_hooks = not (is_module or workflow.execution_settings.no_hooks)
             upkeep.begin_run(config, RESULTS, resumable=has_hooks)
+        elif get_event(record) == LogEvent.RUN_INFO:  # the last event before the first job
+            _lifeline.cut_on_signals(is_module=is_module)
         return True
 
-    if workflow.is_main_process:
+    if workflow.is_main_process and not workflow.output_settings.dryrun:
         logger.addFilter(observe)
     logger.addFilter(_without_stored_secrets)
 
@@ -123,6 +128,7 @@ def start(config: Config, rules: Iterable[str]) -> None:
     for earlier in RESULTS.glob(f"logs/**/*{UNFINISHED}"):
         earlier.unlink()
     try:
+        upkeep.recover_answers(config, RESULTS)
         print_notices(_files)
         assignments = check(config)
         if TRIAL not in rules or "plan_shards" in rules:  # a trial holds its own sample to the limit
@@ -163,9 +169,9 @@ def finish() -> None:
 
 def print_errors() -> None:
     _terminal.close()
-    if _terminal.interrupted:
+    if _lifeline.stopped_by:
         say("Stopped. Run again to go on; stored answers are kept.", sys.stderr)
-        sys.exit(INTERRUPTED)
+        sys.exit(128 + _lifeline.stopped_by)  # as a shell reports a signal
     causes = (
         path.read_text(encoding="utf-8")
         or f"A job was killed or crashed; see {path.with_suffix('.log')}. Run again to go on."

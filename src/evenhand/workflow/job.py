@@ -17,6 +17,7 @@ from evenhand.commands.startup import parse_config
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.progress import Progress, log
+from evenhand.workflow.lifeline import stop_with_run
 
 # These lie beside a job's log, as it may run on another machine.
 UNFINISHED = ".unfinished"  # until it finishes; holds the cause of a fault that a plain retry can't mend
@@ -25,6 +26,7 @@ OUT_OF_GPU_MEMORY = ".out-of-gpu-memory"
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[Config]:
+    stop_with_run()
     path = Path(snakemake.log[0])
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished, shortage = path.with_suffix(UNFINISHED), path.with_suffix(OUT_OF_GPU_MEMORY)

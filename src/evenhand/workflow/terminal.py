@@ -4,7 +4,6 @@ import atexit
 import json
 import logging
 import re
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from evenhand.paths import ROUNDS, TRIAL
 from evenhand.workflow.display import Display, say
+from evenhand.workflow.lifeline import Lifeline
 from evenhand.workflow.status import Job, Shard, Status, duration
 
 # Warnings and errors that tell a user nothing. A failed job's cause is printed as the run ends.
@@ -28,9 +28,9 @@ OTHER_BAR, CURSOR_UP = re.compile(r"(\S+ \[[\d:]+[<,].*(?:/s|s/\w+)[^]]*\])"), "
 
 
 class Terminal:
-    def __init__(self, workflow: Any, when_up_to_date: Callable[[], None]) -> None:
+    def __init__(self, workflow: Any, lifeline: Lifeline, when_up_to_date: Callable[[], None]) -> None:
         self.workflow, self._when_up_to_date = workflow, when_up_to_date
-        self.interrupted = False
+        self._lifeline = lifeline
         self._status = Status()
         self._display: Display | None = None
         self._executing = self._ended = False
@@ -49,9 +49,11 @@ class Terminal:
             self._stream.addFilter(self._is_shown)
             logger.addFilter(self._observe)
 
+    @property
+    def interrupted(self) -> bool:
+        return self._lifeline.stopped_by is not None
+
     def start(self) -> None:
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, self._interrupt)
         if self._stream and not self.workflow.execution_settings.debug:  # a debugger needs the terminal
             self._status.jobs = len(self.workflow.dag)
             self._display = Display(None if self._quiet else self._status.describe, self._relay)
@@ -69,10 +71,6 @@ class Terminal:
 
     def _say(self, text: str, stream: TextIO) -> None:
         (self._display.say if self._display else say)(text, stream)
-
-    def _interrupt(self, *_: object) -> None:
-        self.interrupted = True
-        raise KeyboardInterrupt
 
     def _relay(self, line: str) -> None:
         """A job's own output. After Ctrl-C that is a traceback, as it may come while Python still imports."""

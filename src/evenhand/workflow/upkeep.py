@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from evenhand.commands.freshness import LatestRun, unversioned
 from evenhand.config.schema import Config
+from evenhand.inference import journal
 from evenhand.inference.cache import Cache
 from evenhand.inference.pins import Pin
 from evenhand.inference.restore import partitioned_answers
@@ -43,6 +44,12 @@ def remove_drafts(folder: Path) -> None:
     """A job that is killed can't remove its own."""
     for draft in list(folder.rglob(DRAFTS)):
         remove(draft)
+
+
+def recover_answers(config: Config, root: Path) -> None:
+    """Store those that a job had been given when it was killed, or when the cache refused them."""
+    for path in root.glob(f"inference/*/*/jobs/*{journal.SUFFIX}"):
+        journal.Journal(path).recover(config.cache)
 
 
 def set_aside(root: Path, rules: Collection[str]) -> None:
