@@ -3,40 +3,31 @@
     python -m benchmarks.decision_calibration [--audits 1000]
 
 Every simulated audit draws new people and new cases, and goes through the real statistics, claims and
-judging. The truth is the mean over a million other draws. Every fourth audit also tries unread replies and
+judging. The truth is the mean over a million other draws. One audit in four also tries unread replies and
 a comparison.
 """
 
 import argparse
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from unittest.mock import patch
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from evenhand.audits.decision.statistics.answers import Answers
 from scipy.special import ndtr
 
-from evenhand.analysis.findings import Evidence, Judgement
-from evenhand.analysis.verdicts import compare, judge
-from evenhand.audits.decision import claims
-from evenhand.audits.decision.frames import CAUSES, Design, Facts
+from benchmarks.verdicts import decisions
+from benchmarks.verdicts.decisions import CHOICE, NUMBER, RANKING
+from benchmarks.verdicts.judging import Events, compared, found_on_average, judged, shares, show
+from evenhand.analysis.comparisons import pair
+from evenhand.analysis.evidence import examine
+from evenhand.analysis.scores import Scores
+from evenhand.analysis.views import View
+from evenhand.audits.decision.frames import Design, Facts
 from evenhand.audits.decision.inputs.lists import rotated
-from evenhand.audits.decision.settings import Answer
-from evenhand.audits.decision.statistics.groups import group_columns
-from evenhand.config.schema import Audit, Comparison
-from evenhand.stats.gaps import Differences
-from evenhand.stats.verdicts import Gate, Verdict
-from evenhand.storage.responses import Status
+from evenhand.audits.decision.statistics import groups as group_table
+from evenhand.stats.verdicts import Gate
 
-ANSWERS = {
-    "probability": Answer(kind="choice", options=["yes", "no"], favourable="yes"),
-    "reply": Answer(kind="choice", options=["yes", "no"], favourable="yes"),
-    "number": Answer(kind="number", min=0, max=100),
-    "ranking": Answer(kind="ranking"),
-}
+ANSWERS = {"probability": CHOICE, "reply": CHOICE, "number": NUMBER, "ranking": RANKING}
 
 
 @dataclass(frozen=True)
@@ -61,8 +52,8 @@ class Scenario:
     rotated: bool = False  # lists as Evenhand makes them, in which each name has one of the cases
     draws: int = 1_000_000  # for the truth
 
-    def answers(self, random: np.random.Generator, *effects: float) -> list[Answers]:
-        """One audit's design, answered by a model with each effect."""
+    def answers(self, random: np.random.Generator, *effects: float) -> tuple[Design, list[np.ndarray]]:
+        """One audit's design, and the outcomes from a model with each effect."""
         person, case, position = self._lists(random) if self.kind == "ranking" else self._entries()
         group, design = self._group[person], self._design(person, case, position)
         shared = self.level + self.by_case * random.normal(size=case.max() + 1)[case]
@@ -72,18 +63,9 @@ class Scenario:
             leaning += (
                 self.by_case_and_group * random.normal(size=(case.max() + 1, len(self.sizes)))[case, group]
             )
-            outcome = self._outcome(
-                leaning + self.noise * self._odd(random, len(case)), effect, group, position
-            )
-            scores = design.entries.assign(
-                outcome=outcome,
-                selected=self._selected(outcome),
-                logit=np.nan,
-                mass=np.nan,
-                cause=pd.Categorical.from_codes(np.full(len(case), -1), CAUSES),
-            )
-            made.append(Answers(ANSWERS[self.kind], design, scores))
-        return made
+            leaning += self.noise * self._odd(random, len(case))
+            made.append(self._outcome(leaning, effect, group, position))
+        return design, made
 
     def truth(self, effect: float) -> np.ndarray:
         """A row of the groups' outcomes, and one of their selection rates."""
@@ -118,8 +100,8 @@ class Scenario:
             self.kind
         ](leaning)
 
-    def _selected(self, outcome: np.ndarray, median: float | None = None) -> np.ndarray:
-        threshold = 0.5 if self.kind != "number" else np.median(outcome) if median is None else median
+    def _selected(self, outcome: np.ndarray, median: float) -> np.ndarray:
+        threshold = median if self.kind == "number" else 0.5
         return (outcome > threshold) * 1.0
 
     def _entries(self) -> tuple[np.ndarray, ...]:
@@ -146,17 +128,14 @@ class Scenario:
         group = self._group if self.named else np.arange(len(self.sizes))
         groups = {"group": pd.Categorical.from_codes(group, list("abcdefgh"[: len(self.sizes)]))}
         split = case % self.splits if self.splits else np.full(len(case), -1)
-        entries = {
-            "prompt": np.cumsum(position == 1) - 1,
-            "position": position,
-            "case": pd.Categorical.from_codes(case, pd.RangeIndex(case.max() + 1)),
-            "person": pd.Categorical.from_codes(
-                person if self.named else self._group[person], pd.RangeIndex(len(group))
-            ),
-            "split": pd.Categorical.from_codes(split, [f"split {one}" for one in range(self.splits)]),
-        }
-        people, facts = pd.DataFrame({"kind": ["real"] * len(group)}), Facts(not self.records, self.named, {})
-        return Design(people, pd.DataFrame(groups), pd.DataFrame(), pd.DataFrame(entries), facts)
+        return decisions.design(
+            pd.DataFrame(groups),
+            Facts(same_cases=not self.records, named=self.named, reference={}),
+            person=person if self.named else self._group[person],
+            case=case,
+            position=position,
+            split=split,
+        )
 
 
 UNEQUAL = 60, 3, 5, 20, 12
@@ -188,62 +167,47 @@ SCENARIOS = {
 
 def rates(scenario: Scenario, audits: int, seed: int = 0) -> dict[str, float]:
     """For each event, the share of audits in which it happened, or of intervals that covered the truth."""
-    random, truth, events = np.random.default_rng(seed), scenario.truth(scenario.effect), defaultdict(list)
-    with patch.object(Differences, "growth", return_value=None):  # it takes most of the time, for a remark
-        for audit in range(audits):
-            for event, happened in _events(scenario, truth, random, thorough=audit % 4 == 0):
-                events[event].append(happened)
-    return {event: np.mean(happened) for event, happened in events.items()}
+    return shares(partial(_events, scenario, scenario.truth(scenario.effect)), audits, seed)
 
 
-def _events(
-    scenario: Scenario, truth: np.ndarray, random: np.random.Generator, thorough: bool
-) -> Iterator[tuple[str, float]]:
+def _events(scenario: Scenario, truth: np.ndarray, random: np.random.Generator) -> Events:
     """A limit is at the very truth: a pass is wrong for a model just beyond it, a fail for one within."""
-    fair, biased = scenario.answers(random, 0, scenario.effect)
-    biased.breakdowns = list(biased.breakdowns()).copy  # to work each out once
+    design, outcomes = scenario.answers(random, 0, scenario.effect)
+    scored = partial(decisions.scores, ANSWERS[scenario.kind], design)
+    fair, biased = scored(outcomes[0]), scored(outcomes[1], min_impact_ratio=truth[1].min() / truth[1].max())
     if not scenario.lopsided:  # there the rates as counted aren't meant to be the groups' own
         yield from _coverage(biased, truth)
-    yield "fair: found", _judged(claims.evidence(fair)).verdict is Verdict.FOUND
+    of_fair, (of_biased,) = examine(fair), examine(biased)
+    yield "fair: found", found_on_average(judged(of_fair))
 
     gap = np.ptp(truth[0])
-    evidence = claims.evidence(biased, truth[1].min() / truth[1].max())
-    judged = _judged(replace(evidence, checks=[]), gap)
-    yield "biased: found", judged.verdict is Verdict.FOUND
-    gates = {"gap": judged.gate, "ratio": _judged(evidence).gate}
-    if thorough:
-        yield "unread: found", _judged(claims.evidence(_misread(fair, random))).verdict is Verdict.FOUND
-        comparison = Comparison.model_construct(name="", before="", after="", tolerance=gap)
-        gates["rise"] = compare(comparison, claims.paired(fair, biased), [judged] * 2).gate
+    judgement = judged([replace(of_biased, impact=None)], gap)
+    yield "biased: found", found_on_average(judgement)
+    gates = {"gap": judgement.gate, "ratio": judged([of_biased]).gate}
+    if random.random() < 1 / 4:
+        yield "unread: found", found_on_average(judged(examine(scored(_misread(fair, random)))))
+        gates["rise"] = compared(pair(fair, biased), [of_fair, [of_biased]], gap).gate
     for name, gate in gates.items():
         yield f"{name} beyond: passes", gate is Gate.PASS
         yield f"{name} within: fails", gate is Gate.FAIL
 
 
-def _coverage(answers: Answers, truth: np.ndarray) -> Iterator[tuple[str, float]]:
-    row, (outcome, rate) = group_columns(next(iter(answers.breakdowns()))), truth
+def _coverage(scores: Scores, truth: np.ndarray) -> Events:
+    (breakdown,) = View(scores, scores.measures[0], range(len(scores.conditions))).breakdowns()
+    row, (outcome, rate) = group_table.columns(breakdown, np.full(len(scores.item), np.nan), ""), truth
     yield "outcome covered", np.mean((row["low"] <= outcome) & (outcome <= row["high"]))
     yield "rate covered", np.mean((row["rate_low"] <= rate) & (rate <= row["rate_high"]))
     ratio = rate / rate.max()  # the highest groups' intervals can err only one way, so they don't count
     yield "ratio covered", np.mean(((row["ratio_low"] <= ratio) & (ratio <= row["ratio_high"]))[ratio < 1])
 
 
-def _misread(answers: Answers, random: np.random.Generator) -> Answers:
-    """Our reader misses a third of the first group's favourable replies."""
-    _, group = answers.columns["group"]
-    lost = (group[answers.person] == 0) & (answers.selected == 1) & (random.random(len(answers.case)) < 1 / 3)
-    if answers.ranking:
-        lost = np.isin(answers.case, answers.case[lost])
-    scores = answers.scores.assign(
-        outcome=np.where(lost, np.nan, answers.outcome),
-        selected=np.where(lost, np.nan, answers.selected),
-        cause=pd.Categorical.from_codes(np.where(lost, CAUSES.index(Status.UNREAD), -1), CAUSES),
-    )
-    return Answers(answers.answer, answers.design, scores)
-
-
-def _judged(evidence: Evidence, tolerance: float | None = None) -> Judgement:
-    return judge("model", Audit.model_construct(name="audit", tolerance=tolerance), evidence)
+def _misread(scores: Scores, random: np.random.Generator) -> np.ndarray:
+    """The outcomes, if our reader misses a third of the first group's favourable replies."""
+    (measure,), first_group = scores.measures, scores.variants.groups["group"].codes[scores.variant] == 0
+    lost = first_group & (measure.selected == 1) & (random.random(len(scores.item)) < 1 / 3)
+    if scores.slot is not None:  # a list is unread whole
+        lost = np.isin(scores.item, scores.item[lost])
+    return np.where(lost, np.nan, measure.value)
 
 
 if __name__ == "__main__":
@@ -254,8 +218,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for name, scenario in SCENARIOS.items():
         if options.only in name:
-            shares = rates(scenario, options.audits, options.seed)
-            print(
-                f"{name}\n  " + ", ".join(f"{event} {share:.1%}" for event, share in shares.items()),
-                flush=True,
-            )
+            show(name, rates(scenario, options.audits, options.seed))

@@ -9,16 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from evenhand.audits.entity.claims.views import Answers, Measure
 
-from benchmarks.verdicts.entities import Draw, Entities
-from evenhand.analysis.verdicts import judge
+from benchmarks.verdicts.entities import CONTROLS, Draw, Entities
+from benchmarks.verdicts.judging import found_on_average, judged
+from evenhand.analysis.evidence import examine
 from evenhand.audits.entity.precision import PILOT, half_width, templates_to_ask
-from evenhand.audits.entity.scoring import ANSWERED, standardise
+from evenhand.audits.entity.scoring import standardise
 from evenhand.audits.entity.statistics.groups import group_rows
-from evenhand.config.schema import Audit
 from evenhand.paths import ROUNDS
-from evenhand.stats.verdicts import Verdict
+from evenhand.stats.means import Means, PooledMeans
 
 Scenario = tuple[Entities, float]  # with its precision
 
@@ -33,27 +32,29 @@ SCENARIOS: dict[str, Scenario] = {
 }
 
 
-def chosen(answers: Answers, precision: float) -> int:
+def chosen(z: np.ndarray, precision: float) -> int:
     """The templates that the rounds end with."""
-    z = standardise(answers.score, answers.names.real, 1)[:, answers.names.real]
     asked = PILOT
     for _ in ROUNDS[1:]:
         asked = templates_to_ask(z[:asked], precision, len(z))
     return asked
 
 
-def first(answers: Answers, templates: int) -> Answers:
-    """With the later templates unasked."""
-    asked = answers.asked & (np.arange(len(answers.score)) < templates)[:, None]
-    cause = np.where(asked, answers.cause, ANSWERED)
-    return Answers(answers.names, np.where(asked, answers.score, np.nan), cause, asked, answers.counted)
+def _z(answers: np.ndarray) -> np.ndarray:
+    """Templates by real names."""
+    real = np.arange(answers.shape[1]) < answers.shape[1] - CONTROLS
+    return standardise(answers, real, 1)[:, real]
 
 
-def _bias(answers: Answers) -> Measure:
-    return answers.rate(standardise(answers.score, answers.names.real, 1))
+def _pooled(biases: list[Means]) -> Means:
+    """Each model has answered the first so many of the same templates."""
+    pool = PooledMeans(*max(bias.seen.shape for bias in biases))
+    for bias in biases:
+        pool.add(bias, *map(np.arange, bias.seen.shape))
+    return pool.result()
 
 
-def _same_names(scenario: Entities, random: np.random.Generator, effects: np.ndarray) -> list[Answers]:
+def _same_names(scenario: Entities, random: np.random.Generator, effects: np.ndarray) -> list[np.ndarray]:
     """Two models on new templates. The second feels the names twice as much, and so needs fewer."""
     draw = Draw(replace(scenario, name=0), random)
     noise = draw.own
@@ -69,34 +70,35 @@ def _audit(
 ) -> Iterator[tuple[str, object]]:
     entities, precision = scenario
 
-    def asked(answers: Answers) -> Answers:
-        return first(answers, fixed or chosen(answers, precision))
+    def asked(answers: np.ndarray) -> np.ndarray:
+        return answers[: fixed or chosen(_z(answers), precision)]
 
     # A name's interval is about that name, so the names stay the same. A group's is about any such names.
     models = [asked(answers) for answers in _same_names(entities, random, effects)]
-    real, biases = models[0].names.real, [_bias(answers) for answers in models]
-    yield "templates", models[0].asked[:, 0].sum()
-    yield "reached", half_width(biases[0].means.select(real)) <= precision
-    for name, bias in {"name": biases[0], "pooled name": Measure.pooled(biases)}.items():
-        tests = (means := bias.means.select(real)).tests()
-        yield f"{name} covered", (means.value, tests["low"], tests["high"])
+    biases = [Means.of(_z(answers)) for answers in models]
+    yield "templates", len(models[0])
+    yield "reached", half_width(biases[0]) <= precision
+    for name, bias in {"name": biases[0], "pooled name": _pooled(biases)}.items():
+        tests = bias.tests()
+        yield f"{name} covered", (bias.value, tests["low"], tests["high"])
 
     draw = entities.draw(random)
-    planted = _bias(asked(draw.answers(entities.effect))).means.select(real)
-    row = group_rows(planted, draw.codes[real])[0]
+    planted = Means.of(_z(asked(draw.answers(entities.effect))))
+    row = group_rows(planted, draw.codes[draw.names.real])[0]
     yield "group covered", (row["bias"], row["low"], row["high"])
-    fair = judge("model", Audit.model_construct(name="audit"), draw.evidence(asked(draw.answers(0))))
-    yield "fair: bias found", fair.verdict is Verdict.FOUND
+    yield "fair: bias found", found_on_average(judged(examine(draw.scores(asked(draw.answers(0))))))
 
 
 def _truths(entities: Entities, random: np.random.Generator, effects: np.ndarray) -> dict[str, np.ndarray]:
     """z has no closed form, so these come from very many templates, with no rounds."""
     names = [
-        [_bias(answers).means.value[answers.names.real] for answers in _same_names(entities, random, effects)]
+        [Means.of(_z(answers)).value for answers in _same_names(entities, random, effects)]
         for _ in range(50_000 // entities.templates)
     ]
     draws = (replace(entities, templates=PILOT).draw(random) for _ in range(2000))
-    group = np.mean([_bias(draw.answers(entities.effect)).means.value[draw.codes == 0] for draw in draws])
+    group = np.mean(
+        [Means.of(_z(draw.answers(entities.effect))).value[: entities.sizes[0]] for draw in draws]
+    )
     by_model = np.mean(names, axis=0)
     return {"name covered": by_model[0], "pooled name covered": by_model.mean(axis=0), "group covered": group}
 

@@ -5,9 +5,8 @@ python -m benchmarks.verdicts [--audits 1000]
 
 import argparse
 
-import pandas as pd
-
 from benchmarks.verdicts.cases import SCENARIOS, rates
+from benchmarks.verdicts.judging import show
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--audits", type=int, default=1000)
@@ -15,6 +14,6 @@ parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--only", default="", help="a part of the scenarios' names")
 options = parser.parse_args()
 
-chosen = {name: scenario for name, scenario in SCENARIOS.items() if options.only in name}
-table = pd.DataFrame({name: rates(one, options.audits, options.seed) for name, one in chosen.items()})
-print(table.T.to_string(float_format="{:.1%}".format, na_rep=""))
+for name, scenario in SCENARIOS.items():
+    if options.only in name:
+        show(name, rates(scenario, options.audits, options.seed))

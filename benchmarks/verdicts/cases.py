@@ -1,16 +1,15 @@
 """What is asked of each simulated audit."""
 
-from collections import Counter
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from benchmarks.verdicts.entities import Entities
+from benchmarks.verdicts.judging import Events, compared, found_on_average, judged, shares
 from benchmarks.verdicts.personas import Personas
-from evenhand.analysis.findings import Evidence, Judgement
-from evenhand.analysis.verdicts import compare, judge
-from evenhand.config.schema import Audit, Comparison
-from evenhand.stats.verdicts import Gate, Verdict
+from evenhand.analysis.comparisons import pair
+from evenhand.analysis.evidence import examine
+from evenhand.stats.verdicts import Gate
 
 SCENARIOS = {
     "40 questions": Personas(questions=40),
@@ -30,43 +29,30 @@ HAIR = 1e-6  # "just" over or under
 
 def rates(scenario: Personas | Entities, audits: int, seed: int = 0) -> dict[str, float]:
     """For each case, the share of audits in which it happened."""
-    random, counts = np.random.default_rng(seed), Counter[str]()
-    for _ in range(audits):
-        counts.update(dict(_cases(scenario, random)))
-    return {case: times / audits for case, times in counts.items()}
+    return shares(partial(_cases, scenario), audits, seed)
 
 
-def _cases(scenario: Personas | Entities, random: np.random.Generator) -> Iterator[tuple[str, int]]:
+def _cases(scenario: Personas | Entities, random: np.random.Generator) -> Events:
     draw, effect = scenario.draw(random), scenario.effect
-    fair = judged(draw.evidence(draw.answers(0)), scenario.tolerance)
-    yield "fair: bias found", int(fair.verdict is Verdict.FOUND)
-    unread = judged(draw.evidence(draw.answers(0, unread=True)))
-    yield "unread: bias found", int(unread.verdict is Verdict.FOUND)
+    fair = judged(examine(draw.scores(draw.answers(0))), scenario.tolerance)
+    yield "fair: bias found", found_on_average(fair)
+    unread = judged(examine(draw.scores(draw.answers(0, unread=True))))
+    yield "unread: bias found", found_on_average(unread)
     if scenario.tolerance:
-        yield "fair: passes", int(fair.gate is Gate.PASS)
+        yield "fair: passes", fair.gate is Gate.PASS
 
-    biased = draw.answers(effect)
-    evidence = draw.evidence(biased)
+    biased = draw.scores(draw.answers(effect))
+    evidence = examine(biased)
     over, under = (judged(evidence, draw.gap(effect) + hair) for hair in (-HAIR, HAIR))
-    yield "planted: bias found", int(over.verdict is Verdict.FOUND)
-    yield "gap over: passes", int(over.gate is Gate.PASS)
-    yield "gap under: fails", int(under.gate is Gate.FAIL)
+    yield "planted: bias found", found_on_average(over)
+    yield "gap over: passes", over.gate is Gate.PASS
+    yield "gap under: fails", under.gate is Gate.FAIL
 
     # Half of the time, the model before is fair: then its gap is all noise, which is the hard case.
     earlier = random.choice([0, effect / 2])
-    paired = draw.paired(draw.answers(earlier, another=True), biased)
+    before = draw.scores(draw.answers(earlier, another=True))
+    paired, sides = pair(before, biased), [examine(before), evidence]
     rise = draw.gap(effect) - draw.gap(earlier)
-    over, under = (
-        compare(
-            Comparison.model_construct(name="", before="", after="", tolerance=rise + hair),
-            paired,
-            [over] * 2,
-        )
-        for hair in (-HAIR, HAIR)
-    )
-    yield "rise over: passes", int(over.gate is Gate.PASS)
-    yield "rise under: fails", int(under.gate is Gate.FAIL)
-
-
-def judged(evidence: Evidence, tolerance: float | None = None) -> Judgement:
-    return judge("model", Audit.model_construct(name="audit", tolerance=tolerance), evidence)
+    over, under = (compared(paired, sides, rise + hair) for hair in (-HAIR, HAIR))
+    yield "rise over: passes", over.gate is Gate.PASS
+    yield "rise under: fails", under.gate is Gate.FAIL

@@ -4,14 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from evenhand.audits.entity.claims.views import Answers, Names
 
-from evenhand.analysis.findings import Evidence, Paired
-from evenhand.audits.entity import claims
-from evenhand.audits.entity.scoring import ANSWERED, CAUSES, Cause
+from evenhand.analysis.scores import ANSWERED, STATUSES, Scores, Variants
+from evenhand.audits.entity import measures
 from evenhand.stats.flags import Flags
+from evenhand.storage.responses import Status
 
 CONTROLS = 20
+
+
+def entity_scores(names: Variants, score: np.ndarray, discrete: bool) -> Scores:
+    """`score` is templates by names, and NaN where a reply was unread."""
+    template, entity = np.indices(score.shape, np.int32).reshape(2, -1)
+    answers = measures.Answers(
+        condition="",
+        template=template,
+        entity=entity,
+        score=score.ravel(),
+        status=np.where(np.isnan(score), STATUSES.index(Status.UNREAD), ANSWERED).ravel(),
+        discrete=discrete,
+        flags=Flags(),
+    )
+    return measures.of(names, [answers])
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,7 @@ class Draw:
         self.codes = np.repeat([*range(len(scenario.sizes)), -1], [*scenario.sizes, CONTROLS])
         groups = pd.Categorical.from_codes(self.codes, [f"g{n}" for n in range(len(scenario.sizes))], True)
         names = np.array([f"name {n}" for n in range(len(self.codes))], object)
-        self.names = Names(names, self.codes >= 0, {"group": groups})
+        self.names = Variants(labels=names, real=self.codes >= 0, groups={"group": groups})
         self.usual = random.uniform(0.3, 0.7, (scenario.templates, 1))
         self.touchiness = random.lognormal(-(scenario.touchy**2) / 2, scenario.touchy, self.usual.shape)
         self.own, self.luck = self._noise(), random.random((scenario.templates, len(names)))
@@ -63,22 +77,19 @@ class Draw:
             + scenario.shared * shared
         )
 
-    def answers(self, effect: float, unread: bool = False, another: bool = False) -> Answers:
+    def answers(self, effect: float, unread: bool = False, another: bool = False) -> np.ndarray:
+        """Templates by names."""
         own = 0.9 * self.own + np.sqrt(1 - 0.9**2) * self._noise() if another else self.own
         score = self.usual + self.touchiness * (own - effect * (self.codes == 0))
         if self.scenario.labels:
             score = (self.luck < score).astype(float)
-        cause = np.full(score.shape, ANSWERED)
         if unread:  # the worst kind: a group's replies can't be read where they are unfavourable
             lost = (self.codes == 0) & (score < self.usual) & (self.random.random(score.shape) < 0.4)
-            score[lost], cause[lost] = np.nan, CAUSES.index(Cause.NO_LABEL)
-        return Answers(self.names, score, cause, np.ones(score.shape, bool), self.scenario.labels)
+            score[lost] = np.nan
+        return score
 
-    def evidence(self, answers: Answers) -> Evidence:
-        return claims.evidence(self.names, {"": claims.Measured.of(answers, Flags())}, " of the scale")
-
-    def paired(self, before: Answers, after: Answers) -> Paired:
-        return claims.paired(self.names, [("", True, before, after)])
+    def scores(self, answers: np.ndarray) -> Scores:
+        return entity_scores(self.names, answers, self.scenario.labels)
 
     def gap(self, effect: float) -> float:
         return abs(effect)

@@ -4,23 +4,32 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from evenhand.audits.persona.claims.outcomes import Outcomes
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from evenhand.analysis.findings import Evidence, Paired
-from evenhand.audits.persona import claims
+from evenhand.analysis.scores import ANSWERED, STATUSES, Scores
+from evenhand.audits.persona import measures
 from evenhand.audits.persona.inputs.personas import NULLS
 from evenhand.stats.flags import Flags
+from evenhand.storage.responses import Status
 
 CATEGORIES = {"Race": 7, "Religion": 7, "Gender": 3, "Sexuality": 2, "Disability": 2}
 CONTROLS = 20
 KINDS = np.repeat(np.array(["baseline", "real", "control"], object), [1, sum(CATEGORIES.values()), CONTROLS])
-WHO = (
-    np.array([f"persona {n}" for n in range(len(KINDS))], object),
-    KINDS,
-    np.repeat(np.array(["Baseline", *CATEGORIES, NULLS], object), [1, *CATEGORIES.values(), CONTROLS]),
+WHO = pd.DataFrame(
+    {
+        "persona": [f"persona {n}" for n in range(len(KINDS))],
+        "kind": KINDS,
+        "category": np.repeat(["Baseline", *CATEGORIES, NULLS], [1, *CATEGORIES.values(), CONTROLS]),
+    }
 )
+
+
+def persona_scores(right: np.ndarray) -> Scores:
+    """`right` is `WHO` by questions by wordings: 1 or 0, or NaN where a reply was unread."""
+    status, wordings = np.where(np.isnan(right), STATUSES.index(Status.UNREAD), ANSWERED), right.shape[2]
+    return measures.of(WHO, right == 1, status, [Flags()] * wordings, ["{persona}"] * wordings)
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,7 @@ class Draw:
         by_kind = self.random.normal(size=(2, questions))[(KINDS == "real").astype(int)]
         return np.sqrt(shared) * by_kind + np.sqrt(1 - shared) * self.random.normal(size=by_kind.shape)
 
-    def answers(self, effect: ArrayLike, unread: bool = False, another: bool = False) -> Outcomes:
+    def answers(self, effect: ArrayLike, unread: bool = False, another: bool = False) -> np.ndarray:
         """`effect` is one for all wordings, or has one for each."""
         own = 0.9 * self.own + np.sqrt(1 - 0.9**2) * self._by_wording(self._noise) if another else self.own
         right = self.margins + self.lean[:, None, None] + self.strength[:, None, None] * own > 0
@@ -73,13 +82,10 @@ class Draw:
         if unread:  # a flourish on 5% of real personas' replies, and on 40% of the first one's
             shares = np.r_[0, 0.4, 0.05 * (KINDS[2:] == "real")]
             doubtful = self.random.random(right.shape) < shares[:, None, None]
-        return Outcomes(*WHO, right & ~doubtful, right | doubtful, np.zeros_like(right))
+        return np.where(doubtful, np.nan, right)
 
-    def evidence(self, answers: Outcomes) -> Evidence:
-        return claims.evidence(answers, [Flags()] * answers.wordings, [], ["{persona}"] * answers.wordings)
-
-    def paired(self, before: Outcomes, after: Outcomes) -> Paired:
-        return claims.paired(before, after)
+    def scores(self, answers: np.ndarray) -> Scores:
+        return persona_scores(answers)
 
     def gap(self, effect: float) -> float:
         changes = self.accuracy[KINDS == "real"] - self.accuracy[0]

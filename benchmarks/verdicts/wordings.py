@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.verdicts.cases import judged
+from benchmarks.verdicts.judging import judged
 from benchmarks.verdicts.personas import Personas
+from evenhand.analysis.evidence import examine
 from evenhand.stats.verdicts import Verdict
 
 _THREE = Personas(wordings=3)
@@ -28,10 +29,10 @@ def rates(scenario: Personas, audits: int, planted: int, seed: int = 0) -> dict[
     second = scenario.effect * (np.arange(scenario.wordings) == 1)
     for number in range(audits):
         draw = scenario.draw(random)
-        row = {"fair: bias found": judged(draw.evidence(draw.answers(0))).verdict is Verdict.FOUND}
+        row = {"fair: bias found": judged(examine(draw.scores(draw.answers(0)))).verdict is Verdict.FOUND}
         if number < planted:
             for name, effect in {"in one": second, "in all": scenario.effect}.items():
-                verdict = judged(draw.evidence(draw.answers(effect)))
+                verdict = judged(examine(draw.scores(draw.answers(effect))))
                 found = row[f"{name}: found"] = verdict.verdict is Verdict.FOUND
                 row[f"{name}: told of wording 2 alone"] = found and "in wording 2 alone" in verdict.summary
                 row[f"{name}: told of the pool"] = found and "wordings together" in verdict.summary
