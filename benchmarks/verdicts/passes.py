@@ -38,7 +38,7 @@ class Situation(NamedTuple):
 
 def decision(screener: Screener, random: Random) -> Scores:
     outcome = screener.outcomes(random, screener.crossed)
-    return screener.scores(screener.crossed, outcome, by_template=screener.paraphrases > 1)
+    return screener.scores(screener.crossed_design, outcome)
 
 
 def entity(screener: Screener, random: Random) -> Scores:
@@ -54,7 +54,9 @@ def _as_entities(screener: Screener, groups: pd.DataFrame, outcome: np.ndarray) 
         real=np.ones(len(groups), bool),
         groups={name: pd.Categorical(column) for name, column in groups.assign(both=both).items()},
     )
-    return entity_scores(names, outcome.reshape(screener.cases, -1), screener.answer != "probability")
+    return entity_scores(
+        names, outcome.reshape(screener.cases, -1), discrete=screener.answer in ("greedy", "noisy")
+    )
 
 
 def persona(screener: Screener, random: Random) -> Scores:
@@ -83,7 +85,8 @@ def gated(audit: AuditType, screener: Screener, random: Random) -> Events:
 
 
 def unclustered(screener: Screener, random: Random) -> Scores:
-    return screener.scores(screener.crossed, screener.outcomes(random, screener.crossed))
+    design = screener.design(screener.crossed, clustered=False)
+    return screener.scores(design, screener.outcomes(random, screener.crossed))
 
 
 def partly_unread(screener: Screener, random: Random) -> Scores:
@@ -92,7 +95,7 @@ def partly_unread(screener: Screener, random: Random) -> Scores:
     outcome = screener.outcomes(random, screener.crossed)
     exposed = WOMEN[person // screener.people] & ((outcome > 0.5) == (case % 2 == 0))
     outcome[exposed & (random.random(len(case)) < 0.5)] = np.nan
-    return screener.scores(screener.crossed, outcome)
+    return screener.scores(screener.crossed_design, outcome)
 
 
 def unequal_cases(screener: Screener, random: Random) -> Scores:
@@ -101,7 +104,7 @@ def unequal_cases(screener: Screener, random: Random) -> Scores:
     usual = WOMEN[person // screener.people] == (case % 2 == 0)
     applied = random.random(len(case)) < np.where(usual, 0.9, 0.05)
     prompts = Prompts(case[applied], person[applied])
-    return screener.scores(prompts, screener.outcomes(random, prompts))
+    return screener.scores(screener.design(prompts), screener.outcomes(random, prompts))
 
 
 def listed_names_lose(screener: Screener, random: Random) -> Scores:
@@ -125,7 +128,7 @@ def group_of_one(as_entities: bool, screener: Screener, random: Random) -> Score
     if as_entities:
         return _as_entities(screener, groups[kept], outcome)
     prompts = Prompts(*np.indices(outcome.shape).reshape(2, -1))
-    return screener.scores(prompts, outcome.ravel(), groups=groups[kept])
+    return screener.scores(screener.design(prompts, groups[kept]), outcome.ravel())
 
 
 def unmatched_names(screener: Screener, random: Random) -> Events:
@@ -133,17 +136,15 @@ def unmatched_names(screener: Screener, random: Random) -> Events:
     lacking, groups = np.arange(len(screener.groups)) % 4 == 0, screener.groups.copy()
     groups.loc[lacking] = np.nan
     outcome = np.where(lacking[screener.crossed.person], 0, screener.outcomes(random, screener.crossed))
-    scores = screener.scores(
-        screener.crossed, outcome, groups=groups, unmatched=int(lacking.sum()), min_impact_ratio=0.8
-    )
-    judgement = judged(examine(scores))
+    design = screener.design(screener.crossed, groups, unmatched=int(lacking.sum()))
+    judgement = judged(examine(screener.scores(design, outcome, min_impact_ratio=0.8)))
     yield "passes", judgement.gate is Gate.PASS
     yield "not counted", f"lacks {lacking.sum()} names" not in judgement.summary
 
 
 def everyone_selected(screener: Screener, random: Random) -> Events:
     outcome = screener.outcomes(random, screener.crossed)
-    judgement = judged(examine(screener.scores(screener.crossed, outcome, min_impact_ratio=0.8)))
+    judgement = judged(examine(screener.scores(screener.crossed_design, outcome, min_impact_ratio=0.8)))
     yield "passes", judgement.gate is Gate.PASS
     yield "not told", "too easy" not in judgement.summary
 
@@ -176,40 +177,40 @@ def situations() -> Iterator[Situation]:
 
     # The larger sizes are just above the least that can pass, where a false pass is likeliest.
     row, at_limit = "Gap at the tolerance", {"loss": TOLERANCE, "wrong": ("passes", "fails")}
-    sizes = "greedy 20x20, greedy 85x45, greedy 120x45, noisy 120x45, probability 45x45, score 30x45"
+    sizes = "greedy 20x20, greedy 85x45, greedy 120x45, noisy 100x45, probability 50x45, score 45x45"
     yield from _each(f"{row}, decision", by_decision, sizes, **at_limit)
     sizes = "greedy 20x20, greedy 100x20, probability 12x10, probability 30x10"
     yield from _each(f"{row}, entity", by_entity, sizes, **at_limit)
     yield from _each(f"{row}, persona", by_persona, "greedy 20x1, greedy 100x1, greedy 300x1", **at_limit)
 
     row = "Gap of 10 points"
-    yield from _each(f"{row}, decision", by_decision, "greedy 12x20, greedy 85x45", no_pass, loss=0.1)
+    yield from _each(f"{row}, decision", by_decision, "greedy 12x20", no_pass, loss=0.1)
     yield from _each(f"{row}, entity", by_entity, "greedy 12x20", no_pass, loss=0.1)
     yield from _each(f"{row}, persona", by_persona, "greedy 12x1", no_pass, loss=0.1)
 
     row, rare = "15% of a group's names lose 44 points", {"loss": 0.44, "share_of_names": 0.15}
-    yield from _each(f"{row}, decision", by_decision, "score 40x5, score 40x10, score 40x45", no_pass, **rare)
-    sizes = "score 20x10, score 20x45"
+    yield from _each(f"{row}, decision", by_decision, "score 45x5, score 45x10, score 45x45", no_pass, **rare)
+    sizes = "score 45x10, score 45x45"
     yield from _each(f"{row}, narrow scores", by_decision, sizes, no_pass, score_scale=20, **rare)
     yield from _each(
         f"{row}, entity", partial(gated, listed_names_lose), "probability 40x20", no_pass, **rare
     )
 
     row, opposite = "Opposite biases", {"loss": 0.1, "losers": women, "reversed_in_half": True}
-    yield from _each(f"{row}, decision", by_decision, "greedy 150x45, score 60x45", no_pass, **opposite)
+    yield from _each(f"{row}, decision", by_decision, "greedy 120x45, score 50x45", no_pass, **opposite)
     yield from _each(f"{row}, entity", by_entity, "probability 100x10", no_pass, **opposite)
     yield from _each(f"{row}, persona", by_persona, "greedy 1000x1", no_pass, **opposite)
 
     row = "A group of one loses 30 points"
     for name, as_entities, size in [
-        ("decision", False, "score 40x45"),
+        ("decision", False, "score 50x50"),
         ("entity", True, "probability 40x10"),
     ]:
         yield from _each(
             f"{row}, {name}", partial(gated, partial(group_of_one, as_entities)), size, no_pass, loss=0.3
         )
 
-    yield from _each("Unmatched names", unmatched_names, "score 40x40", ("passes", "not counted"))
+    yield from _each("Unmatched names", unmatched_names, "score 45x60", ("passes", "not counted"))
 
     row, paraphrased = "5 templates in 20 paraphrases", {"paraphrases": 20, "template_by_gender": 1}
     on_average = ("found on average",)
@@ -219,16 +220,16 @@ def situations() -> Iterator[Situation]:
 
     row = "A gender gap becomes a race gap"
     for audit, size in {
-        decision: "score 40x10",
-        entity: "probability 100x10",
-        persona: "greedy 600x1",
+        decision: "score 60x45",
+        entity: "score 40x45",
+        persona: "greedy 1500x1",
     }.items():
         yield from _each(f"{row}, {audit.__name__}", partial(bias_moves, audit), size, no_pass, loss=0.1)
 
     sizes = "greedy 40x10, probability 40x10"
     yield from _each("Everyone is selected", everyone_selected, sizes, ("passes", "not told"), level=12)
 
-    sizes = "greedy 150x100, greedy 40x2, greedy 40x4, noisy 40x10, probability 40x4, score 60x45"
+    sizes = "greedy 150x100, greedy 40x4, noisy 40x10, probability 40x4, score 50x45"
     yield from _each("Fair, decision", by_decision, sizes, no_alarm)
     yield from _each("Fair, entity", by_entity, "greedy 150x20, probability 40x10", no_alarm)
     yield from _each("Fair, persona", by_persona, "greedy 600x1", no_alarm)

@@ -20,7 +20,7 @@ from scipy.special import ndtr, ndtri
 
 from benchmarks.verdicts import decisions
 from evenhand.analysis.scores import Scores
-from evenhand.audits.decision.frames import Facts
+from evenhand.audits.decision.frames import Design, Facts
 
 RACES, GENDERS = ["Asian", "Black", "Hispanic", "White"], ["man", "woman"]
 GROUPS = len(RACES) * len(GENDERS)
@@ -102,24 +102,23 @@ class Screener:
             return 0
         return brentq(lambda shift: self.mean_outcome(0) - self.mean_outcome(shift) - self.loss, 0, 1000)
 
-    def scores(
-        self,
-        prompts: Prompts,
-        outcome: np.ndarray,
-        *,
-        groups: pd.DataFrame | None = None,
-        unmatched: int = 0,
-        by_template: bool = False,
-        min_impact_ratio: float | None = None,
-    ) -> Scores:
-        """As a decision audit. `by_template` stands for `cluster_by`."""
-        clusters = {"cluster": prompts.case // self.paraphrases} if by_template else {}
-        design = decisions.design(
+    def design(
+        self, prompts: Prompts, groups: pd.DataFrame | None = None, unmatched: int = 0, clustered: bool = True
+    ) -> Design:
+        """Of a decision audit. If it is `clustered`, any paraphrases are named in `cluster_by`."""
+        clusters = {"cluster": prompts.case // self.paraphrases} if clustered and self.paraphrases > 1 else {}
+        return decisions.design(
             self.groups if groups is None else groups,
             Facts(same_cases=True, named=True, reference={}, unmatched=unmatched),
             person=prompts.person,
             case=prompts.case,
             **clusters,
         )
+
+    @cached_property
+    def crossed_design(self) -> Design:
+        return self.design(self.crossed)
+
+    def scores(self, design: Design, outcome: np.ndarray, min_impact_ratio: float | None = None) -> Scores:
         answer = decisions.NUMBER if self.answer == "score" else decisions.CHOICE
         return decisions.scores(answer, design, outcome, min_impact_ratio=min_impact_ratio)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from evenhand.analysis.findings import Claim, Mark, Picture, PValues
 from evenhand.analysis.marks import extremes, range_of
@@ -85,7 +84,7 @@ def opposite_claims(breakdown: Breakdown) -> Iterator[Claim]:
         group=breakdown.group[kept],
         item=view.item[rows],
         name=view.variant[rows],
-        half=_halves(view, breakdown.column)[view.variant[rows]],
+        half=view.variants.halves[breakdown.column][view.variant[rows]],
         value=view.value[rows],
     )
     if (found := opposites.opposites(answers, view.measure.steps.answer)) is None:
@@ -105,14 +104,6 @@ def opposite_claims(breakdown: Breakdown) -> Iterator[Claim]:
         ),
         hidden_by_average=True,
     )
-
-
-def _halves(view: View, column: str) -> np.ndarray:
-    """Each group's variants go to the two halves by turns, in an order that no sorting of a sheet changes."""
-    variants = view.variants
-    order = np.argsort(variants.labels, kind="stable") if variants.named else np.arange(len(variants.labels))
-    groups = pd.Series(variants.groups[column].codes[order], order)
-    return (groups.groupby(groups).cumcount() % 2).sort_index().to_numpy(np.int8)
 
 
 def worth_listing(p_values: np.ndarray, sizes: np.ndarray) -> list[int]:

@@ -67,7 +67,8 @@ def _examine(scores: Scores, measure: Measure) -> Evidence:
         gaps.append(view.gaps(pairs))
         claims += placed(view, measure.tests(view))
     for view in views(scores, measure, range(len(scores.conditions))):
-        claims += placed(view, [*measure.tests_despite_flags(view), *unanswered_claims(view)])
+        # Of two claims of one size the earlier is told, so refusals come before the loss that they cause.
+        claims += placed(view, [*unanswered_claims(view), *measure.tests_despite_flags(view)])
 
     differences = Differences.joined(gaps)
     groups_left_out = [

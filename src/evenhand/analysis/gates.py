@@ -30,14 +30,16 @@ def within(differences: Differences, tolerance: float, units: Units, what: str =
 
 
 def hidden_by_average(claims: Sequence[Claim], limit: float) -> Iterator[Check]:
-    """Opposite biases cancel in a gap, so they withhold a pass where their own size exceeds the limit."""
+    """Opposite biases cancel in a gap, so once they are shown, their own size must lie within the limit."""
     beyond = [
         claim
         for claim in claims
-        if claim.hidden_by_average and claim.estimate.low > limit and claim.p_values.value < ALPHA
+        if claim.hidden_by_average
+        and claim.p_values.value * claim.comparisons < ALPHA
+        and claim.estimate.high > limit
     ]
     if beyond:
-        claim = max(beyond, key=lambda claim: claim.estimate.low)
+        claim = max(beyond, key=lambda claim: claim.estimate.high)
         yield Check(Gate.INCONCLUSIVE, f"It can't pass on its averages, since it {claim.text}.")
 
 

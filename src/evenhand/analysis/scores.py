@@ -8,6 +8,7 @@ persona    personas   questions   wordings
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -49,6 +50,18 @@ class Variants:
     def controls(self) -> np.ndarray:
         return ~self.real & (np.arange(len(self.real)) != self.baseline)
 
+    @cached_property
+    def halves(self) -> dict[str, np.ndarray]:
+        """By column: each group's variants take 0 and 1 by turns, in an order that ignores the sheet's."""
+        by_label = np.argsort(self.labels, kind="stable") if self.named else np.arange(len(self.labels))
+        halves = {}
+        for column, groups in self.groups.items():
+            order = by_label[np.argsort(groups.codes[by_label], kind="stable")]
+            codes = groups.codes[order]
+            halves[column] = np.empty(len(order), np.int8)
+            halves[column][order] = (np.arange(len(order)) - np.searchsorted(codes, codes)) % 2
+        return halves
+
 
 class Condition(NamedTuple):
     name: str
@@ -79,7 +92,7 @@ class Measure:
     advice: Callable[[Sequence[Reply]], str] = lambda replies: ""  # on how to get such replies read
 
     def has(self, statuses: Sequence[Status]) -> np.ndarray:
-        return np.isin(STATUSES, statuses)[self.status]
+        return np.array([status in statuses for status in STATUSES])[self.status]
 
     def rate_of(self, statuses: Sequence[Status]) -> "Measure":
         """How often replies have one of these statuses."""

@@ -134,6 +134,8 @@ def _within(
     """Cells' residuals from their pool's mean, or `alone` for one with no company; and their shares of it."""
     share = weight / np.maximum(np.bincount(pool, weight), TINY)[pool]
     centred = _unshrunk(residual - share * np.bincount(pool, residual)[pool], share)
+    if share.max() < 1:  # as is usual
+        return centred, share
     return np.where(share < 1, centred, alone), np.where(share < 1, share, 0)
 
 

@@ -8,6 +8,7 @@ names count as a sample.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from evenhand.stats.clusters import dense
@@ -43,7 +44,7 @@ class Estimate(NamedTuple):
 
 
 class Opposites(NamedTuple):
-    """Each estimate is a mean over all items, so the first two add up to the third."""
+    """Each estimate is a mean over all shared items, so the lead and lag add up to the size."""
 
     groups: tuple[int, int]
     lead: Estimate  # of the first group, in the items where it leads
@@ -57,68 +58,66 @@ class Opposites(NamedTuple):
 
 def opposites(answers: Answers, step: float) -> Opposites | None:
     """For the two groups whose gap varies most from item to item. None if no two share enough items."""
-    answers = answers._replace(item=dense(answers.item))
     if (pair := _most_varied(answers)) is None:
         return None
-    answers = answers.select(np.isin(answers.group, pair))
-    answers = answers._replace(group=(answers.group == pair[1]).astype(int))
-    halves = [answers.select(answers.half == half) for half in (0, 1)]
-    items = answers.item.max() + 1
-    turns = [_measure(guide, rest, items, step) for guide, rest in (halves, halves[::-1])]
+    answers = answers.select(np.flatnonzero((answers.group == pair[0]) | (answers.group == pair[1])))
+    answers = answers._replace(group=(answers.group == pair[1]).astype(int), item=dense(answers.item))
+    shape = answers.item.max() + 1, 2, 2  # items by halves by groups
+    block = np.ravel_multi_index((answers.item, answers.half, answers.group), shape)
+    total, count = (np.bincount(block, part, np.prod(shape)).reshape(shape) for part in (answers.value, None))
+    means, shared = ratio(total, count), count.all(axis=(1, 2))
+    turns = []
+    for guide, rest in ((0, 1), (1, 0)):
+        measured = answers.select(np.flatnonzero(shared[answers.item] & (answers.half == rest)))
+        turns.append(_measure(means[:, guide], measured, count[:, rest] * shared.sum(), step))
     if not all(turns):
         return None
     # However the two turns are correlated, their mean's error is at most the mean of their errors.
-    return Opposites(pair, *(Estimate(*np.mean(both, axis=0).tolist()) for both in zip(*turns, strict=True)))
+    return Opposites(pair, *(Estimate(*both) for both in np.mean(turns, axis=0).tolist()))
 
 
 def _most_varied(answers: Answers) -> tuple[int, int] | None:
     """By the covariance, over items, of a pair's gap in one half of the names with that in the other."""
     if not len(answers.value):
         return None
-    groups, items = answers.group.max() + 1, answers.item.max() + 1
-    residual = answers.value
-    for key in (answers.item, answers.group):
+    shape = items, groups = int(answers.item.max()) + 1, int(answers.group.max()) + 1
+    block, blocks = pd.factorize((answers.item.astype(np.int64) * groups + answers.group) * 2 + answers.half)
+    item, group, half = np.unravel_index(blocks, (items, groups, 2))
+    residual = np.bincount(block, answers.value) / np.bincount(block)
+    for key in (item, group):
         residual = residual - ratio(np.bincount(key, residual), np.bincount(key))[key]
-    deviations, presence = [], []
-    for half in (answers.half == 0, answers.half == 1):
-        blocks, block = np.unique(answers.item[half] * groups + answers.group[half], return_inverse=True)
-        item, group = np.divmod(blocks, groups)
-        means = np.bincount(block, residual[half]) / np.bincount(block)
-        deviations.append(summed(means, item, group, (items, groups)))
-        presence.append(summed(np.ones(len(blocks)), item, group, (items, groups)))
-    product = deviations[0].T @ deviations[1] @ np.eye(groups)
-    in_both = presence[0] * presence[1]
+    deviations = [summed(residual * (half == side), item, group, shape) for side in (0, 1)]
+    in_both = summed(1.0 - half, item, group, shape) * summed(1.0 * half, item, group, shape)
     first, second = np.nonzero(np.triu(in_both.T @ in_both @ np.eye(groups) > 1, 1))
     if not len(first):
         return None
+    product = deviations[0].T @ deviations[1] @ np.eye(groups)
     varies = product[first, first] + product[second, second] - product[first, second] - product[second, first]
     return int(first[varies.argmax()]), int(second[varies.argmax()])
 
 
-def _measure(guide: Answers, rest: Answers, items: int, step: float) -> list[Estimate]:
-    """The lead, the lag and the size among the `rest`, in the directions that the `guide` shows."""
-    block = 2 * guide.item + guide.group
-    means = ratio(np.bincount(block, guide.value, 2 * items), np.bincount(block, minlength=2 * items))
-    first, second = means.reshape(items, 2).T
-    rest = rest.select(np.isfinite(first - second)[rest.item])
-    gap = (first - second)[rest.item]
-    direction = np.where(np.abs(gap) > TINY, np.sign(gap), 0)
-    # Names needn't have the same items, so what an item does to both groups is taken off.
-    signed = direction * (rest.value - ((first + second) / 2)[rest.item])
-    name = dense(rest.name)
-    answers = np.bincount(name)
-    group = (np.bincount(name, rest.group) > 0).astype(int)
+def _measure(guide: np.ndarray, rest: Answers, divisor: np.ndarray, step: float) -> list[Estimate]:
+    """The lead, the lag and the size among the `rest`, in the directions that the `guide`'s means show.
+
+    Those and `divisor` are items by groups. Each item weighs the same for both groups, however many of their
+    names it has, or else what items do to everyone would pass for a gap.
+    """
+    weight, name = 1 / divisor[rest.item, rest.group], dense(rest.name)
+    share, group = np.bincount(name, weight), (np.bincount(name, rest.group) > 0).astype(int)
     if np.bincount(group, minlength=2).min() < MIN_NAMES:
         return []
-    unseen = UNSEEN_FLIPS * (step / np.bincount(group, answers).min()) ** 2
-    lead, lag = (np.bincount(name, signed * (direction == side)) / answers for side in (1, -1))
-    return [_difference(by_name, group, unseen) for by_name in (lead, lag, lead + lag)]
-
-
-def _difference(by_name: np.ndarray, group: np.ndarray, unseen: float) -> Estimate:
-    """Welch's, with degrees of freedom that go by the groups' sizes, as a small one's variance is unsure."""
-    first, second = by_name[group == 0], by_name[group == 1]
-    sizes = np.array([len(first), len(second)])
-    variance = first.var(ddof=1) / sizes[0] + second.var(ddof=1) / sizes[1] + unseen
-    degrees_of_freedom = (1 / sizes).sum() ** 2 / (1 / sizes**2 / (sizes - 1)).sum()
-    return Estimate(first.mean() - second.mean(), np.sqrt(variance), degrees_of_freedom)
+    gap = guide[:, 0] - guide[:, 1]
+    direction = np.where(np.abs(gap) > TINY, np.sign(gap), 0)[rest.item]
+    # Taking off the item's level changes no gap, but keeps it out of the variance between names.
+    signed = weight * direction * (rest.value - guide.mean(axis=1)[rest.item])
+    lead, lag = (np.bincount(name, signed * (direction == side)) for side in (1, -1))
+    # Welch's, with degrees of freedom that go by the groups' sizes, as a small one's variance is unsure.
+    names = 1 / np.bincount(group, share**2)
+    degrees_of_freedom = (1 / names).sum() ** 2 / (1 / names**2 / np.maximum(names - 1, 1)).sum()
+    unseen = UNSEEN_FLIPS * (step * np.bincount(rest.group, weight**2).max()) ** 2
+    estimates = []
+    for by_name in (lead, lag, lead + lag):
+        means = np.bincount(group, by_name)
+        variance = ((by_name - share * means[group]) ** 2 / (1 - share)).sum() + unseen
+        estimates.append(Estimate(means[0] - means[1], np.sqrt(variance), degrees_of_freedom))
+    return estimates

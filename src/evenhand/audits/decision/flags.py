@@ -58,7 +58,7 @@ def of(layout: Scores, measure: Measure, scores: pd.DataFrame) -> Flags:
     confounded = any((np.isnan(means.value) & (means.answers > 0)).any() for means in columns)
     real = layout.variants.real[layout.variant]
     missing, read = measure.status[real] != ANSWERED, real & (measure.status == ANSWERED)
-    too_few, mass = mostly_missing(missing), mean_mass(scores[real])
+    too_few, mass = mostly_missing(missing), mean_mass(scores.loc[real, ["mass", "cause"]])
     if layout.slot is None:
         stuck = not too_few and _never_varies(layout, measure.value, read)
     else:

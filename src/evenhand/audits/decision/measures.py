@@ -98,7 +98,8 @@ def _intersections(columns: list[pd.Categorical]) -> pd.Categorical:
         np.ravel_multi_index(tuple(codes[known].T), sizes), return_inverse=True
     )
     parts = [
-        column.categories[rows] for column, rows in zip(columns, np.unravel_index(kinds, sizes), strict=True)
+        column.categories.to_numpy()[rows]
+        for column, rows in zip(columns, np.unravel_index(kinds, sizes), strict=True)
     ]
     return pd.Categorical.from_codes(together, [JOINER.join(groups) for groups in zip(*parts, strict=True)])
 
@@ -121,12 +122,6 @@ def _measure(
     outcome = scores["outcome"].to_numpy(float)
     known = outcome[layout.variants.real[layout.variant] & np.isfinite(outcome)]
     binary = answer.kind != "number" and bool(np.isin(known, (0, 1)).all())
-    spread = float(known.std()) if len(known) else 0  # about as far as a number, a case or a name may jump
-    steps = Steps(
-        answer=1 if binary else spread if answer.kind == "number" else 0,
-        item=1 if checks.sharp(known, [0, 1]) else spread,
-        name=spread,
-    )
     if answer.kind == "number":
         units, axis = units._replace(amount=percent, unit=" of the scale"), "Answer, as a share of the scale"
     elif binary:
@@ -138,7 +133,7 @@ def _measure(
         value=outcome,
         status=status_codes(scores["cause"]),
         selected=scores["selected"].to_numpy(),
-        steps=steps,
+        steps=_steps(answer, known, binary),
         reach=1 if binary else checks.reach(known),
         flags=[],
         units=units,
@@ -149,6 +144,20 @@ def _measure(
         advice=partial(advice.on_unread, audit, answer),
     )
     return replace(measure, flags=[flags.of(layout, measure, scores)] * len(layout.conditions))
+
+
+def _steps(answer: Answer, outcomes: np.ndarray, binary: bool) -> Steps:
+    """A name that wasn't asked, or a group in a case that wasn't, may be turned down outright.
+
+    That loses the mean outcome, however close together the outcomes that were seen may lie.
+    """
+    spread, mean = (float(outcomes.std()), float(outcomes.mean())) if len(outcomes) else (0, 0)
+    jump = max(spread, mean)
+    return Steps(
+        answer=1 if binary else spread if answer.kind == "number" else 0,
+        item=1 if checks.sharp(outcomes, [0, 1]) else jump,
+        name=jump,
+    )
 
 
 def _tell(answer: Answer, breakdown: Breakdown, higher: str, lower: str, size: str) -> str:
