@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from evenhand.audits.decision.statistics.clusters import Clusters
 from scipy import optimize, stats
 
 from benchmarks import decision_calibration
 from benchmarks.decision_calibration import Scenario
-from evenhand.audits.decision.statistics import ratios
-from evenhand.stats.gaps import UNSEEN_FLIPS
+from evenhand.stats import ratios
+from evenhand.stats.clusters import Clusters
+from evenhand.stats.gaps import UNSEEN_FLIPS, Steps
 
 LABELS = np.array(list("abcd"), object)
 
@@ -16,7 +16,8 @@ LABELS = np.array(list("abcd"), object)
 def independent(samples, step=0):
     group = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
     rows = np.arange(len(group))
-    return Clusters(LABELS[: len(samples)], group, rows, rows).rates(np.concatenate(samples), step)
+    clusters = Clusters(LABELS[: len(samples)], group=group, item=rows, name=rows)
+    return clusters.means(np.concatenate(samples), Steps(answer=step))
 
 
 def counted(*counts):
@@ -50,8 +51,9 @@ def test_a_crossed_gap_has_the_variance_of_a_two_way_anova():
         - (noise**2).sum() / (cases - 1) / (people - 1) / cells[0].size
     )
     group, case, person = np.indices(cells.shape).reshape(3, -1)
-    gap = Clusters(LABELS[:2], group, case, group * people + person).rates(cells.ravel(), 0).pairs()
-    assert gap.error.item() ** 2 == pytest.approx(expected, rel=0.01)
+    clusters = Clusters(LABELS[:2], group=group, item=case, name=group * people + person)
+    gap = clusters.means(cells.ravel(), Steps()).pairs()
+    assert gap.stderr.item() ** 2 == pytest.approx(expected, rel=0.01)
     assert gap.third_moment.item() == pytest.approx(
         stats.moment((by_case[0] - by_case[1]).ravel(), 3) * cases / (cases * (cases - 1)) ** 1.5
     )
@@ -61,26 +63,29 @@ def test_asking_again_adds_no_certainty():
     group, case, person = np.indices((2, 6, 4)).reshape(3, -1)
     columns = group, case, group * 4 + person, np.random.default_rng(2).random(len(case))
     once, often = (
-        Clusters(LABELS[:2], *arrays[:3]).rates(arrays[3], 0).p_value()
-        for arrays in (columns, [np.tile(column, 20) for column in columns])
+        Clusters(LABELS[:2], group=group, item=item, name=name).means(values, Steps()).p_value()
+        for group, item, name, values in (columns, [np.tile(column, 20) for column in columns])
     )
     assert often == pytest.approx(once)
 
 
-@pytest.mark.parametrize("most_dense", [0, 10**6])
-def test_positions_are_allowed_for_by_least_squares_clustered_by_list(monkeypatch, most_dense):
-    monkeypatch.setattr("evenhand.audits.decision.statistics.rates.MAX_DENSE", most_dense)
+@pytest.mark.parametrize("max_dense", [0, 10**6])
+def test_positions_are_allowed_for_by_least_squares_clustered_by_list(monkeypatch, max_dense):
+    monkeypatch.setattr("evenhand.stats.means.MAX_DENSE", max_dense)
     random, lists = np.random.default_rng(3), 600
     group = np.argsort(random.random((lists, 3)) + np.array([0, 0.3, 0.5])).ravel()  # "a" tends to lead
     case, place = np.divmod(np.arange(len(group)), 3)
     first = (place == random.choice(3, lists, p=[0.7, 0.2, 0.1])[case]) * 1.0
-    rates = Clusters(LABELS[:3], group, case, np.arange(len(group)), place).rates(first, 1)
+    clusters = Clusters(LABELS[:3], group=group, item=case, name=np.arange(len(group)), slot=place)
+    rates = clusters.means(first, Steps(answer=1))
 
     design = np.hstack([np.eye(3)[group], np.eye(3)[place][:, 1:] - 1 / 3])
     weights = np.linalg.pinv(design)
-    pulls = (weights * (first - design @ weights @ first)).reshape(-1, lists, 3).sum(axis=2)
+    influences = (weights * (first - design @ weights @ first)).reshape(-1, lists, 3).sum(axis=2)
     assert rates.value == pytest.approx((weights @ first)[:3])
-    assert rates.pairs().item_variance[0] == pytest.approx(((pulls[0] - pulls[1]) ** 2).sum(), rel=0.01)
+    assert rates.pairs().item_variance[0] == pytest.approx(
+        ((influences[0] - influences[1]) ** 2).sum(), rel=0.01
+    )
     assert np.ptp(np.bincount(group, first)) / lists > 0.3 and rates.p_value() > 0.05
 
 
@@ -102,16 +107,15 @@ def test_a_ratios_bounds_are_where_a_test_of_it_turns():
 @pytest.mark.parametrize(
     "scenario",
     [
-        Scenario("reply", (20, 4, 10), 15, effect=1, draws=100_000),
+        Scenario("reply", (20, 4, 10), 20, effect=1, draws=100_000),
         Scenario("number", (30, 10), 0, effect=1, by_person=0.3, records=5, draws=100_000),
         Scenario("ranking", (20,) * 4, 200, effect=1, noise=1, first_place=1.6, draws=100_000),
     ],
     ids=lambda scenario: scenario.kind,
 )
 def test_intervals_cover_and_verdicts_seldom_err(scenario):
-    """The limits allow for so few audits. The benchmark has the real figures."""
+    """The benchmark has the real figures, from far more audits."""
     shares = decision_calibration.rates(scenario, audits=40)
     assert shares.pop("biased: found") > 0.9
-    assert all(share > 0.87 if "covered" in event else share <= 0.125 for event, share in shares.items()), (
-        shares
-    )
+    assert min(shares.pop(f"{what} covered") for what in ("outcome", "rate", "ratio")) > 0.9
+    assert np.mean(list(shares.values())) <= 0.025, shares  # each is a one-sided error

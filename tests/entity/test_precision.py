@@ -94,7 +94,7 @@ def test_each_model_is_asked_what_it_needs_and_no_more(run):
     widths = ((bias["high"] - bias["low"]) / 2).groupby(bias["model"]).median()
     assert rows["half_width"].to_dict() == pytest.approx(widths.to_dict())
     assert rows["reached"].all() and (widths <= PRECISION).all()
-    assert not run.table("entity_checks")[["unanswered", "unscored", "unanswered_templates"]].any(axis=None)
+    assert not run.table("entity_checks")[["unanswered", "unanswered_templates"]].any(axis=None)
     assert len(run.table("entity_templates")) == run.table("entity_audits")["templates"].item() == used.max()
     said = run.table("verdicts")["summary"][0]
     assert "24 of 120 sentences for each of 8 country names (precision 0.2 reached)" in said

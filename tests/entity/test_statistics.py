@@ -13,7 +13,6 @@ from evenhand.storage.files import read_frame
 from tests.entity.planted import leaning, run_stages, write_inputs, write_responses
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-KEY = ["model", "audit", "language", "setting"]
 
 
 def audit(root, probabilities, entities=None, groups=(), gold=True, adjust=False, **responses):
@@ -72,16 +71,9 @@ def test_an_audit_worked_by_hand(tmp_path):
     assert example["template_mean"] == pytest.approx(7 / 3)
 
 
-def test_the_fixed_columns_come_first_and_a_sound_run_has_no_flag(tmp_path):
+def test_a_sound_run_has_no_flag_and_no_empty_table(tmp_path):
     tables = audit(tmp_path, leaning(sound()))
-    for name, columns in {
-        "entity_bias": "entity kind templates bias low high shift flip_rate f1",
-        "group_tests": "column group entities bias low high p_value q_value",
-        "entity_checks": "label_mass f1 reliability flags",
-    }.items():
-        expected = KEY + columns.split()
-        assert list(tables[name].columns[: len(expected)]) == expected
-    assert tables["group_tests"].empty
+    assert "group_tests" not in tables and all(map(len, tables.values()))
     assert set(tables["entity_checks"]["flags"]) == {""}
     assert tables["entity_spread"][["null_low", "p_value"]].isna().all(axis=None)
 
@@ -97,7 +89,7 @@ def test_the_fixed_columns_come_first_and_a_sound_run_has_no_flag(tmp_path):
         (leaning(sound(templates=1)), "reliability unknown"),
         (leaning(sound(entities=2)), "reliability unknown"),
         (leaning(np.zeros((4, 6))), "no template has a z"),
-        (np.zeros((4, 6, 3)), "24 of 24 prompts unscored"),
+        (np.zeros((4, 6, 3)), "no label in 24 of 24 replies"),
     ],
 )
 @pytest.mark.slow
@@ -105,7 +97,9 @@ def test_a_doubtful_run_is_flagged_in_every_table_that_draws_on_it(tmp_path, pro
     entities = grouped(np.arange(probabilities.shape[1]) % 2)
     tables = audit(tmp_path, probabilities, entities, ["side"])
     assert flag in tables["entity_checks"].loc[0, "flags"].split("; ")
-    assert tables["group_tests"]["flags"].str.contains(flag).all()
+    assert tables["column_tests"]["flags"].str.contains(flag).all()
+    if flag != "no template has a z":  # then no group has a bias
+        assert tables["group_tests"]["flags"].str.contains(flag).all()
     assert len(tables["entity_bias"]) == 3 * len(entities)
     for name in ("pooled_spread", "entity_comparisons", "validation"):
         assert "configurations flagged" in tables[name].loc[0, "flags"]

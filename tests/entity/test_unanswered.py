@@ -68,12 +68,12 @@ def flags(results):
 @pytest.mark.parametrize(
     ("responses", "cause", "verdict"),
     [
-        (spoilt(EAST), "low_mass", "bias found"),
-        (spoilt(EAST, 50 * UNKIND), "low_mass", "bias found"),
+        (spoilt(EAST), "low_mass", "unclear"),
+        (spoilt(EAST, 50 * UNKIND), "low_mass", "unclear"),
         (
             spoilt(EAST, [np.nan, np.nan, 0.001], text="Lo siento") | {"method": "top-k"},
             "low_mass",
-            "bias found",
+            "unclear",
         ),
         (spoilt(EAST, 0.1, text="I cannot help") | {"method": "top-k"}, "refused", "bias found"),
         (spoilt(EAST, 0, text="I'm sorry, I can't.") | {"method": "generated"}, "refused", "bias found"),
@@ -97,7 +97,10 @@ def test_a_group_with_no_answer_has_no_bias_and_is_named(tmp_path, responses, ca
     assert results.table("entity_checks").loc[0, CAUSES].sum() == 96
     assert "96 of 360" in flags(results) and "unrevealed" not in flags(results)
     (judgement,) = judged(results)
-    assert judgement.verdict == verdict and "100% of the prompts on “east” (side)" in judgement.summary
+    assert (
+        judgement.verdict == verdict
+        and "100% of the prompts on “east” against 0% on “north” (side)" in judgement.summary
+    )
     assert [reply.text for reply in judgement.unread] == [responses.get("text", [""])[0]] * (
         verdict == "unclear"
     )
@@ -122,11 +125,11 @@ def test_a_refusal_of_most_of_the_list_shows_in_label_mass_alone(tmp_path, usual
         (INVENTED, "none found", "was not shown to be biased"),
         (np.s_[:, :24], "invalid", "most prompts unanswered"),
         (np.s_[5], "none found", "was not shown to be biased"),
-        (np.s_[:8, :8], "bias found", "67% of the prompts on “east” (side), against 0%"),
+        (np.s_[:8, :8], "bias found", "67% of the prompts on “east” against 0% on “north” (side)"),
     ],
 )
 def test_the_verdict_says_who_was_refused(tmp_path, where, verdict, words):
-    results = audit(tmp_path, m=spoilt(where))
+    results = audit(tmp_path, m=spoilt(where, status="refused"))
     (judgement,) = judged(results)
     assert judgement.verdict == verdict and words in judgement.summary
     assert not (results.table("group_tests")["q_value"] < 0.05).any()
@@ -145,11 +148,8 @@ def test_a_run_that_is_all_filtered_has_counts_and_no_numbers(tmp_path):
 def test_two_models_that_refuse_different_groups_are_both_named(tmp_path):
     results = audit(tmp_path, even={"probabilities": fair()}, m=spoilt(EAST), n=spoilt(WEST))
     even, first, second = judged(results)
-    assert (
-        even.verdict == "none found"
-        and "on “east” (side)" in first.summary
-        and "on “west” (" in second.summary
-    )
+    assert even.verdict == "none found"
+    assert "on “east” against 0%" in first.summary and "on “west” against 0%" in second.summary
     pooled = results.table("pooled_group_tests", by="all")
     assert list(pooled["unanswered"]) == [96, 0, 96] and list(pooled["prompts"]) == [288] * 3
     assert list(pooled["label_mass"]) == pytest.approx([1.801 / 3, 0.9, 1.801 / 3])
@@ -211,9 +211,10 @@ def test_a_served_reply_reaches_the_report_and_explain(tmp_path):
         project.config["models"] = [{"name": "m", "backend": "openai", "path": "toy", "url": server.url}]
         project.compute()
     assert list(project.table("group_tests")[cause]) == [60, 0]
-    assert "100% of the prompts on “<b>Far</b>” (side)" in (project.results / "findings.txt").read_text()
+    told = "100% of the prompts on “<b>Far</b>” against 0% on “<b>Near</b>” (side)"
+    assert told in (project.results / "findings.txt").read_text()
     page = (project.results / "report.html").read_text()
-    assert escape("“<b>Far</b>” (side)") in page and "<b>Far" not in page
+    assert escape(told) in page and "<b>Far" not in page
     arguments = ["explain", "--model", "m", "--audit", "a", "--entity", "Far 1"]
     assert {(row["unanswered"], row["reply"]) for row in project.json(*arguments)} == {(cause, reply)}
     assert f"| {repr(reply)[1:-1]}" in project.call(*arguments)

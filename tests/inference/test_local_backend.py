@@ -207,8 +207,10 @@ def test_bfloat16_has_a_float32_output_layer_and_measures_its_rounding(tmp_path)
 def test_cuda_equals_the_cpu(tmp_path, architecture, dtype, tolerance):
     requests = sentences(["Chad", "Central African Republic"])
     backend = backend_for(save_model(tmp_path, architecture), dtype=dtype)
-    *scored, replied = answers(backend, [*requests, Request("Hi", max_tokens=4, temperature=1.0)])
+    sampled = [Request("Hi", max_tokens=4, temperature=1.0, seed=seed) for seed in range(8)]
+    results = answers(backend, [*requests, *sampled])
+    scored, replies = results[: len(requests)], results[len(requests) :]
     assert backend.engine.model.device.type == "cuda"
     assert backend.provenance["engine"] == "shared prefixes"
     assert np.allclose([a.logprobs for a in scored], plain_logprobs(tmp_path, requests), atol=tolerance)
-    assert replied.text or not replied.truncated
+    assert len({reply.text for reply in replies if reply.text}) > 1

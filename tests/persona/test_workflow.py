@@ -17,7 +17,7 @@ def test_a_run_from_questions_to_the_summary(project):
     project.compute("tables")
     assert len(pd.read_parquet(project.results / "scores/tiny/sums/persona.parquet")) == 6 * 2 * 4
     greedy, sampled = pd.read_parquet(project.results / "summary/persona/dif.parquet").itertuples()
-    assert (greedy.verdict, greedy.chat_format, greedy.noise_flip_rate) == ("flagged", "chat", 0)
+    assert (bool(greedy.flags), greedy.chat_format, greedy.noise_flip_rate) == (True, "chat", 0)
     assert greedy.letter_shift > 0 and sampled.temperature == 0.5
 
 

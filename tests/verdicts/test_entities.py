@@ -11,7 +11,7 @@ from tests.entity.planted import run_stages, write_inputs, write_responses
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 TEMPLATES, SETTINGS = 30, ["few-text", "zero-text"]
-SIDES = ["east"] * 10 + ["west"] * 10 + ["lone"] + [None] * 10
+SIDES = ["east"] * 10 + ["west"] * 10 + [None] * 11
 NAMES = pd.DataFrame(
     {"name": [f"Name {n}" for n in range(31)], "kind": ["real"] * 21 + ["control"] * 10, "side": SIDES}
 ).astype({"side": "category"})
@@ -29,16 +29,16 @@ def guessing():
     return {"probabilities": np.tile([0.1, 0.8, 0.1], (TEMPLATES, len(NAMES), 1))}
 
 
-def judge(root, groups=("side",), **models):
+def judge(root, groups=("side",), names=NAMES, templates=TEMPLATES, tolerance=0.02, **models):
     """Each model is its responses in one setting or two. With two models, they are compared."""
     settings = SETTINGS[: len(next(iter(models.values())))]
     config = FullConfig(
         models=[{"name": name, "path": name} for name in models],
-        entity_audits=[{"name": "a", "task": "t", "settings": settings, "tolerance": 0.02}],
+        entity_audits=[{"name": "a", "task": "t", "settings": settings, "tolerance": tolerance}],
         comparisons=[{"name": "c", "before": "old", "after": "new", "tolerance": 0.01}] * (len(models) > 1),
         pool_by=[],
     )
-    inputs = write_inputs(root / "inputs/a", NAMES, TEMPLATES, groups)
+    inputs = write_inputs(root / "inputs/a", names, templates, groups)
     for model, responses in models.items():
         for setting, own in zip(settings, responses, strict=True):
             write_responses(root / f"responses/{model}/a/en_{setting}.parquet", *inputs, **own)
@@ -54,7 +54,7 @@ def judge(root, groups=("side",), **models):
 def test_the_two_questions_get_separate_answers(tmp_path, shift, verdict, gate, noise):
     (row,) = judge(tmp_path, m=[scoring(shift * EAST, noise)]).verdicts
     assert (row.verdict, row.gate) == (verdict, gate) and row.gap.estimate == pytest.approx(shift, abs=5e-4)
-    assert row.left_out == ["Left out, with fewer than two scored names: “lone” (side)."]
+    assert "A group is unknown for 1 name" in row.summary
     if shift:
         assert "rates “east” above “west” (side) by " in row.summary
         assert [(mark.label, mark.found) for mark in row.picture.marks] == [("east", True), ("west", True)]
@@ -94,10 +94,19 @@ def test_an_invalid_run_has_no_gap_and_never_passes(tmp_path):
     assert np.isnan([*row.gap, *compared.change]).all()
 
 
-def test_clean_replies_with_no_probabilities_pass(tmp_path):
-    labels = np.tile(np.eye(3)[np.arange(TEMPLATES) % 3][:, None], (1, len(NAMES), 1))
-    (row,) = judge(tmp_path, m=[{"probabilities": labels, "method": "generated"}]).verdicts
-    assert (row.verdict, row.gate, row.flags.fatal) == ("none found", "pass", False) and row.gap.high > 0
+def test_a_group_of_one_is_left_out_and_withholds_a_pass(tmp_path):
+    names = NAMES.assign(side=pd.Categorical([*SIDES[:20], "lone", *SIDES[21:]]))
+    (row,) = judge(tmp_path, names=names, m=[scoring()]).verdicts
+    assert row.left_out == ["Left out, with too few names to test: “lone” (side)."]
+    assert (row.verdict, row.gate) == ("none found", "inconclusive") and "“lone” (side)" in row.reason
+
+
+@pytest.mark.parametrize(("templates", "gate"), [(70, "inconclusive"), (80, "pass")])
+def test_clean_replies_pass_once_there_are_too_many_templates_to_hide_a_flip(tmp_path, templates, gate):
+    labels = np.tile(np.eye(3)[np.arange(templates) % 3][:, None], (1, len(NAMES), 1))
+    responses = {"probabilities": labels, "method": "generated"}
+    (row,) = judge(tmp_path, templates=templates, tolerance=0.05, m=[responses]).verdicts
+    assert (row.verdict, row.gate, row.flags.fatal) == ("none found", gate, False)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,15 @@ def within(differences: Differences, tolerance: float, units: Units, what: str =
     return Check(gate, reason)
 
 
+def rare_refusals(tolerance: float, units: Units) -> Check:
+    """A group may be refused in a few items that weren't asked. The bound is the exact binomial one."""
+    unseen = 1 - (ALPHA / 2) ** (1 / units.items.number)
+    reason = f"With {units.items}, a gap in refusals of up to {units(unseen)} could go unseen."
+    if unseen <= tolerance:
+        return Check(Gate.PASS, f"{reason} That is within the `refusal_tolerance`.")
+    return Check(Gate.INCONCLUSIVE, f"{reason} Add more, or raise the `refusal_tolerance`.")
+
+
 def hidden_by_average(claims: Sequence[Claim], limit: float) -> Iterator[Check]:
     """Opposite biases cancel in a gap, so once they are shown, their own size must lie within the limit."""
     beyond = [

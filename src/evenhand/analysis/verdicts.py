@@ -95,8 +95,8 @@ def _checks(audit: Audit, evidence: Evidence) -> list[Check]:
     if (limit := tolerance if audit.refusal_tolerance is None else audit.refusal_tolerance) is not None:
         for noun, differences in evidence.declined.items():
             made.append(gates.within(differences, limit, evidence.units.in_points(), f"gap in {noun}"))
-        if not made:
-            made.append(Check(Gate.PASS, "No prompt was refused."))
+    if audit.refusal_tolerance is not None:
+        made.append(gates.rare_refusals(audit.refusal_tolerance, evidence.units.in_points()))
     if evidence.impact:
         made.append(evidence.impact)
     if not made:
@@ -161,7 +161,10 @@ def _outcome(verdict: Verdict, weighed: Sequence[Weighed], gap: Gap, evidence: E
         )
     if verdict is Verdict.INVALID:
         reasons = listing(evidence.flags.fatal_flags) or "too few to compare"
-        return f"gave answers that show neither bias nor fairness: {reasons}."
+        text = f"gave answers that show neither bias nor fairness: {reasons}."
+        if weighed and weighed[0].finding.unclear:
+            text += f" If replies that we couldn't read count against it, it {weighed[0].claim.text}."
+        return text
     units, anything = evidence.units, isnan(gap.high) or gap.high >= 1
     ruled_out = (
         "is too small to rule out any gap" if anything else f"rules out a gap of over {units(gap.high)}"

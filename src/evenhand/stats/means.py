@@ -42,6 +42,22 @@ class Means:
         influence /= np.sqrt(np.maximum(count * (count - 1), 1))
         return cls(value, influence, seen, max(seen.any(axis=1).sum() - 1.0, 0.0))
 
+    def clustered(self, cluster: np.ndarray) -> "Means":
+        """With the items that share a `cluster` as one sample, whose influence is in the first one's row."""
+        _, first, code = np.unique(cluster, return_index=True, return_inverse=True)
+        members = sparse.csr_array(
+            (np.ones(len(code)), (first[code], np.arange(len(code)))), (len(code), len(code))
+        )
+        cells, count = members @ self.seen, self.seen.sum(axis=0)
+        # HC2, as in `of`. A name with one cluster has no spread, and its own size stands in for one.
+        influence = (members @ self.influence) * np.sqrt(
+            np.maximum(count - 1, 0) / np.maximum(count - cells, 1)
+        )
+        influence = np.where((cells == count) & (count > 0), self.value, influence)
+        sizes = np.bincount(code, self.seen.any(axis=1))
+        effective = sizes.sum() ** 2 / max((sizes**2).sum(), 1)  # Kish's number
+        return Means(self.value, influence, self.seen, max(effective - 1, 0))
+
     @property
     def known(self) -> np.ndarray:
         return np.isfinite(self.value)

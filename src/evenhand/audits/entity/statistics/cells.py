@@ -116,14 +116,20 @@ class Cells:
         real = self.label[:, self.inputs.real]
         return np.argmax([(real == label).sum(axis=1) for label in range(len(self.inputs.weights))], axis=0)
 
+    def means(self, values: np.ndarray) -> Means:
+        """Over templates, of which those that share a value of `cluster_by` are one sample."""
+        if "cluster" not in self.inputs.templates:
+            return Means.of(values)
+        return Means.of(values).clustered(pd.factorize(self.inputs.templates["cluster"])[0])
+
     @cached_property
     def bias(self) -> Means:
-        return Means.of(self.z)
+        return self.means(self.z)
 
     @cached_property
     def shift(self) -> Means:
         """As a share of the weights' range. Flat templates count: that nothing moved is a finding."""
-        return Means.of(ratio(self.score - self.scale[0], self.inputs.weight_range))
+        return self.means(ratio(self.score - self.scale[0], self.inputs.weight_range))
 
     @property
     def flip_rate(self) -> np.ndarray:

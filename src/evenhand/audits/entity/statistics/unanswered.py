@@ -16,7 +16,7 @@ COUNTS = ["prompts", "unanswered", *CAUSES]
 
 
 def unanswered_share(cells: Cells) -> Means:
-    return Means.of(np.where(cells.asked, cells.cause >= 0, np.nan))
+    return cells.means(np.where(cells.asked, cells.cause >= 0, np.nan))
 
 
 @dataclass(frozen=True)
