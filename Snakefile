@@ -7,7 +7,6 @@ from evenhand.workflow.placement import Placement
 from evenhand.workflow.retries import Retries
 
 min_version("9.27")
-hooks.take_terminal(workflow)
 
 # As another workflow's module, it has the `config` that it is given, and the files are that workflow's.
 FILES = workflow.configfiles if workflow.modifier.is_main_snakefile() else []
@@ -37,14 +36,14 @@ rule all:
 
 onstart:
     forks.start(workflow)
-    hooks.start(CONFIG, (job.rule.name for job in workflow.dag.needrun_jobs()))
+    hooks.start(CONFIG, workflow)
     PLACEMENT.start()
     RETRIES.start()
 
 
 onsuccess:
-    hooks.finish()
+    hooks.finish(workflow)
 
 
 onerror:
-    hooks.print_errors()
+    hooks.print_errors(workflow)

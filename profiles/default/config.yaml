@@ -3,4 +3,5 @@ cores: all # on a cluster, this only caps one job's threads
 keep-going: true # one model's failure doesn't stop the others' inference
 rerun-incomplete: true # a killed job goes on from its stored answers
 scheduler: greedy
-quiet: [host] # workflow/terminal.py sends the rest of Snakemake's lines to its log
+quiet: [host]
+logger: [evenhand] # shows the progress, and leaves the rest of Snakemake's lines to its log

@@ -26,7 +26,7 @@ def run(configfile: Path | None, options: list[str]) -> NoReturn:
         arguments += ["--configfile", str(configfile)]
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
 
-    # Snakemake names its profiles, and its file system, before the Snakefile can keep it quiet.
+    # Snakemake names its profiles, and its file system, before the run begins and our logger takes charge.
     logger.addFilter(lambda record: not str(record.msg).startswith("Assuming unrestricted"))
     try:
         with redirect_stderr(said := StringIO()):

@@ -4,10 +4,11 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import get_event, logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
@@ -28,7 +29,7 @@ from evenhand.paths import RESULTS, STALE, TRIAL
 from evenhand.workflow.display import say
 from evenhand.workflow.job import UNFINISHED
 from evenhand.workflow.lifeline import Lifeline
-from evenhand.workflow.terminal import Terminal
+from snakemake_logger_plugin_evenhand import LogHandler
 
 # Snakemake's records of how each file was made lie beside these two, and a copy of a project lacks them.
 RECORDS_BEGUN, STARTED = Path(".snakemake/evenhand/begun"), Path(".snakemake/evenhand/started")
@@ -36,15 +37,6 @@ RECORDS_BEGUN, STARTED = Path(".snakemake/evenhand/begun"), Path(".snakemake/eve
 _TRIAL_RULES = (TRIAL, "plan_trial", "infer", "infer_served")
 _files: list[Path] = []  # those that the configuration came from
 _lifeline = Lifeline()
-_terminal: Terminal  # once `take_terminal` has run
-
-
-def take_terminal(workflow: Any) -> None:
-    """Not as another workflow's module, and not within a cluster's job: neither has these hooks run."""
-    global _terminal
-    if workflow.modifier.is_main_snakefile() and workflow.is_main_process:
-        stop_quietly()
-        _terminal = Terminal(workflow, _lifeline, when_up_to_date=finish)
 
 
 def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
@@ -68,25 +60,68 @@ def configure(settings: dict[str, Any], files: Sequence[Path], overrides: Mappin
     return config
 
 
+class _Observer(logging.Handler):
+    def __init__(self, observe: Callable[[logging.LogRecord], None]) -> None:
+        super().__init__()
+        self._observe = observe
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._observe(record)
+
+
 def watch_for_run(config: Config, workflow: Any) -> None:
-    """`gate` must know of every run. `onstart` misses one with nothing to do, and any run of a module."""
+    """Act at the moments for which Snakemake has no hook, and which a logger plugin hears of too late.
+
+    `onstart` comes after the lock is taken, and misses a run with nothing to do, and any run of a module.
+    """
     is_module = not workflow.modifier.is_main_snakefile()
 
-    def observe(record: logging.LogRecord) -> bool:
+    def has_hooks() -> bool:
+        return not (is_module or workflow.execution_settings.no_hooks)
+
+    def observe(record: logging.LogRecord) -> None:
         if get_event(record) == LogEvent.WORKFLOW_STARTED:
             from evenhand.workflow import upkeep
 
+            for handler in workflow.logger_manager.get_log_handlers():
+                if isinstance(handler, LogHandler):
+                    handler.is_in_charge = has_hooks()
             _lifeline.begin()
             # Without hooks, nothing would tell a run that finished from one that didn't.
-            has_hooks = not (is_module or workflow.execution_settings.no_hooks)
-            upkeep.begin_run(config, RESULTS, resumable=has_hooks)
+            upkeep.begin_run(config, RESULTS, resumable=has_hooks())
         elif get_event(record) == LogEvent.RUN_INFO:  # the last event before the first job
             _lifeline.cut_on_signals(is_module=is_module)
-        return True
+            if not has_hooks() and any("batch" in job.wildcards_dict for job in workflow.dag.needrun_jobs()):
+                _prepare_to_spend(config)
+        elif record.msg == NOTHING_TO_BE_DONE_MSG and has_hooks():
+            finish(workflow)
 
-    if workflow.is_main_process and not workflow.output_settings.dryrun:
-        logger.addFilter(observe)
     logger.addFilter(_without_stored_secrets)
+    if workflow.is_main_process and not is_module:
+        stop_quietly()
+    if workflow.is_main_process and not workflow.output_settings.dryrun:
+        logger.addHandler(_Observer(observe))
+
+
+def _terminal(workflow: Any) -> LogHandler:
+    """Once it has printed all that Snakemake has said. Beside another logger, an idle one gives our words."""
+    manager = workflow.logger_manager
+    if manager.queue_listener:
+        manager.queue_listener.queue.join()
+    ours = (handler for handler in manager.get_log_handlers() if isinstance(handler, LogHandler))
+    return next(ours, None) or LogHandler(workflow.output_settings, None)
+
+
+def _prepare_to_spend(config: Config, *, is_trial: bool = False) -> None:
+    from evenhand.commands.plan import require_within_limit
+    from evenhand.workflow import upkeep
+
+    try:
+        upkeep.recover_answers(config, RESULTS)
+        if not is_trial:  # which holds its own sample to the limit
+            require_within_limit(config)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
 
 
 def _without_stored_secrets(record: Any) -> bool:
@@ -109,16 +144,16 @@ def records_begun() -> Path:
     return RECORDS_BEGUN
 
 
-def start(config: Config, rules: Iterable[str]) -> None:
+def start(config: Config, workflow: Any) -> None:
     """Read every audit's files before any job runs, so that all mistakes are reported at once.
 
     As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
     """
     from evenhand.commands.check import check  # a dry run needn't wait for pandas
-    from evenhand.commands.plan import require_within_limit
     from evenhand.workflow import upkeep
 
-    rules = set(rules)
+    terminal, jobs = _terminal(workflow), list(workflow.dag.needrun_jobs())
+    rules = {job.rule.name for job in jobs}
     if not STARTED.exists():
         upkeep.restore_cache(config, RESULTS)
         STARTED.touch()
@@ -128,13 +163,11 @@ def start(config: Config, rules: Iterable[str]) -> None:
     for earlier in RESULTS.glob(f"logs/**/*{UNFINISHED}"):
         earlier.unlink()
     try:
-        upkeep.recover_answers(config, RESULTS)
         print_notices(_files)
         assignments = check(config)
-        if TRIAL not in rules or "plan_shards" in rules:  # a trial holds its own sample to the limit
-            require_within_limit(config)
     except UserError as error:
         sys.exit(f"Error: {error}")
+    _prepare_to_spend(config, is_trial=TRIAL in rules and "plan_shards" not in rules)
     if config.audits and not rules <= set(TARGETS):
         names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))
         least = sum(
@@ -142,17 +175,18 @@ def start(config: Config, rules: Iterable[str]) -> None:
         )
         most = sum(work.prompts * len(models) for work, models in assignments)
         prompts = f"{least:,} to {most:,}, as `precision` needs" if least < most else f"{most:,}"
-        _terminal.tell(
+        terminal.tell(
             "Audits: {}\nModels: {}\nPrompts: {}".format(*(text or "none" for text in names), prompts)
         )
-    _terminal.start()
+    if terminal.is_in_charge and not workflow.execution_settings.debug:  # a debugger needs the terminal
+        terminal.start(jobs, is_interrupted=lambda: _lifeline.stopped_by is not None)
 
 
-def finish() -> None:
+def finish(workflow: Any) -> None:
     from evenhand.workflow import upkeep
 
-    _terminal.close()
-    dag = _terminal.workflow.dag
+    terminal, dag = _terminal(workflow), workflow.dag
+    terminal.end()
     findings, rules = RESULTS / "findings.txt", {job.rule.name for job in dag.jobs}
     if "tables" in rules:  # a run that stops short of them, such as a trial, goes on in the next
         upkeep.end_run(RESULTS)
@@ -164,11 +198,11 @@ def finish() -> None:
         say(f"\n{verdicts}\n\nReport: {RESULTS / 'report.html'}", sys.stdout)
     elif TRIAL not in rules:
         for output in sorted(output for job in dag.targetjobs for output in job.output):
-            _terminal.tell(f"Ready: {output}")
+            terminal.tell(f"Ready: {output}")
 
 
-def print_errors() -> None:
-    _terminal.close()
+def print_errors(workflow: Any) -> None:
+    _terminal(workflow).end()
     if _lifeline.stopped_by:
         say("Stopped. Run again to go on; stored answers are kept.", sys.stderr)
         sys.exit(128 + _lifeline.stopped_by)  # as a shell reports a signal
@@ -179,5 +213,5 @@ def print_errors() -> None:
     )
     for cause in dict.fromkeys(causes):
         say(f"\nError: {cause}", sys.stderr)
-    for log in _terminal.workflow.logger_manager.get_logfile():
+    for log in workflow.logger_manager.get_logfile():
         say(f"\nThe run didn't finish. Snakemake's log is {os.path.relpath(log)}", sys.stderr)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evenhand.progress import PROGRESS, Progress
 
@@ -54,23 +54,37 @@ class Status:
         self.speeds: dict[str, float] = {}  # each model's tokens a second
         self.jobs_done = self.jobs = 0
         self.download = ""  # how far the Hub's own progress bar has come
+        self._failed: set[str | None] = set()  # models whose shards won't run, unless one is retried
         self._finished: list[Shard] = []
         self._latest: dict[Path, Progress] = {}  # a shard's report goes some seconds before its job ends
+
+    def expect(self, folder: Path, plan: dict[str, Any], shards: Iterable[str]) -> None:
+        """Some shards of the plan in this folder."""
+        root, model, batch = folder.parents[3], folder.parents[1].name, folder.parent.name
+        for shard in shards:
+            size = Shard(model=model, prompts=plan["prompts"][shard], tokens=plan["tokens"][shard])
+            self.shards[root / f"logs/infer/{model}/{batch}/{shard}.log"] = size
+        if plan["recorded_speed"]:
+            self.speeds.setdefault(model, plan["recorded_speed"])
 
     def begin(self, number: int, job: Job) -> None:
         job.log.with_suffix(PROGRESS).unlink(missing_ok=True)  # a killed job's
         self._latest.pop(job.log, None)
+        self._failed.discard(job.wildcards.get("model"))
         self.running[number] = job
 
     def end(self, number: int, succeeded: bool) -> Job | None:
         job = self.running.pop(number, None)
         if job and succeeded and job.log in self.shards:
             self._finished.append(self.shards.pop(job.log))
+        elif job and not succeeded:
+            self._failed.add(job.wildcards.get("model"))
         return job
 
     def describe(self) -> tuple[str, float, str]:
         """What is being done, the share of it that is, and the same in words."""
-        jobs, shards = list(self.running.values()), dict(self.shards)
+        jobs = list(self.running.values())
+        shards = {log: shard for log, shard in dict(self.shards).items() if shard.model not in self._failed}
         reports = {job.log: report for job in jobs if (report := Progress.beside(job.log))}
         if answering := [job for job in jobs if job.log in shards]:
             self._latest |= {log: report for log, report in reports.items() if log in shards}

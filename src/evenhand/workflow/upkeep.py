@@ -56,7 +56,8 @@ def set_aside(root: Path, rules: Collection[str]) -> None:
     """Move what these rules' jobs will outdate, so that it can't pass for the result of a run that fails."""
     upstream = set(rules) - {"tables", "figures", "report"}
     outdated = [name for name in ("tables", "figures") if upstream or name in rules]
-    outdated += [KEPT_CONFIG] * ("tables" in outdated)
+    if "tables" in outdated:
+        outdated.append(KEPT_CONFIG)
     for name in [*outdated, "report.html", "findings.txt"] if rules else []:
         if (root / name).exists():
             (root / STALE).mkdir(exist_ok=True)
