@@ -9,7 +9,7 @@ rule scores:
         directory("results/scores/{model}/{audit}"),
     log:
         "results/logs/scores/{model}/{audit}.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -30,7 +30,7 @@ rule statistics:
         directory("results/statistics/{model}/{audit}"),
     log:
         "results/logs/statistics/{model}/{audit}.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -51,7 +51,7 @@ rule summary:
         directory("results/summary/{audit_type}"),
     log:
         "results/logs/summary/{audit_type}.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

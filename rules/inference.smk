@@ -33,7 +33,7 @@ checkpoint plan_shards:
         directory("results/inference/{model}/{batch}/shards"),
     log:
         "results/logs/plan_shards/{model}/{batch}.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -99,7 +99,7 @@ rule collect_responses:
         directory("results/responses/{model}/{source}"),
     log:
         "results/logs/collect_responses/{model}/{source}.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

@@ -70,7 +70,7 @@ rule requests:
         directory("results/requests/{audit}"),
     log:
         "results/logs/requests/{audit}.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

@@ -17,7 +17,7 @@ rule tables:
         ),
     log:
         "results/logs/tables/all.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -42,7 +42,7 @@ rule figures:
         ),
     log:
         "results/logs/figures/all.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -66,7 +66,7 @@ rule report:
         findings="results/findings.txt",
     log:
         "results/logs/report/all.log",
-    localrule: True
+    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

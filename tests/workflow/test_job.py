@@ -79,9 +79,9 @@ def test_a_cpu_job_is_sized_by_the_prompts_that_it_covers(audited, monkeypatch):
 
     def started(limit):
         limits = {"local_prompts": SimpleNamespace(value=limit)}
-        workflow = SimpleNamespace(
-            local_exec=False, global_resources=limits, _localrules={"inputs", "scores"}
-        )
+        local, modifier = [], SimpleNamespace(is_main_snakefile=lambda: True)
+        workflow = SimpleNamespace(local_exec=False, global_resources=limits, modifier=modifier, local=local)
+        workflow.localrules = lambda *rules: local.extend(rules)
         (made := placement.Placement(config, workflow)).start()
         return made
 
@@ -94,7 +94,7 @@ def test_a_cpu_job_is_sized_by_the_prompts_that_it_covers(audited, monkeypatch):
         config = load_config(DEFAULT_FILE)
         (sums,) = (10 * work.prompts for work, models in check(config) if models == ["other"])
         small, large = started(2 * 18 + sums), started(2 * 18 + sums - 1)
-    assert (small.workflow._localrules, large.workflow._localrules) == ({"inputs", "scores"}, {"inputs"})
+    assert (small.workflow.local, large.workflow.local) == (list(placement.COSTS), [])
     assert beyond_the_least("requests", audit="mine") == (18, 18)
     assert beyond_the_least("scores", model="other", audit="mine") == (18, 18)
     assert beyond_the_least("plan_shards", model="other", batch="audits") == (sums, sums + 18)

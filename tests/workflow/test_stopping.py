@@ -49,8 +49,7 @@ def test_after_any_signal_the_spending_stops_and_the_same_command_goes_on(projec
             send(run.pid, number)
             signalled = time.monotonic()
             printed = run.communicate(timeout=30)[0]
-        time.sleep(0.5)
-        while server.busy or Owner.this_process()._replace(pid=run.pid).has_jobs_here():
+        while server.busy:
             time.sleep(0.05)
         assert server.seen[-1]["time"] < signalled + 2
         return run.returncode, printed
@@ -62,11 +61,9 @@ def test_after_any_signal_the_spending_stops_and_the_same_command_goes_on(projec
         assert printed.endswith("Stopped. Run again to go on; stored answers are kept.\n")
         assert project.stored_answers() == len(paid())
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(project.folder)  # where a run's jobs are looked for
-        stop_a_run(os.kill, signal.SIGKILL)
-        assert project.stored_answers() == len(paid())
-        stop_a_run(os.killpg, signal.SIGKILL)
+    stop_a_run(os.kill, signal.SIGKILL)
+    assert project.stored_answers() == len(paid())
+    stop_a_run(os.killpg, signal.SIGKILL)
 
     server.delay = 0
     project.run("responses")

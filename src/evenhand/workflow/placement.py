@@ -24,34 +24,40 @@ class Cost(NamedTuple):
 
 # At least three times the time, and twice the memory, that benchmarks/scale.py measures.
 COSTS = {
-    "requests": Cost(60, 0),
-    "plan_shards": Cost(10, 200),
-    "collect_responses": Cost(30, 300),
-    "scores": Cost(60, 300),
-    "statistics": Cost(30, 300),
-    "summary": Cost(10, 300, 10),
-    "tables": Cost(5, 50, 10),
-    "figures": Cost(5, 50, 10),
-    "report": Cost(5, 100, 5),
+    "requests": Cost(microseconds=60, bytes_of_largest_audit=0),
+    "plan_shards": Cost(microseconds=10, bytes_of_largest_audit=200),
+    "collect_responses": Cost(microseconds=30, bytes_of_largest_audit=300),
+    "scores": Cost(microseconds=60, bytes_of_largest_audit=300),
+    "statistics": Cost(microseconds=30, bytes_of_largest_audit=300),
+    "summary": Cost(microseconds=10, bytes_of_largest_audit=300, bytes_of_all=10),
+    "tables": Cost(microseconds=5, bytes_of_largest_audit=50, bytes_of_all=10),
+    "figures": Cost(microseconds=5, bytes_of_largest_audit=50, bytes_of_all=10),
+    "report": Cost(microseconds=5, bytes_of_largest_audit=100, bytes_of_all=5),
 }
-LATER_ROUND = Cost(100, 500)  # its `plan_shards` also collects and scores the answers so far
+# A later round's `plan_shards` also collects and scores the answers so far.
+LATER_ROUND = Cost(microseconds=100, bytes_of_largest_audit=500)
 
 
 class Placement:
     def __init__(self, config: Config, workflow: Any) -> None:
         self.config, self.workflow = config, workflow
+        # A module's `onstart` never runs, so its rules can't wait for `start` to place them.
+        self.is_always_local: bool = not workflow.modifier.is_main_snakefile()
         self._sizes: dict[str, float] = {}  # each audit's, once the run is known to be large
 
     def start(self) -> None:
-        """Rules are local until here, as a dry run doesn't read the sheets that would tell their size."""
+        """Not as the Snakefile is read, since the run's size is unknown until its sheets are checked."""
         if self.workflow.local_exec:
             return
         sizes = {audit.name: size(audit, self.config) for audit in self.config.audits}
         total = sum(sizes[audit.name] * len(self.config.models_of(audit)) for audit in self.config.audits)
         limit = self.workflow.global_resources.get("local_prompts").value
-        if total > (LOCAL_PROMPTS if limit is None else limit):
-            self._sizes = sizes
-            self.workflow._localrules -= set(COSTS) - ({"plan_shards"} if self._lacks_weights() else set())
+        if total <= (LOCAL_PROMPTS if limit is None else limit):
+            self.workflow.localrules(*COSTS)
+            return
+        self._sizes = sizes
+        if self._lacks_weights():
+            self.workflow.localrules("plan_shards")
 
     def _lacks_weights(self) -> bool:
         """Planning fetches those that a copied project lacks, for which it needs this host's network."""
@@ -70,17 +76,21 @@ class Placement:
 
     def _covered(self, rule: str, wildcards: dict[str, str]) -> list[float]:
         """A size for each model and audit that a job works on. A step in making inputs counts as nothing."""
-        source = wildcards.get("audit") or wildcards.get("source") or wildcards.get("batch")
         if rule == "requests":
             return [self._sizes[wildcards["audit"]]]
+        source = wildcards.get("audit") or wildcards.get("source") or wildcards.get("batch")
+
+        def is_covered(audit: Audit) -> bool:
+            if wildcards.get("audit_type", audit.type) != audit.type:
+                return False
+            batches = ROUNDS if audit.in_rounds else ROUNDS[:1]
+            return source in (None, audit.name) or wildcards.get("batch") in batches
+
         return [
             self._sizes[audit.name]
-            for audit in self.config.audits
+            for audit in filter(is_covered, self.config.audits)
             for model in self.config.models_of(audit)
             if wildcards.get("model", model) == model
-            and wildcards.get("audit_type", audit.type) == audit.type
-            if source in (None, audit.name)
-            or wildcards.get("batch") in ROUNDS[: None if audit.in_rounds else 1]
         ]
 
 

@@ -52,11 +52,13 @@ def _report(executor: Any, submitted: Any, msg: str = "", **details: Any) -> Non
     if number is None:
         reason = msg.partition("sbatch call:")[0].strip()
         remedy = "Check slurm/config.yaml, and any model's `resources`"
-        failures[job] = Failure("", f"A job of the rule {job.name} was refused. {reason} {remedy}.")
+        failures[job] = Failure(
+            state="", cause=f"A job of the rule {job.name} was refused. {reason} {remedy}."
+        )
     else:
         state, log = _states.get(number, "FAILED"), submitted.aux["slurm_logfile"]
         cause = f"Slurm job {number} ({job.name}) ended as {state}; see {log}. Run again to go on."
-        failures[job] = Failure(state, cause)
+        failures[job] = Failure(state=state, cause=cause)
         msg = msg.replace("CANCELLED", state)  # which may have stood for PREEMPTED
     _report_job_error(executor, submitted, msg, **details)
 
