@@ -141,7 +141,7 @@ def test_an_effect_in_one_wording_is_named_pooled_and_gated(tmp_path):
     )
     # With no noise in the other wordings, the pool is as clear as the second alone.
     assert "0.0 in wording 1, -50.0 in wording 2 and 0.0 in wording 3" in biased.summary
-    assert "over the wordings together" in biased.summary and "(wording 2)" in biased.reason
+    assert "over the wordings together" in biased.summary and "wording 2)" in biased.reason
     assert biased.gap.estimate == judged.comparisons[0].change.estimate == pytest.approx(0.5)
     assert judged.comparisons[0].gate == "fail"
     pooled = made["persona_bias"].set_index(["model", "persona"]).loc["biased", "P"]
