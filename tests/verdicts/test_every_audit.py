@@ -81,7 +81,7 @@ def fair(audit, east, item):
 
 
 def biased(audit, east, item):
-    return audit.bad if east and item > 2 else fair(audit, east, item)
+    return audit.bad if east and item > 1 else fair(audit, east, item)
 
 
 def refusing(audit, east, item):
