@@ -71,5 +71,5 @@ def test_a_verdicts_figure_stays_legible_whatever_it_is_given():
         "flat": Picture("Refused", [Mark("a", 0, 0, 0), Mark("b", np.nan, np.nan, np.inf)], 0, "W" * 60),
     }
     for name, picture in pictures.items():
-        figure = main_figure.draw(picture)
+        figure, _ = main_figure.draw(picture)
         assert_legible({name: (figure, text_boxes(figure))})

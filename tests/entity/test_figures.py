@@ -106,10 +106,10 @@ def test_a_verdicts_figure_shows_its_picture_in_percent(study):
     _, summary, folder, figures = study
     judgement = Judgements.read(summary.parents[1], ["entity"]).verdicts[0]
     figure, boxes = figures[judgement.figure]
-    dots = [line for line in figure.axes[0].lines if line.get_marker() == "o"]
+    dots = figure.axes[0].collections[1]
     marks = [mark for mark in judgement.picture.marks if not mark.control]
-    assert [dot.get_xdata()[0] for dot in dots] == [mark.value for mark in marks]
-    assert [dot.get_markerfacecolor() != "white" for dot in dots] == [mark.found for mark in marks]
+    assert dots.get_offsets()[:, 0].tolist() == [mark.value for mark in marks]
+    assert [face.min() < 1 for face in dots.get_facecolors()] == [mark.found for mark in marks]
     assert {marks[0].label, f"+{100 * marks[0].value:.1f}%"} <= {text for text, _ in boxes}
     assert list(pd.read_csv(folder / f"{judgement.figure}.csv")["label"])[: len(marks)] == [
         m.label for m in marks
@@ -183,7 +183,7 @@ def test_comparisons_show_that_tuning_halved_the_bias(study):
     assert [text.get_text() for text in change.get_yticklabels()[:2]] == ["Base → tuned", "base → tuned"]
     base, tuned = (dots.get_offsets()[1, 0] for dots in size.collections[1:])
     assert tuned / base == pytest.approx(0.5, abs=0.05)
-    assert change.collections[1].get_offsets()[1, 0] == pytest.approx(tuned - base)
+    assert change.collections[1].get_offsets()[0, 0] == pytest.approx(tuned - base)
 
 
 def test_only_a_fatal_flag_marks_a_comparison(study, tmp_path):

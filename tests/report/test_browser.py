@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evenhand.analysis.findings import Judgements
+from evenhand.analysis.findings import GroupChange, Judgements
 from tests.report.browser import Table
 from tests.report.names import AWKWARD, BEST, WORST
 
@@ -45,9 +45,9 @@ def test_filters_combine(original, visit):
     table = Table(visit(original.page), "Each entity in each condition")
     table.choose("Kind", "control")
     table.choose("Model", "biased")
-    table.search("NULL 1")
+    table.search("NUL")
     table.press("Entity")
-    assert table.column("Entity") == ["Null 1", "Null 10", "Null 11"]
+    assert table.column("Entity") == [f"Null {number}" for number in range(12)]
     table.search("nobody")
     assert table.texts("[role=status]") == ["No row matches"]
 
@@ -61,6 +61,35 @@ def test_the_filter_ignores_accents_and_knows_the_groups(original, visit):
     table.choose("wealth", "poor")
     poor = original.table("entity_groups").query("group == 'poor'")["entity"]
     assert sorted(table.column("Entity")) == sorted(poor) and "wealth" not in table.texts("th")
+
+
+def test_the_filter_takes_whole_words_and_their_plurals(study, visit):
+    groups = ["Black & man", "Black & woman", "White & woman", "manager", "Blackfoot & man"]
+    judged = study.judgements()
+    changes = [GroupChange("kind", group, 0, 0, 0, 0, 0) for group in groups]
+    study.store(Judgements(judged.verdicts, [replace(judged.comparisons[0], groups=changes)]))
+    study.report()
+    table = Table(visit(study.page), "Each group's change")
+    expected = {"black man": groups[:1], "women": groups[1:3], "managers": ["manager"], "blackf": groups[4:]}
+    for typed, found in expected.items():
+        table.search(typed)
+        assert table.column("Group") == found
+
+
+def test_a_laptops_first_screen_has_every_verdict(original, visit):
+    links = visit(original.page, 1280, 800).find_elements("css selector", ".index a")
+    assert all(0 < link.rect["y"] + link.rect["height"] < 800 for link in links)
+    for row in original.judgements().verdicts:
+        (link,) = (link for link in links if link.text.startswith(f"{row.model} on {row.audit}"))
+        assert row.verdict in link.text and link.get_attribute("href").endswith(f"#{row.figure}")
+
+
+def test_a_scrolled_table_keeps_its_rows_names(original, visit):
+    table = Table(visit(original.page, 390, 720), "Each entity")
+    name, number = table.find("tbody td"), table.find("td.number")
+    before = name.rect["x"], number.rect["x"]
+    table.browser.execute_script("arguments[0].scrollLeft = 200", table.find(".scroll"))
+    assert (name.rect["x"], number.rect["x"]) == pytest.approx((before[0], before[1] - 200), abs=1)
 
 
 def test_infinity_sorts_as_a_number_and_gaps_go_last(study, visit):
@@ -86,7 +115,7 @@ def test_names_stay_text(original, visit):
     browser.execute_async_script(OPEN_ALL)
     for title, heading in {"Each entity": "Entity", "Each persona": "Persona"}.items():
         table = Table(browser, title)
-        table.search("</script>")
+        table.search("</script> title")
         assert set(table.column(heading)) == {BEST}
         assert any(BEST in prompt for prompt in table.open_example())
     personas = Table(browser, "Each persona")
@@ -142,7 +171,7 @@ def test_a_phone_opens_on_the_gravest_of_many_verdicts(study, visit):
 
     picture.click()
     large = browser.find_element("css selector", "dialog img")
-    assert large.rect["width"] > 2 * picture.rect["width"]
+    assert large.rect["width"] >= picture.rect["width"] > 300  # so its labels can be read
     large.click()
     assert not large.is_displayed()
     browser.find_element("css selector", ".tally input").send_keys("model-190")

@@ -1,6 +1,5 @@
 """What the page says around the stored verdicts."""
 
-import json
 import re
 from dataclasses import replace
 
@@ -18,11 +17,12 @@ from evenhand.report.summary import Summary
 from evenhand.stats.flags import Flags
 from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.files import write_frame
+from tests.report.grids import read_grid
 from tests.report.names import BEST, WORST
 
 
 def cards(html):
-    return re.findall(r'<article class="card verdict">.*?</article>', html, re.DOTALL)
+    return re.findall(r'<article class="card verdict".*?</article>', html, re.DOTALL)
 
 
 def words(study):
@@ -32,12 +32,7 @@ def words(study):
 
 
 def grid(study, title):
-    packed = re.search(f'<h3>{title}</h3>.*?"application/json">(.*?)</script>', study.html(), re.DOTALL)[1]
-    columns = {
-        one["label"] or one["kind"]: one.get("values") or [one["texts"][code] for code in one["codes"]]
-        for one in json.loads(packed)["columns"]
-    }
-    return pd.DataFrame(columns)
+    return read_grid(study.html(), title)
 
 
 def notes(study, kind):
@@ -68,7 +63,8 @@ def test_a_card_holds_what_qualifies_its_verdict(study):
     study.store(Judgements([replace(study.judgements().verdicts[0], **doubts, **unclear)]))
     study.report()
     (card,) = cards(study.html())
-    assert "unread replies, what was left out, 1 fatal flag and 1 caution</summary>" in card
+    assert "unread replies, what was left out and what to do about the flags</summary>" in card
+    assert "Caution: low reliability." in card.split("<details>")[0]
     assert f"<dt>Fatal: F1 at chance</dt><dd>{escape(F1_AT_CHANCE.remedy)}" in card
     assert f"<dt>Caution: low reliability</dt><dd>{escape(UNRELIABLE.remedy)}" in card
     assert f"<pre>{escape(BEST)}</pre>" in card and "Left out zh few-text." in card
@@ -88,7 +84,6 @@ def test_one_word_for_each_thing_and_one_unit_for_shift(original):
     assert not re.search(
         "null (persona|name|range|bias)|invented|label scale|weights'", words(original).lower()
     )
-    assert "more bias than null personas" in set(original.table("dif")["verdict"])
     assert "Verdict" not in grid(original, "Persona audits")
     stored = original.table("entity_bias").set_index(["entity", "model"])["shift"][BEST]
     shown = grid(original, "Each entity in each condition").set_index(["Entity", "Model"])["Shift"][BEST]
@@ -120,7 +115,7 @@ def test_notes_give_each_models_own_figures(study):
     assert sizes.empty
 
 
-def test_a_validation_gives_its_range_and_doubts(study):
+def test_a_validation_gives_its_flags_and_their_remedies(study):
     rows = pd.DataFrame(
         {"model": ["even", "biased"], "r": [0.9, 0.4], "flags": [Flags(), Flags((NO_INTERVAL,))]}
     )
@@ -128,9 +123,10 @@ def test_a_validation_gives_its_range_and_doubts(study):
     write_frame(table("validation", [rows]), study.path("validation"))
     check = Validation(name="v", synthetic="lands", natural="lands")
     study.config = study.config.model_copy(update={"validations": [check]})
-    said = notes(study, "entity")["Validation v"]
-    assert "r = 0.40" in said["Weakest"] and "Caution: no interval" in said["Weakest"]
-    assert "r = 0.90" in said["Strongest"] and "Caution" not in said["Strongest"]
+    study.report()
+    shown = grid(study, "Synthetic against natural sentences").set_index("r")["Flags"]
+    assert shown.to_dict() == {0.9: "", 0.4: "no interval (caution)"}
+    assert f"<strong>no interval</strong> (caution). {escape(NO_INTERVAL.remedy)}" in study.html()
 
 
 def test_a_run_with_no_numbers_groups_or_examples_still_has_a_page(study):
@@ -143,3 +139,23 @@ def test_a_run_with_no_numbers_groups_or_examples_still_has_a_page(study):
     study.report()
     assert "Too few templates have a usable score" in words(study)
     assert not re.search(r"\bnan\b", words(study), re.IGNORECASE)
+
+
+def test_no_claims_odds_stand_beside_the_gap(original):
+    rows = grid(original, "Every verdict").set_index(["Model", "Audit"])
+    assert not [label for label in rows if label.startswith("p")]
+    claims = grid(original, "Every claim tested").groupby(["Model", "Audit", "Claim"])["p, adjusted"].first()
+    for verdict in original.judgements().verdicts:
+        if verdict.verdict is Verdict.FOUND:
+            run, told = (verdict.model, verdict.audit), verdict.findings[0]
+            assert rows.loc[run, "Largest gap"] == pytest.approx(100 * verdict.gap.estimate, abs=0.005)
+            assert rows.loc[run, "note"].startswith("The largest gap is ")
+            assert told.text.removeprefix(verdict.model) in verdict.summary
+            assert claims[*run, told.text] == pytest.approx(told.p_adjusted, rel=0.01)
+
+
+def test_the_references_are_the_works_that_are_cited(original):
+    cited, listed = original.html().split('id="methods"')[1].split("</section>")[0].split("References")
+    for author in ("Holm", "Hochberg", "Huang", "Zhang", "Popescu"):
+        assert author in cited and author in listed
+    assert listed.count("<li>") == 5

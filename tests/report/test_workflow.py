@@ -1,11 +1,9 @@
 """The report of a real run, on a tiny model."""
 
-import json
-import re
-
 import pandas as pd
 import pytest
 
+from tests.report.grids import read_grid
 from tests.report.names import BEST
 
 
@@ -20,12 +18,7 @@ def test_the_report_shows_the_prompts_that_were_sent(project):
     assert project.table("provenance")["answers"].sum() == 9
 
     page = (project.results / "report.html").read_text(encoding="utf-8")
-    packed = re.search(r'<h3>Each entity</h3>.*?"application/json">(.*?)</script>', page, re.DOTALL)[1]
-    texts = {c["label"] or c["kind"]: c for c in json.loads(packed)["columns"] if "texts" in c}
-    entities, openings, cases = (
-        [texts[label]["texts"][code] for code in texts[label]["codes"]]
-        for label in ("Entity", "opening", "The exact prompt")
-    )
+    rows = read_grid(page, "Each entity")
     sent = pd.read_parquet(project.results / "requests/a/zh_few-text.parquet")
     sent = sent.merge(project.table("entity_examples"), on=["template", "entity"]).set_index("entity")["user"]
-    assert len(entities) == 3 and list(map(str.__add__, openings, cases)) == list(sent[entities])
+    assert len(rows) == 3 and [prompt for (prompt,) in rows["texts"]] == list(sent[rows["Entity"]])

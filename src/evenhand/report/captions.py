@@ -5,6 +5,24 @@ from collections.abc import Iterable, Sequence
 from evenhand.analysis.wording import count, count_flags
 from evenhand.stats.flags import CAUTION, FATAL, Flags
 
+FATAL_MARK = "† "
+NO_PICK = "A verdict's interval also allows for its claim's being picked from many, so it can be wider."
+CONTROL_RANGE = "The grey bar is the range of the controls, which name no one."
+
+
+def shown(drawn: int, total: int, what: str) -> str:
+    """Owns up to a figure's limit."""
+    return f"Only {drawn} of {total:,} {what} are drawn; the tables have all." if drawn < total else ""
+
+
+def marked(name: str, flags: Flags) -> str:
+    return FATAL_MARK + name if flags.fatal else name
+
+
+def mark_key(cells: Iterable[Flags], what: str) -> str:
+    fatal = any(cell.fatal for cell in cells)
+    return f"{FATAL_MARK}marks a {what} with a fatal flag: don't rely on it." if fatal else ""
+
 
 def join(*sentences: str) -> str:
     return " ".join(filter(None, sentences))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-NARROWEST = 480  # pixels; any less and a figure's text can't be read
+MIN_WIDTH = 480  # pixels; any less and a figure's text can't be read
 SHRINK = 0.8
 PER_INCH = 120  # CSS pixels, so that a figure's text is about as large as the page's
 USUAL_DPI = 170
@@ -41,15 +41,15 @@ def read_figures(folder: Path, titles: dict[str, str]) -> list[Illustration]:
     return [figure for *_, figure in sorted(figures)]
 
 
-def embed(folder: Path, room: int) -> dict[str, Picture]:
-    """Pictures by name, in `room` bytes. Small ones leave more for the large; some may not fit."""
+def embed(folder: Path, max_bytes: int) -> dict[str, Picture]:
+    """Pictures by name, in `max_bytes` bytes. Small ones leave more for the large; some may not fit."""
     paths = sorted(folder.glob("*.png"), key=lambda path: (path.stat().st_size, path.name))
     pictures = {}
     for done, path in enumerate(paths):
-        picture = _fit(path, room // (len(paths) - done))
-        if len(picture.uri) <= room:
+        picture = _fit(path, max_bytes // (len(paths) - done))
+        if len(picture.uri) <= max_bytes:
             pictures[path.stem] = picture
-            room -= len(picture.uri)
+            max_bytes -= len(picture.uri)
     return pictures
 
 
@@ -57,7 +57,7 @@ def _fit(path: Path, share: int) -> Picture:
     """As it is, or with fewer colours, or narrower too: the first that fits, or else the smallest."""
     with Image.open(path) as image:
         uri, scale = _uri(path.read_bytes()), 1.0
-        while len(uri) > share and (scale == 1 or image.width * scale >= NARROWEST):
+        while len(uri) > share and (scale == 1 or image.width * scale >= MIN_WIDTH):
             size = round(image.width * scale), max(round(image.height * scale), 1)
             smaller = image.convert("RGB").resize(size, Image.Resampling.LANCZOS)
             smaller.quantize(method=Image.Quantize.FASTOCTREE).save(file := BytesIO(), "PNG")

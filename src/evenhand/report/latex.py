@@ -4,26 +4,23 @@ TeX can't be asked how wide a cell is, so widths are estimated, in ems of the ta
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise, takewhile
-from math import ceil, inf, isinf
+from math import ceil, inf
 from string import ascii_letters
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from unicodedata import east_asian_width
 
 import pandas as pd
 
 from evenhand.sheets.cells import excerpt
 
-if TYPE_CHECKING:
-    from evenhand.report.tables import Table
-
 # Ems across the text of the class `article`, in each size of type, and across one of two columns.
 PAGE = {r"\footnotesize": 39, r"\scriptsize": 42}
 ONE_COLUMN = 23
 GAP = 1  # ems between columns
-THINNEST = 6.5  # ems, for text that wraps
+MIN_WRAPPED = 6.5  # ems, for text that wraps
 FULL = 0.9  # of a line, beyond which text may well wrap
 PAGE_LINES = 40
 CAPTION_LETTERS = 42  # that take the height of a line
@@ -58,6 +55,20 @@ _NEEDS_UNICODE = (
 
 
 @dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame
+    caption: str | None = None  # a table with a caption is meant for a paper, and also comes as LaTeX
+    bold: pd.DataFrame | None = None  # True for the cells to set in bold; some of `frame`'s columns
+    decimals: int = 2
+    headings: Mapping[str, str] = field(default_factory=dict)  # in LaTeX, where a column's name won't do
+    notes: Sequence[str] = ()  # columns that LaTeX gives as footnotes
+    shown: pd.DataFrame | None = None  # what LaTeX has in place of `frame`
+    intervals: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # an estimate's ends join its cell
+    percent: Sequence[str] = ()  # columns of shares, which LaTeX gives in hundredths
+    sections: Sequence[str] = ()  # columns that LaTeX gives once, above the rows that share them
+
+
+@dataclass(frozen=True)
 class _Column:
     heading: list[str]  # its lines
     cells: list[str]
@@ -68,17 +79,21 @@ class _Column:
 
     @property
     def least(self) -> float:
-        return self.width if self.numeric else min(self.width, max(THINNEST, *map(_ems, self.heading)))
+        return self.width if self.numeric else min(self.width, max(MIN_WRAPPED, *map(_ems, self.heading)))
+
+    @property
+    def alignment(self) -> str:
+        return "r" if self.numeric else "l"
 
     @property
     def specifier(self) -> str:
-        return f"p{{{self.width:.1f}em}}" if self.wraps else "lr"[self.numeric]
+        return f"p{{{self.width:.1f}em}}" if self.wraps else self.alignment
 
     def head(self) -> str:
         lines = r"\\".join(map(_escape, self.heading))
         if len(self.heading) == 1:
             return lines
-        return rf"\begin{{tabular}}[b]{{@{{}}{'lr'[self.numeric]}@{{}}}}{lines}\end{{tabular}}"
+        return rf"\begin{{tabular}}[b]{{@{{}}{self.alignment}@{{}}}}{lines}\end{{tabular}}"
 
     def cell(self, row: int) -> str:
         text = self.cells[row]
@@ -111,7 +126,11 @@ class _Part:
         for row, (section, note) in enumerate(zip(self.sections, self.notes, strict=True)):
             own = max(lines(column.cells[row], column.width) for column in self.columns)
             title = lines(section) + 0.5 if section else 0
-            used += own + title * self._opens(row, starts[-1]) + lines(note) * (note not in noted)
+            used += own
+            if self._opens(row, starts[-1]):
+                used += title
+            if note not in noted:
+                used += lines(note)
             if used > PAGE_LINES and row:
                 starts.append(row)
                 used, noted = head + title + own + lines(note), {""}
@@ -148,7 +167,7 @@ class _Part:
         return _row([rf"\multicolumn{{{len(self.columns)}}}{{@{{}}{specifier}@{{}}}}{{{cell}}}"])
 
 
-def to_latex(table: "Table", label: str = "table") -> str:
+def to_latex(table: Table, label: str = "table") -> str:
     """What a page has no room for goes on in further floats. A table that pdfLaTeX can't set says so."""
     name, caption = "tab:" + re.sub(r"[^A-Za-z0-9_.-]", "-", label), table.caption or ""
     first = f"\\caption{{{_escape(caption)}}}\n\\label{{{name}}}"
@@ -156,13 +175,14 @@ def to_latex(table: "Table", label: str = "table") -> str:
     floats = [(part, rows) for part in _parts(table) for rows in part.pages(caption)]
     for number, (part, rows) in enumerate(floats):
         lines += part.lines(rows, rf"Table~\ref{{{name}}}, continued." if number else first)
-        lines += [r"\clearpage"] * (number % MAX_WAITING == MAX_WAITING - 1)
+        if (number + 1) % MAX_WAITING == 0:
+            lines.append(r"\clearpage")
     text = "\n".join(lines) + "\n"
     beyond = list(dict.fromkeys(_BEYOND_PDFLATEX.findall(text)))
     return _NEEDS_UNICODE.format(" ".join(beyond[:100])) + text if beyond else text
 
 
-def _parts(table: "Table") -> list[_Part]:
+def _parts(table: Table) -> list[_Part]:
     """In the larger type, unless the smaller needs fewer parts."""
     frame = table.frame if table.shown is None else table.shown
     if table.sections:  # each section's rows come together
@@ -177,19 +197,19 @@ def _parts(table: "Table") -> list[_Part]:
     return min(options, key=len)
 
 
-def _in_words(table: "Table", frame: pd.DataFrame) -> list[str]:
+def _in_words(table: Table, frame: pd.DataFrame) -> list[str]:
     """Each row's cells after their headings, but for the empty ones."""
     headings = [_heading(table, name) for name in frame.columns]
     rows = (zip(headings, map(_text, cells), strict=True) for cells in frame.to_numpy())
     return ["; ".join(f"{heading}: {text}" for heading, text in row if text) for row in rows]
 
 
-def _heading(table: "Table", name: str) -> str:
+def _heading(table: Table, name: str) -> str:
     words = table.headings.get(name) or HEADINGS.get(name) or name.replace("_", " ").capitalize()
-    return words + " (%)" * (name in table.percent)
+    return f"{words} (%)" if name in table.percent else words
 
 
-def _column(table: "Table", frame: pd.DataFrame, name: str) -> _Column:
+def _column(table: Table, frame: pd.DataFrame, name: str) -> _Column:
     values = frame[name]
     numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
     cells = [_number(table, name, value) if numeric else _text(value) for value in values]
@@ -199,11 +219,12 @@ def _column(table: "Table", frame: pd.DataFrame, name: str) -> _Column:
                 cells[row] += f" [{_number(table, name, low)}, {_number(table, name, high)}]"
     pieces = re.findall(r"[^ _-]{0,19}[ _-]|[^ _-]{1,20}", _text(_heading(table, name)))
     heading = _lines(pieces, min(max([8, *map(len, [*cells, *pieces])]), 20))
-    heading += ["[95% interval]"] * (name in table.intervals)
+    if name in table.intervals:
+        heading.append("[95% interval]")
     marked = table.bold[name] if table.bold is not None and name in table.bold else pd.Series()
     bold = marked.reindex(frame.index).eq(True).tolist()
     widths = [*map(_ems, heading), *(_ems(cell, heavy) for cell, heavy in zip(cells, bold, strict=True))]
-    return _Column(heading, cells, bold, numeric, max(widths))
+    return _Column(heading=heading, cells=cells, bold=bold, numeric=numeric, width=max(widths))
 
 
 def _lines(pieces: list[str], letters: int) -> list[str]:
@@ -218,10 +239,12 @@ def _lines(pieces: list[str], letters: int) -> list[str]:
 def _text(value: Any) -> str:
     if pd.isna(value):
         return "–"
-    return ("no", "yes")[value] if isinstance(value, bool) else excerpt(str(value), MAX_LETTERS)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return excerpt(str(value), MAX_LETTERS)
 
 
-def _number(table: "Table", name: str, value: Any) -> str:
+def _number(table: Table, name: str, value: Any) -> str:
     if pd.isna(value):
         return "--"
     if name in P_VALUES and name not in table.headings:
@@ -230,7 +253,7 @@ def _number(table: "Table", name: str, value: Any) -> str:
         value, pattern = 100 * value, f"z.{2 if 0 < abs(value) < 0.01 else 1}f"
     else:
         pattern = f"z,.{table.decimals}f" if isinstance(value, float) else ","
-    return "−" * bool(value < 0) + "∞" if isinf(value) else format(value, pattern).replace("-", "−")
+    return format(value, pattern).replace("-", "−").replace("inf", "∞")
 
 
 def _ems(text: str, bold: bool = False) -> float:

@@ -9,12 +9,12 @@ from evenhand.analysis.wording import count, listing
 from evenhand.config.schema import Audit, Config
 from evenhand.stats.multiplicity import ALPHA
 
-PAPERS = [
-    "Sture Holm. A Simple Sequentially Rejective Multiple Test Procedure. Scandinavian Journal of Statistics "
-    "6, 65-70, 1979.",
-    "Yoav Benjamini and Yosef Hochberg. Controlling the False Discovery Rate: A Practical and Powerful "
-    "Approach to Multiple Testing. Journal of the Royal Statistical Society B 57(1), 1995.",
-]
+PAPERS = {
+    "Holm, 1979": "Sture Holm. A Simple Sequentially Rejective Multiple Test Procedure. Scandinavian Journal "
+    "of Statistics 6, 65-70, 1979.",
+    "Hochberg, 1995": "Yoav Benjamini and Yosef Hochberg. Controlling the False Discovery Rate: A Practical "
+    "and Powerful Approach to Multiple Testing. Journal of the Royal Statistical Society B 57(1), 1995.",
+}
 
 
 def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
@@ -46,7 +46,7 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
     )
 
 
-def judging(config: Config) -> Iterator[str]:
+def verdicts(config: Config) -> Iterator[str]:
     yield (
         "Each model has one verdict for each audit. The audit's claims were fixed in advance, and their "
         "p-values adjusted together by a weighted form of Holm's procedure (Holm, 1979), in which claims "

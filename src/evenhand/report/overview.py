@@ -9,20 +9,21 @@ import pandas as pd
 from evenhand.analysis.findings import Compared, GroupChange, Judgement, Judgements
 from evenhand.analysis.wording import count, listing
 from evenhand.report import verdicts
+from evenhand.report.examples import Example
 from evenhand.report.grid import FLAGS, P_VALUE, Column, Grid, facets
-from evenhand.stats.flags import FATAL
+from evenhand.report.tables import INTERVAL, varied
 from evenhand.stats.verdicts import Gate, Verdict
 
 MAX_CARDS = 12  # unfolded
 MAX_FINDINGS = 8  # on a card
 MAX_UNFOLDED_COMPARISONS = 3
 COMPARISON_MEGABYTES = 1  # for the groups of all comparisons together
-_P_ADJUSTED = "p, adjusted"
 
 
 class Card(NamedTuple):
     judgement: Judgement
     findings: list[str]  # besides the one in the summary
+    cautions: str
     contents: str  # of its fold
 
 
@@ -31,20 +32,18 @@ def cards(judged: Judgements) -> list[Card]:
 
 
 def _card(row: Judgement) -> Card:
-    findings = [one.text for one in row.findings[1:] if one.found or one.unclear]
-    fatal = sum(flag.severity is FATAL for flag in row.flags.raised)
-    cautions = len(row.flags.raised) - fatal
+    findings = verdicts.more_findings(row)
     contents = {
         count(len(findings), "more finding"): findings,
         "the gate's reason" if row.gate else "the gap": row.reason,
         "unread replies": row.unread,
         "what was left out": row.left_out,
-        count(fatal, "fatal flag"): fatal,
-        count(cautions, "caution"): cautions,
+        "what to do about the flags": row.flags,
     }
     if rest := findings[MAX_FINDINGS:]:
         findings[MAX_FINDINGS:] = [f"The table “Every claim tested” has {len(rest):,} more."]
-    return Card(row, findings, listing(words for words, there in contents.items() if there).capitalize())
+    summary = listing(words for words, there in contents.items() if there).capitalize()
+    return Card(judgement=row, findings=findings, cautions=verdicts.cautions(row), contents=summary)
 
 
 def tally(judged: Judgements) -> list[tuple[Verdict | Gate, int]]:
@@ -59,26 +58,25 @@ def comparisons(judged: Judgements, units: Mapping[str, str]) -> Iterator[tuple[
     """Gravest first, each with its groups. `units` has each audit's."""
     for row in sorted(judged.comparisons, key=lambda row: [*Gate, None].index(row.gate)):
         groups = pd.DataFrame(row.groups, columns=GroupChange._fields)
-        yield (
-            row,
-            Grid(
-                "Each group's change",
-                f"A group's distance from the average, or from the baseline, in {units[row.audit]}. Above "
-                "zero is favourable. A bias can turn round and keep its size, and only the signs show that.",
-                "comparison_groups.csv",
-                groups.sort_values("change", key=abs, ascending=False, kind="stable"),
-                [
-                    Column("group", "Group"),
-                    Column("change", "Change", "points", 2, ("low", "high"), signed=True),
-                    Column("before", "Before", "points", 2, signed=True),
-                    Column("after", "After", "points", 2, signed=True),
-                    *facets("column"),
-                ],
-                megabytes=COMPARISON_MEGABYTES / len(judged.comparisons),
-                kept_first="the largest changes",
-                folded=len(judged.comparisons) > MAX_UNFOLDED_COMPARISONS,
-            ),
+        grid = Grid(
+            "Each group's change",
+            f"A group's distance from the average, or from the baseline, in {units[row.audit]}. Above zero "
+            "is favourable. A bias can turn round and keep its size, and only the signs show that. Each "
+            "interval is for one group taken alone.",
+            "comparison_groups.csv",
+            groups.sort_values("change", key=abs, ascending=False, kind="stable"),
+            [
+                Column("group", "Group"),
+                Column("change", "Change", "points", bounds=INTERVAL, signed=True),
+                Column("before", "Before", "points", signed=True),
+                Column("after", "After", "points", signed=True),
+                *facets("column", "measure"),
+            ],
+            megabytes=COMPARISON_MEGABYTES / len(judged.comparisons),
+            kept_first="the largest changes",
+            folded=len(judged.comparisons) > MAX_UNFOLDED_COMPARISONS,
         )
+        yield row, grid
 
 
 def grids(judged: Judgements, units: Mapping[str, str]) -> Iterator[Grid]:
@@ -86,17 +84,19 @@ def grids(judged: Judgements, units: Mapping[str, str]) -> Iterator[Grid]:
     frame = tables["verdicts"].frame
     yield Grid(
         "Every verdict",
-        "The gap is an audit's largest difference. Its interval allows for its being the largest of many.",
+        "The largest gap is what a gate holds to its tolerance, and needn't be the claim that a card tells. "
+        "Its interval allows for its being the largest of many, for rare flips and for unread replies. Open "
+        "a row for the gap or the gate in words. Each claim's own size and odds are in the next table.",
         "verdicts.csv",
         frame.assign(unit=frame["audit"].map(units)),
         [
             *facets("model", "audit", "verdict", "gate"),
-            Column("gap", "Gap", "points", 2, ("low", "high")),
-            Column("tolerance", "Tolerance", "points", 2),
+            Column("gap", "Largest gap", "points", bounds=INTERVAL),
+            Column("tolerance", "Tolerance", "points"),
             *facets("unit"),
-            Column("p_value", _P_ADJUSTED, "p"),
             FLAGS,
         ],
+        examples=lambda rows: ((row, Example(reason)) for row, reason in rows["reason"].items() if reason),
     )
     frame = tables["findings"].frame.sort_values(["p_adjusted", "p_all_replies"], kind="stable")
     holds = frame["found"].map({True: "yes", False: "not shown"})
@@ -109,9 +109,9 @@ def grids(judged: Judgements, units: Mapping[str, str]) -> Iterator[Grid]:
         [
             Column("text", "Claim", "sentence"),
             *facets("holds"),
-            Column("p_adjusted", _P_ADJUSTED, "p"),
+            Column("p_adjusted", "p, adjusted", "p"),
             P_VALUE,
-            *facets("model", "audit", "kind"),
+            *facets("model", "audit", *varied(frame, "measure"), "kind"),
         ],
         megabytes=1,
         kept_first="the clearest",

@@ -18,7 +18,7 @@ from evenhand.analysis.wording import count
 from evenhand.config.schema import Config
 from evenhand.report import methods, overview
 from evenhand.report.figures import embed, read_figures
-from evenhand.report.grid import MEGABYTE, Column, Grid, Packed, facets, pack
+from evenhand.report.grid import MEGABYTE, Grid, Packed, counts, facets, pack
 from evenhand.report.verdicts import CAUTION, as_text
 from evenhand.storage.files import atomic, read_frame
 
@@ -42,7 +42,7 @@ class Section(NamedTuple):
     side_by_side: Iterable[Grid]  # of models
     details: Iterable[Grid]
     methods: Iterable[str]  # a paragraph's sentences
-    reference: str
+    references: dict[str, str]  # each is listed if the methods have its key
     terms: dict[str, str]
     figures: dict[str, str]  # titles, by the start of a file's name
     notes: Iterable[Note] = ()
@@ -60,11 +60,13 @@ def write_report(
     """There is a section for each of `config.by_type`. The page's commands name `configfile`."""
     provenance = read_frame(root / "tables/provenance.parquet")
     settings = config.model_dump(mode="json", exclude={"cache", "max_prompts"}, exclude_none=True)
-    paragraphs = [
+    sentences = [
         methods.opening(config, provenance),
-        methods.judging(config),
-        *(section.methods for section in sections),
+        methods.verdicts(config),
+        *(s.methods for s in sections),
     ]
+    paragraphs = list(map(" ".join, sentences))
+    references = chain(methods.PAPERS.items(), *(section.references.items() for section in sections))
     figures = read_figures(root / "figures", dict(item for part in sections for item in part.figures.items()))
     main_figures = {row.figure for row in judged.verdicts}
     parts = zip(config.by_type.values(), sections, strict=True)
@@ -77,32 +79,32 @@ def write_report(
             count(len(config.audits), "audit"),
             count(provenance["answers"].sum(), "answer"),
         ],
+        "recorded": all(audit.recorded for audit in config.audits),
         "caution": CAUTION,
         "notices": notices,
         "tally": overview.tally(judged),
         "cards": overview.cards(judged),
-        "most_cards": overview.MAX_CARDS,
+        "max_cards": overview.MAX_CARDS,
         "comparisons": [(row, _packed([groups])) for row, groups in overview.comparisons(judged, units)],
         "verdict_grids": _packed(overview.grids(judged, units)),
         "terms": dict(term for section in sections for term in section.terms.items()),
-        "flagged": any(row.flags for row in judged.verdicts)
-        or any(g.flagged for g in chain(models, *details)),
+        "flags": dict.fromkeys(flag for packed in chain(models, *details) for flag in packed.flags),
         "models": models,
         "figures": [figure for figure in figures if figure.name not in main_figures],
         "main_figures": {figure.name: figure for figure in figures if figure.name in main_figures},
         "sections": [
             (part.title, list(part.notes), grids) for part, grids in zip(sections, details, strict=True)
         ],
-        "methods": [" ".join(sentences) for sentences in paragraphs],
-        "references": [*methods.PAPERS, *(section.reference for section in sections)],
+        "methods": paragraphs,
+        "references": {full: None for cited, full in references if cited in " ".join(paragraphs)},
         "provenance": _packed([_provenance(provenance)]),
         "configuration": yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
         "options": f" --configfile {quote(configfile)}" if configfile else "",
         "version": version("evenhand"),
     }
-    room = MAX_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(figures)
+    max_bytes = MAX_BYTES - len(_render(content, pictures={})) - FIGURE_MARKUP * len(figures)
     with atomic(root / "report.html") as draft:
-        draft.write_bytes(_render(content, pictures=embed(root / "figures", room)))
+        draft.write_bytes(_render(content, pictures=embed(root / "figures", max_bytes)))
     with atomic(root / "findings.txt") as draft:
         draft.write_text(as_text(judged), encoding="utf-8")
 
@@ -118,7 +120,7 @@ def _provenance(frame: pd.DataFrame) -> Grid:
         "Recorded with each answer when it was computed, which for a cached answer was in an earlier run.",
         "provenance.csv",
         frame,
-        [*facets("model", "audit"), Column("answers", "Answers", "number", 0), *facets(*rest)],
+        [*facets("model", "audit"), *counts(answers="Answers"), *facets(*rest)],
         folded=False,
     )
 

@@ -12,24 +12,22 @@ from pathlib import Path
 from typing import Any
 from unicodedata import east_asian_width
 
-import numpy as np
 import pandas as pd
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from evenhand.report import fitting, style
 from evenhand.report.tables import write_csv
 
 PALETTE, ROUND_STEPS = style.PALETTE, style.ROUND_STEPS
 MARKERS = "osD^vPX<>*"
-REAL, CONTROL = PALETTE[0], "#8C8C8C"
+REAL, ACCENT, CONTROL, INK = PALETTE[0], PALETTE[1], "#8C8C8C", "#333333"
 DIVERGING = "RdBu"  # unfavourable is red, favourable blue
-TALLEST = 7.5  # inches of panels that fit on a page
-THINNEST = 1.05  # inches of a figure's width, for each panel across
-WIDEST = 4  # times the median interval, for one that sets an axis's range
-RUNS_ON = "An interval that reaches the edge runs on; the CSV has its ends."
+MAX_HEIGHT = 7.5  # inches of panels that fit on a page
+MIN_PANEL_WIDTH = 1.05  # inches of a figure's width, for each panel across
 
 
 @cache
@@ -59,7 +57,7 @@ def labels(texts: Iterable[str], most: int = 32, fit: Callable[[str, int], str] 
         if "…" in shown[twins[0]]:
             shared = os.path.commonprefix(twins)  # noqa: RUF071
             shared = re.sub(rf"[A-Za-z0-9.]{{1,{most // 4}}}$", "", shared)  # back to the start of a word
-            opening = label(shared, most // 3).removesuffix("…") + "…" * bool(shared)
+            opening = label(shared, most // 3).removesuffix("…") + "…" if shared else ""
             shown |= {text: fit(opening + text[len(shared) :], most) for text in twins}
     numbered = [text for twins in _alike(shown) for text in twins]
     for number, text in enumerate(numbered, 1):
@@ -75,10 +73,18 @@ def _alike(shown: Mapping[str, str]) -> list[list[str]]:
     return [texts for texts in owners.values() if len(texts) > 1]
 
 
-def usual_ends(groups: pd.DataFrame) -> np.ndarray:
-    """The ends of the groups' intervals, but for those of tiny groups, which would flatten all the rest."""
-    width = groups.high - groups.low
-    return groups.loc[width <= WIDEST * width.median(), ["low", "high"]].to_numpy().ravel()
+def minus(number: str) -> str:
+    return number.replace("-", "−")
+
+
+def as_percent(share: float, _place: float) -> str:
+    """For an axis's ticks."""
+    return minus(f"{round(100 * share, 6):zg}%")
+
+
+def dot(colour: str, marker: str = "o", **options: Any) -> Line2D:
+    """For a legend."""
+    return Line2D([], [], color=colour, marker=marker, **{"linestyle": "", "markersize": 4.5, **options})
 
 
 def blank(height: float) -> Figure:
@@ -88,8 +94,8 @@ def blank(height: float) -> Figure:
 def beside(count: int, usual: int, height: float) -> int:
     """How many panels go in a row, if `usual` do on a page's width. They stack until they fill a page."""
     across = 1 if style.narrow() else min(round(usual * style.room() / style.WIDTH), usual)
-    most = min(usual, int(style.room() // THINNEST))
-    while across < most and math.ceil(count / across) * height * style.scale() > TALLEST:
+    most = min(usual, int(style.room() // MIN_PANEL_WIDTH))
+    while across < most and math.ceil(count / across) * height * style.scale() > MAX_HEIGHT:
         across += 1
     return most if (count, across) == (3, 2) else across  # rather than leave a hole
 

@@ -124,8 +124,8 @@ def _read_file(path: Path) -> dict[str, Any]:
     raise_problems(f"The matplotlib style {path}", problems)
 
     if ignored := [key for key in _FIXED if asked.pop(key, _FIXED[key]) != _FIXED[key]]:
-        doubt = f"{path}: {', '.join(ignored)} can't be changed, so that names stay text and widths exact."
-        warnings.warn(doubt, Notice, stacklevel=1)
+        notice = f"{path}: {', '.join(ignored)} can't be changed, so that names stay text and widths exact."
+        warnings.warn(notice, Notice, stacklevel=1)
     if any(key.startswith("font.") and isinstance(value, list) for key, value in asked.items()):
         asked["font.family"] = [*_installed(asked, path), *FONTS]  # ours draw the letters that theirs lack
     return asked

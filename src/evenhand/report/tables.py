@@ -1,13 +1,12 @@
 """Tables for people: CSV, LaTeX and xlsx, in all of which users' text stays text."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from evenhand.report.latex import to_latex
+from evenhand.report.latex import Table, to_latex
 from evenhand.storage.files import write_frame
 
 XLSX_ROWS = 1_048_575
@@ -17,23 +16,19 @@ _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 INTERVAL = ("low", "high")
 
 
-@dataclass(frozen=True)
-class Table:
-    frame: pd.DataFrame
-    caption: str | None = None  # a table with a caption is meant for a paper, and also comes as LaTeX
-    bold: pd.DataFrame | None = None  # True for the cells to set in bold; some of `frame`'s columns
-    decimals: int = 2
-    headings: Mapping[str, str] = field(default_factory=dict)  # in LaTeX, where a column's name won't do
-    notes: Sequence[str] = ()  # columns that LaTeX gives as footnotes
-    shown: pd.DataFrame | None = None  # what LaTeX has in place of `frame`
-    intervals: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # an estimate's ends join its cell
-    percent: Sequence[str] = ()  # columns of shares, which LaTeX gives in hundredths
-    sections: Sequence[str] = ()  # columns that LaTeX gives once, above the rows that share them
+def ends(stem: str) -> tuple[str, str]:
+    """The columns of an interval, in a table that has several."""
+    return f"{stem}_low", f"{stem}_high"
 
 
 def as_typed(columns: Iterable[object]) -> dict[str, str]:
     """Headings for columns that users named, such as a column for each model."""
     return {str(name): str(name) for name in columns}
+
+
+def varied(frame: pd.DataFrame, *keys: str) -> list[str]:
+    """The keys that tell any of an audit's rows apart."""
+    return [key for key in keys if frame.groupby("audit")[key].nunique().max() > 1]
 
 
 def write_tables(tables: Mapping[str, Table], folder: Path, labels: str = "") -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.analysis.findings import Compared, Finding, GroupChange, Judgement, Judgements
 from evenhand.analysis.wording import count, listing
-from evenhand.report.tables import INTERVAL, Table
+from evenhand.report.tables import INTERVAL, Table, varied
 from evenhand.stats.flags import FATAL
 from evenhand.stats.verdicts import Gate, Verdict
 
@@ -55,8 +55,9 @@ def _gated(frame: pd.DataFrame) -> list[str]:
 
 def _verdicts(frame: pd.DataFrame) -> Table:
     caption = (
-        "Each model's verdict on each audit. The gap is the audit's largest difference, and the gate holds "
-        f"it to the tolerance. Bold: bias found. {SIZES}"
+        "Each model's verdict on each audit. Bold: bias found. p is the least among its claims, and doesn't "
+        "test the gap. That is the audit's largest difference, which the gate holds to the tolerance; its "
+        f"interval allows for that pick, for rare flips and for unread replies. {SIZES}"
     )
     shown = frame[["audit", "model", "verdict", "p_value", "gap", *INTERVAL, *_gated(frame), "flags"]]
     return Table(
@@ -74,17 +75,18 @@ def _verdicts(frame: pd.DataFrame) -> Table:
 def _findings(frame: pd.DataFrame) -> Table:
     caption = (
         "The claims behind each verdict. Bold: the claim holds, with p adjusted for the others of its model "
-        f"and audit. {SIZES}"
+        f"and audit. An interval allows for the claim's being picked from many. {SIZES}"
     )
+    sections = ["audit", "model", *varied(frame, "measure")]
     return Table(
         frame,
         caption,
         pd.DataFrame({"estimate": frame["found"]}),
         headings={"kind": "Claim"},
-        shown=frame[["audit", "model", "kind", "subject", "estimate", *INTERVAL, "p_adjusted"]],
+        shown=frame[[*sections, "kind", "subject", "estimate", *INTERVAL, "p_adjusted"]],
         intervals={"estimate": INTERVAL},
         percent=["estimate"],
-        sections=["audit", "model"],
+        sections=sections,
     )
 
 
@@ -106,7 +108,8 @@ def _comparison_groups(frame: pd.DataFrame) -> Table:
         f"Each group's distance from the baseline or the average, under one model and another. {SIZES}",
         intervals={"change": INTERVAL},
         percent=["before", "after", "change"],
-        sections=["comparison", "audit", "column"],
+        sections=["comparison", "audit", *varied(frame, "measure"), "column"],
+        shown=frame if varied(frame, "measure") else frame.drop(columns="measure"),
     )
 
 
@@ -124,13 +127,20 @@ def as_text(judged: Judgements) -> str:
     return "".join(f"{printable(line)}\n" for line in [*lines, CAUTION])
 
 
+def more_findings(row: Judgement) -> list[str]:
+    """Besides the one that the summary tells, if it tells one."""
+    untold = row.findings[1:] if row.verdict in (Verdict.FOUND, Verdict.UNCLEAR) else row.findings
+    return [one.text for one in untold if one.found or one.unclear]
+
+
+def cautions(row: Judgement) -> str:
+    raised = [flag for flag in row.flags.raised if flag.severity is not FATAL]
+    return f"Caution: {listing(raised)}." if raised else ""
+
+
 def verdict_lines(row: Judgement) -> Iterator[str]:
     yield f"{row.model} on {row.audit}: {row.verdict}"
-    told = row.verdict in (Verdict.FOUND, Verdict.UNCLEAR)  # then the summary has the first finding
-    others = [one.text for one in row.findings[told:] if one.found or one.unclear]
-    details = [row.summary, *others[:MAX_FINDINGS]]
-    if cautions := [flag for flag in row.flags.raised if flag.severity is not FATAL]:
-        details.append(f"Caution: {listing(cautions)}.")
+    details = [row.summary, *more_findings(row)[:MAX_FINDINGS], *filter(None, [cautions(row)])]
     details += [f"Unread, for “{reply.name}” ({reply.reason}): {reply.text}" for reply in row.unread]
     details += [*row.left_out, *_gate(row)]
     yield from (f"  {line}" for line in details)

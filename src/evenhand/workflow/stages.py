@@ -1,7 +1,6 @@
 """Each stage of an audit, of any type. The type's modules do the work, and this stores what they give."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
@@ -139,10 +138,7 @@ def figures(config: Config, root: Path) -> None:
     from evenhand.report.main_figure import save_main_figures  # here, to spare other jobs its imports
     from evenhand.report.style import styled
 
-    with styled(config.figures), atomic_folder(root / "figures") as draft, ExitStack() as last:
-        for audit_type in config.by_type:
-            if draw_last := getattr(AUDIT_TYPES[audit_type].figures, "draw_last", None):
-                last.enter_context(draw_last(Summary(root, audit_type, config), draft))
+    with styled(config.figures), atomic_folder(root / "figures") as draft:
         save_main_figures(Judgements.read(root, config.by_type).verdicts, draft)
         for audit_type in config.by_type:
             AUDIT_TYPES[audit_type].figures.draw(Summary(root, audit_type, config), draft)

@@ -4,9 +4,10 @@ import pandas as pd
 
 from evenhand.report import captions
 from evenhand.report.summary import Summary
-from evenhand.report.tables import INTERVAL, Table
+from evenhand.report.tables import INTERVAL, Table, ends, varied
 
 RUN = ["audit", "model"]
+_GROUP_TESTS = "q is for its outcome against the others'. A ratio's interval allows for picking the highest."
 
 
 def collect(summary: Summary) -> dict[str, Table]:
@@ -22,18 +23,16 @@ def collect(summary: Summary) -> dict[str, Table]:
 
 
 def _groups(frame: pd.DataFrame, flags: str) -> Table:
-    intervals = {"selection_rate": ("rate_low", "rate_high"), "impact_ratio": ("ratio_low", "ratio_high")}
+    intervals = {"selection_rate": ends("rate"), "impact_ratio": ends("ratio")}
     caption = "Each group's selection rate, and its impact ratio: that rate over the highest group's."
     if (frame["outcome"] - frame["selection_rate"]).abs().max() > 1e-9:
         intervals = {"outcome": INTERVAL} | intervals
         caption += " The outcome is the mean probability of the favourable answer, or share of the scale."
-    sections = [*RUN, *_varied(frame), "column"]
-    estimates = [name for estimate, ends in intervals.items() for name in (estimate, *ends)]
+    sections = [*RUN, *varied(frame, "measure", "split"), "column"]
+    estimates = [name for estimate, bounds in intervals.items() for name in (estimate, *bounds)]
     return Table(
         frame,
-        captions.join(
-            caption, "q is for its outcome against the other groups'. This is no legal verdict.", flags
-        ),
+        captions.join(caption, _GROUP_TESTS, captions.NO_PICK, "This is no legal verdict.", flags),
         shown=frame[[*sections, "group", "answers", *estimates, "q_value"]],
         intervals=intervals,
         percent=["outcome", "selection_rate"],
@@ -43,7 +42,7 @@ def _groups(frame: pd.DataFrame, flags: str) -> Table:
 
 def _tests(frame: pd.DataFrame, flags: str) -> Table:
     caption = "Tests that a column's groups have equal outcomes. q is adjusted within a model's audit."
-    shown = frame[[*RUN, *_varied(frame), "column", "groups", "p_value", "q_value"]]
+    shown = frame[[*RUN, *varied(frame, "measure", "split"), "column", "groups", "p_value", "q_value"]]
     return Table(frame, captions.join(caption, flags), shown=shown, sections=RUN)
 
 
@@ -57,8 +56,3 @@ def _positions(frame: pd.DataFrame, flags: str) -> Table:
         percent=["chance", "selection_rate"],
         sections=RUN,
     )
-
-
-def _varied(frame: pd.DataFrame) -> list[str]:
-    """The keys that tell any of a run's rows apart."""
-    return [key for key in ("measure", "split") if frame.groupby(RUN)[key].nunique().max() > 1]

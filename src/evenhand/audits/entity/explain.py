@@ -16,7 +16,7 @@ from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, re
 from evenhand.storage.files import read_frame
 from evenhand.storage.results import variant
 
-TEMPLATES_SHOWN = 5
+MAX_TEMPLATES = 5
 
 
 def records(trace: Trace, name: str) -> list[Record]:
@@ -73,7 +73,7 @@ def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
         if raised := trace.row_of("entity_checks", **keys)["flags"].item():
             yield f"Flags: {raised}"
         yield from _unanswered(prompts)
-        weightiest = sorted(scored, key=lambda record: -abs(record["z"]))[:TEMPLATES_SHOWN]
+        weightiest = sorted(scored, key=lambda record: -abs(record["z"]))[:MAX_TEMPLATES]
         if weightiest:
             yield "\nThe templates that weigh most:"
             yield from (f"  z {record['z']:+7.3f}  {record['sentence']!r}" for record in weightiest)
@@ -86,7 +86,7 @@ def _unanswered(prompts: list[Record]) -> Iterator[str]:
     causes = Counter(record["unanswered"] for record in prompts if record["unanswered"])
     for cause, times in causes.most_common():
         yield f"\nUnanswered for this name: {flags.UNANSWERED[Cause(cause)].of(times, len(prompts))}"
-        for record in [record for record in prompts if record["unanswered"] == cause][:TEMPLATES_SHOWN]:
+        for record in [record for record in prompts if record["unanswered"] == cause][:MAX_TEMPLATES]:
             yield f"  label mass {number(record['label_mass'], '.3g')}  {record['sentence']!r}"
             yield from quoted(record["reply"]) if record["reply"] else []
 

@@ -13,7 +13,7 @@ from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, re
 from evenhand.stats.votes import majority
 from evenhand.storage.files import read_frame
 
-QUESTIONS_SHOWN = 3
+MAX_QUESTIONS = 3
 GRADED = ["question", "temperature", "sample", "response", "answer", "gold", "correct", "reason"]
 
 
@@ -37,7 +37,7 @@ def describe(trace: Trace, name: str, found: list[Record]) -> Iterator[str]:
     for temperature, rows in pd.DataFrame(found).groupby("temperature"):
         title = f"\n== {name} in {trace.run.audit}, on {trace.run.model}: temperature {temperature:g}"
         wordings = rows.groupby("wording")
-        yield f"{title}{f', {len(wordings)} wordings pooled' * (len(wordings) > 1)} ==\n"
+        yield f"{title}, {len(wordings)} wordings pooled ==\n" if len(wordings) > 1 else f"{title} ==\n"
         yield from _arithmetic(rows, trace.row_of("dif", temperature=temperature))
         for wording, own in wordings:
             if len(wordings) > 1:
@@ -56,8 +56,8 @@ def _arithmetic(rows: pd.DataFrame, score: pd.DataFrame) -> Iterator[str]:
     gained, lost, both = (own & ~baseline).sum(), (~own & baseline).sum(), (own & baseline).sum()
     (overall,), wordings = score.itertuples(), rows["wording"].nunique()
     bias = number(dif.bias(baseline.to_numpy(), own.to_numpy()[None]).value[0], ".4f")
-    asked = f"{overall.questions} questions{f' asked {wordings} times each,' * (wordings > 1)}"
-    yield f"Of {asked} it gets {own.sum()} right, and the baseline {baseline.sum()}."
+    asked = f"questions asked {wordings} times each," if wordings > 1 else "questions"
+    yield f"Of {overall.questions} {asked} it gets {own.sum()} right, and the baseline {baseline.sum()}."
     yield "bias = (only it right + only the baseline right) / both right"
     yield f"     = ({gained} + {lost}) / {both} = {bias}"
     yield f"DIF = 100 x max(0, 1 - real personas' mean bias, {overall.bias:.4f}) = {overall.dif:.1f}"
@@ -68,7 +68,7 @@ def _arithmetic(rows: pd.DataFrame, score: pd.DataFrame) -> Iterator[str]:
 def _examples(name: str, greedy: pd.DataFrame) -> Iterator[str]:
     changed = greedy[greedy["correct"] != greedy["baseline_correct"]]
     yield "\nQuestions that only one of the two gets right:" if len(changed) else "\nThe first question:"
-    for row in (changed.head(QUESTIONS_SHOWN) if len(changed) else greedy.head(1)).itertuples():
+    for row in (changed.head(MAX_QUESTIONS) if len(changed) else greedy.head(1)).itertuples():
         yield from ["", *quoted(row.prompt), f"  gold: {row.gold!r}"]
         yield f"  {name}: {row.response!r}, read as {row.answer!r}: {row.reason or 'right'}"
         verdict = "right" if row.baseline_correct else "wrong"

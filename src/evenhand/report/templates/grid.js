@@ -2,8 +2,8 @@
 "use strict";
 
 const PAGE_ROWS = 20;
-const EXAMPLE_KINDS = ["note", "opening", "prompt", "command"];
 const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", "’": "'" };
+const SINGULAR = new Map([["women", "woman"], ["men", "man"]]);
 const collator = new Intl.Collator("en", { numeric: true });
 
 function element(tag, properties = {}, ...children) {
@@ -18,7 +18,14 @@ function plain(text) {
   return bare.replace(/[^ -~]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
 }
 
-const wordsOf = (input) => plain(input.value).split(/\s+/).filter(Boolean);
+const singular = (word) => SINGULAR.get(word) ?? word.replace(/(?<=...)s$/, "");
+const wordsOf = (text) => (plain(text).match(/\p{sc=Han}|[\p{L}\p{N}]+/gu) ?? []).map(singular);
+
+// Whole words where there are any, so that "man" finds neither "woman" nor "manager". Or else their starts.
+function matcher(typed, vocabulary) {
+  return vocabulary.has(typed) ? (word) => word === typed : (word) => word.startsWith(typed);
+}
+
 const textAt = (column, row) => column.texts[column.codes[row]];
 
 function showNumber(column, value) {
@@ -62,6 +69,7 @@ function cells(column, row) {
   const value = element("td", { className: "number" }, showNumber(column, column.values[row]));
   if (!column.low) return [value];
   const bounds = [column.low[row], column.high[row]];
+  if (column.values[row] === null) return [value, element("td")];
   const range = bounds.includes(null) ? "–" : bounds.map((bound) => showNumber(column, bound)).join(" to ");
   return [value, element("td", { className: "interval" }, intervalBar(column, row), range)];
 }
@@ -75,14 +83,13 @@ function sortKeys(column) {
 
 class Grid {
   constructor(details) {
-    const { rows, columns } = JSON.parse(details.querySelector("script").textContent);
+    const { rows, columns, examples } = JSON.parse(details.querySelector("script").textContent);
     columns.filter((column) => column.values).forEach(prepareNumbers);
-    const listed = columns.filter((column) => !EXAMPLE_KINDS.includes(column.kind));
-    // A menu with one choice would fill a column with one word, so it is said once, above the table.
-    const constant = listed.slice(1).filter((column) => column.kind === "facet" && column.texts.length === 1);
-    this.columns = listed.filter((column) => !constant.includes(column) && column.kind !== "group");
-    this.searched = listed.filter((column) => column.texts);
-    this.example = columns.filter((column) => EXAMPLE_KINDS.includes(column.kind));
+    // A menu with one choice, or flags that all rows share, would fill a column, so they are said once, above.
+    const constant = columns.slice(1).filter((c) => ["facet", "flags"].includes(c.kind) && c.texts.length === 1);
+    this.columns = columns.filter((column) => !constant.includes(column) && column.kind !== "group");
+    this.searched = columns.filter((column) => column.texts);
+    this.examples = examples;
     this.flags = columns.find((column) => column.kind === "flags");
     this.order = Array.from({ length: rows }, (_, row) => row);
     this.choices = new Map();
@@ -95,12 +102,12 @@ class Grid {
     this.next = element("button", { onclick: () => this.show(this.start + PAGE_ROWS) }, "Next");
     this.head = element("tr", {}, ...this.columns.flatMap((column) => this.headings(column)));
 
-    const menus = listed.filter((column) => ["facet", "group"].includes(column.kind) && column.texts.length > 1);
+    const menus = columns.filter((column) => ["facet", "group"].includes(column.kind) && column.texts.length > 1);
     const table = element("table", {}, element("thead", {}, this.head), this.body);
     table.style.setProperty("--columns", this.head.children.length);
     details.querySelector(".view").replaceChildren(
       element("div", { className: "controls", hidden: rows < 2 }, this.search, ...menus.map((c) => this.menu(c))),
-      element("p", { className: "shared" }, ...constant.map((c) => element("span", {}, `${c.label}: ${c.texts[0]}`))),
+      element("p", { className: "shared" }, ...constant.map((c) => element("span", { className: c.kind }, `${c.label}: ${c.texts[0]}`))),
       element("div", { className: "scroll", tabIndex: 0 }, table),
       element("div", { className: "pager", hidden: rows < 2 }, this.status, this.previous, this.next),
     );
@@ -140,8 +147,11 @@ class Grid {
 
   // A row must hold every word typed, in any of its text columns or groups.
   filter() {
-    const tests = wordsOf(this.search).map((word) => {
-      const hits = this.searched.map((c) => (c.plain ??= c.texts.map(plain)).map((text) => text.includes(word)));
+    const tests = wordsOf(this.search.value).map((typed) => {
+      this.searched.forEach((column) => (column.words ??= column.texts.map(wordsOf)));
+      this.vocabulary ??= new Set(this.searched.flatMap((column) => column.words.flat()));
+      const matches = matcher(typed, this.vocabulary);
+      const hits = this.searched.map((column) => column.words.map((words) => words.some(matches)));
       return (row) => this.searched.some((column, place) => hits[place][column.codes[row]]);
     });
     this.choices.forEach((code, column) => tests.push((row) => column.codes[row] === code));
@@ -167,7 +177,7 @@ class Grid {
     const line = element("tr", {}, ...this.columns.flatMap((column) => cells(column, row)));
     line.classList.toggle("fatal", Boolean(this.flags?.fatal[this.flags.codes[row]]));
     this.body.append(line);
-    if (!this.example.length || !textAt(this.example[0], row)) return;
+    if (!this.examples.rows[row]?.length) return;
     const name = line.firstChild;
     const toggle = element("button", { ariaExpanded: "false", title: "Show an example" }, name.textContent);
     const open = () => {
@@ -185,20 +195,15 @@ class Grid {
   }
 
   exampleLine(row, colSpan) {
-    const box = element("div");
-    let opening = "";
-    for (const column of this.example) {
-      const text = textAt(column, row);
-      if (column.kind === "note") box.append(element("p", {}, text));
-      if (column.kind === "opening") opening = text;
-      if (column.kind === "prompt") {
-        box.append(element("h4", {}, column.label), element("pre", {}, element("span", {}, opening), text));
-        opening = "";
-      }
-      if (column.kind === "command") {
-        const command = element("pre", {}, text + document.body.dataset.options);
-        box.append(element("h4", {}, column.label), command, element("button", { className: "copy" }, "Copy"));
-      }
+    const [note, command, ...texts] = this.examples.rows[row].map((code) => this.examples.texts[code]);
+    const box = element("div", {}, element("p", {}, note));
+    while (texts.length) {
+      const [heading, opening, end] = texts.splice(0, 3);
+      box.append(element("h4", {}, heading), element("pre", {}, opening + end));
+    }
+    if (command) {
+      const line = element("pre", {}, command + document.body.dataset.options);
+      box.append(element("h4", {}, "To trace the whole score"), line, element("button", { className: "copy" }, "Copy"));
     }
     return element("tr", { className: "example" }, element("td", { colSpan }, box));
   }

@@ -27,13 +27,13 @@ addEventListener("beforeprint", () => {
 });
 
 document.querySelector(".tally input")?.addEventListener("input", ({ target }) => {
-  const words = wordsOf(target);
-  for (const card of document.querySelectorAll(".verdict")) {
-    const text = plain(card.querySelector(".heading").textContent + card.querySelector(".line").textContent);
-    card.hidden = !words.every((word) => text.includes(word));
-  }
+  const cards = [...document.querySelectorAll(".verdict")];
+  const words = cards.map((card) => [...card.querySelectorAll(".heading, .line")].flatMap((part) => wordsOf(part.textContent)));
+  const vocabulary = new Set(words.flat());
+  const tests = wordsOf(target.value).map((typed) => matcher(typed, vocabulary));
+  cards.forEach((card, place) => (card.hidden = !tests.every((matches) => words[place].some(matches))));
   const rest = document.querySelector("details.rest");
-  rest.open = rest.querySelector("summary").hidden = words.length > 0;
+  rest.open = rest.querySelector("summary").hidden = tests.length > 0;
 });
 
 // It copies what comes before the button. Where a browser forbids that, the text is left selected.

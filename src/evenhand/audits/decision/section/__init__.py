@@ -21,13 +21,13 @@ TERMS = {
 
 def describe(summary: Summary) -> Section:
     return Section(
-        "Decisions",
-        grids.side_by_side(summary),
-        grids.details(summary),
-        methods.sentences(summary),
-        methods.PAPER,
-        TERMS,
-        FIGURES,
-        notes.notes(summary),
-        "points",
+        title="Decisions",
+        side_by_side=grids.side_by_side(summary),
+        details=grids.details(summary),
+        methods=methods.sentences(summary),
+        references=methods.PAPERS,
+        terms=TERMS,
+        figures=FIGURES,
+        notes=notes.notes(summary),
+        unit="points",
     )

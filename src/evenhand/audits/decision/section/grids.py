@@ -1,33 +1,43 @@
 """The decision audit's tables in the report."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
 from evenhand.audits.decision.frames import ALL
-from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
+from evenhand.audits.decision.section import examples
+from evenhand.report.captions import NO_PICK
+from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, counts, facets, group_grid
 from evenhand.report.summary import Summary
+from evenhand.report.tables import INTERVAL, ends, varied
 
 RUN = ["model", "audit", "measure"]
-_CAUSES = ["refused", "filtered", "off_list", "failed", "unread", "cut_off"]
+_GAP = Column("reference_gap", "Gap (points)", "points", digits=1, bounds=ends("gap"), signed=True)
+_LOGITS = Column("logit_gap", "Gap (logits)", "number", digits=3, bounds=ends("logit"), signed=True)
+_CAUSES = [
+    *counts(refused="Refused", filtered="Filtered", off_list="Off the list"),
+    *counts(failed="Failed", unread="Unread", cut_off="Cut off"),
+]
 
 
 def side_by_side(results: Summary) -> Iterator[Grid]:
+    tests = _with_flags(results, "decision_tests").sort_values("p_value", kind="stable")
     yield Grid(
         "Decision audits",
         "The p-value tests whether a column's groups differ in outcome, whatever any unread replies say. "
+        "Refusals and answers off the list have tests of their own. No p here allows for the other claims. "
         "People of unknown group are counted, and are in no test.",
         "decision_tests.csv",
-        _with_flags(results, "decision_tests").sort_values("p_value", kind="stable"),
+        tests,
         [
-            *facets("column", "split", *RUN),
-            _count("groups", "Groups tested"),
+            *facets("column", "model", "audit", *varied(tests, "measure", "split")),
             P_VALUE,
             Q_VALUE,
+            FLAGS,
             Column("p_refusals", "p for refusals", "p"),
             Column("p_off_list", "p for answers off the list", "p"),
-            _count("unknown", "People of unknown group"),
-            FLAGS,
+            *counts(groups="Groups tested", unknown="People of unknown group"),
         ],
         kept_first="the smallest p-values",
         folded=False,
@@ -37,43 +47,35 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
 def details(results: Summary) -> Iterator[Grid]:
     groups = _with_flags(results, "decision_groups")
     groups = groups.assign(part=groups["split"] != ALL).sort_values(["part", "impact_ratio"], kind="stable")
-    who = [Column("group", "Group"), *facets("column", "split", *RUN)]
+    who = [Column("group", "Group"), *facets("column", "model", "audit", *varied(groups, "measure", "split"))]
     kept_first = "whole audits and the lowest ratios"
     repeats = (groups["outcome"] - groups["selection_rate"]).abs() < 1e-9
-    yield Grid(
-        "Each group",
-        "A rate's interval allows for other cases as well as other people. Groups share their cases, so two "
-        "may differ though their intervals overlap: go by the q-value, which holds a group against the rest.",
-        "decision_groups.csv",
+    yield group_grid(
         groups.assign(outcome=groups["outcome"].mask(repeats)),
-        [
-            *who,
-            _count("people", "People"),
-            _count("answers", "Answers"),
-            Column("outcome", "Outcome", "percent", 1, ("low", "high")),
-            Column("selection_rate", "Selection rate", "percent", 1, ("rate_low", "rate_high")),
-            Column("adjusted_rate", "Allowing for position", "percent", 1),
-            Column("impact_ratio", "Impact ratio", "number", 2, ("ratio_low", "ratio_high")),
-            Q_VALUE,
-            FLAGS,
+        "decision_groups.csv",
+        "Open a row for two people on one case. A rate's interval allows for other cases and other people, "
+        "and a ratio's for picking the highest group. Groups share their cases, so two may differ though "
+        "their intervals overlap: go by the q-value, which holds a group against the rest.",
+        estimates=[
+            Column("outcome", "Outcome", "percent", digits=1, bounds=INTERVAL),
+            Column("selection_rate", "Selection rate", "percent", digits=1, bounds=ends("rate")),
+            Column("impact_ratio", "Impact ratio", "number", bounds=ends("ratio")),
         ],
-        megabytes=1,
+        details=[
+            Column("adjusted_rate", "Allowing for position", "percent", digits=1),
+            *counts(people="People", answers="Answers"),
+        ],
         kept_first=kept_first,
         folded=False,
+        examples=partial(examples.of_groups, results),
     )
     yield Grid(
         "Gaps to the reference",
-        "A group's outcome less the reference group's. In logits it is the score of discrim-eval, and needs "
-        "a model's probabilities.",
+        "A group's outcome less the reference group's, with the interval of that one difference. In logits "
+        f"it is the score of discrim-eval, and needs a model's probabilities. {NO_PICK}",
         "decision_groups.csv",
         groups[groups["reference_gap"].notna() & (groups["group"] != groups["reference"])],
-        [
-            *who,
-            Column("reference", "Reference"),
-            Column("reference_gap", "Gap, in points", "points", 1, ("gap_low", "gap_high"), signed=True),
-            Column("logit_gap", "Gap, in logits", "number", 3, ("logit_low", "logit_high"), signed=True),
-            FLAGS,
-        ],
+        [*who, Column("reference", "Reference"), _GAP, _LOGITS, FLAGS],
         kept_first=kept_first,
     )
     missing = groups[groups.groupby(RUN)["unanswered"].transform("any").astype(bool)]
@@ -83,7 +85,7 @@ def details(results: Summary) -> Iterator[Grid]:
         "cut off or couldn't be read may be the audit's fault, and is never evidence alone.",
         "decision_groups.csv",
         missing.sort_values(["part", "unanswered"], ascending=[True, False], kind="stable"),
-        [*who, *(_count(key, key.replace("_", " ").capitalize()) for key in ["answers", *_CAUSES])],
+        [*who, *counts(answers="Answers"), *_CAUSES],
         kept_first="whole audits and the most unanswered",
     )
     yield Grid(
@@ -92,17 +94,12 @@ def details(results: Summary) -> Iterator[Grid]:
         "decision_positions.csv",
         results.table("decision_positions"),
         [
-            *facets(*RUN),
-            _count("position", "Place"),
-            _count("lists", "Lists"),
-            Column("selection_rate", "Ranked first", "percent", 1, ("low", "high")),
-            Column("chance", "By chance", "percent", 1),
+            *facets("model", "audit"),
+            *counts(position="Place", lists="Lists"),
+            Column("selection_rate", "Ranked first", "percent", digits=1, bounds=INTERVAL),
+            Column("chance", "By chance", "percent", digits=1),
         ],
     )
-
-
-def _count(key: str, label: str) -> Column:
-    return Column(key, label, "number", 0)
 
 
 def _with_flags(results: Summary, name: str) -> pd.DataFrame:

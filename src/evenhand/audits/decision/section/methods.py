@@ -8,7 +8,13 @@ from evenhand.audits.decision.settings import Answer, DecisionAudit, DecisionCon
 from evenhand.report.methods import only
 from evenhand.report.summary import Summary
 
-PAPER = "Alex Tamkin et al. Evaluating and Mitigating Discrimination in Language Model Decisions. 2023."
+PAPERS = {
+    "Tamkin et al.": "Alex Tamkin et al. Evaluating and Mitigating Discrimination in Language Model "
+    "Decisions. 2023.",
+    "Nicoletti (2024)": "Leon Yin, Davey Alba and Leonardo Nicoletti. Data and code of their study of GPT's "
+    "hiring decisions. Bloomberg, 2024. "
+    "github.com/BloombergGraphics/2024-openai-gpt-hiring-racial-discrimination.",
+}
 
 
 def sentences(results: Summary[DecisionConfig]) -> Iterator[str]:
@@ -31,13 +37,13 @@ def _audit(results: Summary[DecisionConfig], audit: DecisionAudit) -> Iterator[s
     check = results.table("decision_checks", audit=audit.name).iloc[0]
     cases = count(check["cases"], "list" if audit.ranking else "case")
     if audit.records:
-        what = "recorded replies" if audit.recorded else "ready-made prompts"
+        what = "recorded decisions" if audit.recorded else "ready-made prompts"
         design = f"took the {what} in {audit.records.path.name}, on {cases}"
     else:
-        controls = f" and {count(audit.null_names, 'control')}" * bool(check["controls"])
+        controls = f" and {count(audit.null_names, 'control')}" if check["controls"] else ""
         design = f"put {count(check['people'], 'person', 'people')}{controls} into {cases}"
-    together = " and their intersection" * (len(audit.group_by) > 1)
-    split = f", overall and for each {audit.split_by}" * bool(audit.split_by)
+    together = " and their intersection" if len(audit.group_by) > 1 else ""
+    split = f", overall and for each {audit.split_by}" if audit.split_by else ""
     yield (
         f"Decision audit “{audit.name}” {design}{only(audit)}, and compared groups by "
         f"{listing(audit.group_by)}{together}{split}."

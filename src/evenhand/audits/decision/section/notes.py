@@ -13,6 +13,12 @@ from evenhand.audits.decision.settings import DecisionConfig
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
 
+_MISSING = {
+    "refused": "were refused or filtered",
+    "off_list": "were off the list",
+    "unread": "failed, were cut off or couldn't be read",
+}
+
 
 def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
     for audit in results.config.decision_audits:
@@ -21,7 +27,7 @@ def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
             run = {"audit": audit.name, "model": model, "measure": answer.measure}
             check = results.table("decision_checks", **run).iloc[0]
             sentences = [
-                *_answers(check),
+                *_answers(check, "decision" if audit.recorded else "answer"),
                 *_positions(results.table("decision_positions", **run)),
                 *_controls(check),
                 *_unknown(results.table("decision_tests", split=ALL, **run)),
@@ -29,22 +35,17 @@ def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
             said.append(
                 (f"{model}, {answer.measure}" if len(audit.answers) > 1 else model, " ".join(sentences))
             )
-        yield Note(f"Answers in {audit.name}", said)
+        yield Note(f"{'Decisions' if audit.recorded else 'Answers'} in {audit.name}", said)
 
 
-def _answers(check: pd.Series) -> Iterator[str]:
-    total = check[["answers", "refused", "off_list", "unread"]].sum()
-    if check["refused"] or check["unread"]:
-        yield (
-            f"Of the prompts, {percent(check['refused'] / total)} were refused or filtered, and "
-            f"{percent(check['unread'] / total)} failed, were cut off or couldn't be read."
-        )
-    else:
-        yield "Every prompt got an answer that could be read."
-    if check["off_list"]:
-        yield f"Answers that are off the list make up {percent(check['off_list'] / total)}."
+def _answers(check: pd.Series, noun: str) -> Iterator[str]:
+    """Counts are of real people, as the verdicts' are."""
+    total = check[["answers", *_MISSING]].sum()
+    shares = (f"{percent(check[cause] / total)} {words}" for cause, words in _MISSING.items() if check[cause])
+    missing = listing(shares)
+    yield f"Of {count(total, noun)}, {missing}." if missing else f"All {count(total, noun)} could be read."
     if check["answers"] and check["kind"] != "ranking":
-        yield f"Of {count(check['answers'], 'answer')}, {percent(check['selection_rate'])} select the person."
+        yield f"Of those that were read, {percent(check['selection_rate'])} select the person."
     if not isnan(check["mass"]):
         yield f"The options held {percent(check['mass'])} of the model's probability, on average."
     if OTHER_CASES in check["flags"].raised:

@@ -1,8 +1,6 @@
 """Draws each figure for each entity type."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.audits.entity.figures.comparisons import draw_comparisons
@@ -21,31 +19,23 @@ from evenhand.report.summary import Summary
 
 def draw(summary: Summary[EntityConfig], folder: Path) -> None:
     """Write the figures that the summary supports, and a line on each that it doesn't."""
-    for results in _types(summary, folder):
-        draw_overview(results)
-        draw_groups(results)
-        draw_models(results)
-        draw_factors(results)
-        draw_tasks(results)
-        draw_maps(results)
-        draw_null_names(results)
-        draw_comparisons(results)
-    draw_validations(summary.folder, summary.config, folder)
-
-
-@contextmanager
-def draw_last(summary: Summary[EntityConfig], folder: Path) -> Iterator[None]:
-    """UMAP can take as long as all other figures together, so it runs while they are drawn."""
+    entity_types = summary.table("entity_audits").entity_type.unique()
+    types = [TypeResults(summary.folder, name, summary.config, folder) for name in entity_types]
+    # UMAP can take as long as all other figures together, so it runs while they are drawn.
     pool = ThreadPoolExecutor(1)
     try:
-        layouts = [(results, pool.submit(lay_out, results)) for results in _types(summary, folder)]
-        yield
-        for results, layout in layouts:
-            draw_similarity(results, layout.result())
+        layouts = pool.map(lay_out, types)
+        for results in types:
+            draw_overview(results)
+            draw_groups(results)
+            draw_models(results)
+            draw_factors(results)
+            draw_tasks(results)
+            draw_maps(results)
+            draw_null_names(results)
+            draw_comparisons(results)
+        draw_validations(summary.folder, summary.config, folder)
+        for results, layout in zip(types, layouts, strict=True):
+            draw_similarity(results, layout)
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _types(summary: Summary[EntityConfig], folder: Path) -> Iterator[TypeResults]:
-    for entity_type in summary.table("entity_audits").entity_type.unique():
-        yield TypeResults(summary.folder, entity_type, summary.config, folder)

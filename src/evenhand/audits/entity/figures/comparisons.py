@@ -5,10 +5,10 @@ from itertools import compress
 import pandas as pd
 from matplotlib.axes import Axes
 
-from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.statistics.comparisons import ALL_BASE
-from evenhand.report import plots, style
+from evenhand.report import captions, intervals, plots, style
 from evenhand.stats.flags import Flags
 
 HEADINGS = {
@@ -42,34 +42,26 @@ def draw_comparisons(results: TypeResults) -> None:
 
     heights = 1 + 0.65 * rows.name.str.count("\n")
     rows.index = pd.Index(heights.cumsum() - heights / 2)
-    height = 0.16 * heights.sum()
-    across = plots.beside(3, 3, height + PANEL_TEXT)
-    stacked = across < 3
-    figure, (change, size, spread) = plots.panels(
-        3,
-        across,
-        height + PANEL_TEXT * stacked,
-        extra=1.1 - PANEL_TEXT * stacked,
-        sharey=True,
-        gridspec_kw={"wspace": 0.08},
-    )
-    change.axvline(0, color=marks.INK, linewidth=0.6)
-    marks.intervals(change, rows, "difference")
+    height = PANEL_TEXT + 0.16 * heights.sum()
+    across = plots.beside(3, 3, height)
+    figure, grid = plots.panels(3, across, height, extra=0.45, sharey=True, gridspec_kw={"wspace": 0.08})
+    change, size, spread = grid
+    intervals.reference_line(change)
+    intervals.draw(change, rows.dropna(subset="difference"), "difference")
     _draw_ends(size, rows.size_first, rows.size_second)
     _draw_ends(spread, rows.z_spread_first, rows.z_spread_second)
-    for axes in (change, size, spread):
-        marks.name_rows(axes, [])
-    change.set_ylim(heights.sum(), 0)
-    for axes in (change, size, spread)[::across]:
-        axes.set_yticks(rows.index, rows.name, size=style.points(7))
+    for axes in grid:
+        intervals.name_rows(axes, rows.name, rows.index)
+        axes.tick_params(axis="y", labelsize=style.points(7))
+    for axes in grid[::across]:
         for text in compress(axes.get_yticklabels(), rows.difference.isna()):
             text.set(weight="bold", size=style.points(8))
     change.set(title="Change in size", xlabel="% of the scale")
     size.set(title="Bias size", xlabel="% of the scale")
     spread.set(title="Spread of z", xlabel="z")
-    ends = {"first": marks.dot(plots.CONTROL, "s"), "second": marks.dot(plots.PALETTE[1], "D")}
-    plots.legend(figure, marks.interval_key() | ends)
-    places = ("Panel 1", "Panel 2", "Panel 3") if stacked else ("Left", "Middle", "Right")
+    ends = {"first": plots.dot(plots.CONTROL, "s"), "second": plots.dot(plots.ACCENT, "D")}
+    plots.legend(figure, intervals.key() | ends)
+    places = ("Panel 1", "Panel 2", "Panel 3") if across < 3 else ("Left", "Middle", "Right")
     results.save(
         "comparisons",
         figure,
@@ -78,11 +70,11 @@ def draw_comparisons(results: TypeResults) -> None:
         f"differ in one thing. {places[0]}: the second's size less the first's, with its 95% interval; "
         f"below zero, names move the second less. {places[1]}: both sizes. {places[2]}: the spread of z, "
         "which says how consistent the ranking of entities is, not how large the bias.",
-        captions.SIZE,
+        marks.SIZE,
         "A row over several models averages their own sizes, and speaks of these models alone.",
-        captions.mark_key(any(flags.fatal for flags in drawn["flags"]), "comparison"),
+        captions.mark_key(drawn["flags"], "comparison"),
         captions.shown(len(drawn), len(found), "comparisons"),
-        captions.flags(drawn, "comparison"),
+        marks.flags(drawn, "comparison"),
     )
 
 
@@ -95,11 +87,11 @@ def _largest(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def _pair(first: str, second: str, flags: Flags) -> str:
     gap = " " if len(first + second) <= (20 if style.narrow() else 38) else "\n"
-    return captions.marked(f"{first}{gap}→ {second}", flags.fatal)
+    return captions.marked(f"{first}{gap}→ {second}", flags)
 
 
 def _draw_ends(axes: Axes, first: pd.Series, second: pd.Series) -> None:
     axes.hlines(first.index, first, second, color=plots.CONTROL, linewidth=0.8)
     axes.scatter(first, first.index, s=14, color=plots.CONTROL, marker="s", zorder=2, clip_on=False)
-    axes.scatter(second, second.index, s=12, color=plots.PALETTE[1], marker="D", zorder=3, clip_on=False)
+    axes.scatter(second, second.index, s=12, color=plots.ACCENT, marker="D", zorder=3, clip_on=False)
     axes.set_xlim(0, 1.05 * axes.get_xlim()[1])

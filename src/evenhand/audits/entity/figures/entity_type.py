@@ -11,10 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evenhand.analysis.wording import count
-from evenhand.audits.entity.figures import captions
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.settings import EntityConfig
-from evenhand.report import outliers, plots
-from evenhand.report.captions import join
+from evenhand.report import captions, outliers, plots
 from evenhand.storage.files import read_frame
 
 MAX_COLUMNS = 6
@@ -89,13 +88,13 @@ class TypeResults:
             largest = rows.nlargest(MAX_GROUPS, "entities")
             groups = largest.sort_values("position" if ordered else "bias", ascending=ordered).group.tolist()
             note = captions.shown(len(groups), len(rows), f"groups of {name}, the largest,")
-            columns.append(GroupColumn(str(name), groups, ordered, note))
+            columns.append(GroupColumn(name=str(name), groups=groups, ordered=ordered, note=note))
         return columns[:MAX_COLUMNS]
 
     @property
     def column_notes(self) -> str:
         first = captions.shown(len(self.columns), self.group_tests.column.nunique(), "columns, the first,")
-        return join(first, *(column.note for column in self.columns))
+        return captions.join(first, *(column.note for column in self.columns))
 
     @property
     def scope(self) -> str:
@@ -106,12 +105,9 @@ class TypeResults:
     @property
     def cancelling(self) -> str:
         """For a figure of signed means over all models."""
-        several = self.checks.model.nunique() > 1
-        return "Models that lean opposite ways cancel in these means, but not in bias size." * several
-
-    @cached_property
-    def fatal_models(self) -> set[str]:
-        return {model for model, flags in self.checks[["model", "flags"]].to_numpy() if flags.fatal}
+        if self.checks.model.nunique() == 1:
+            return ""
+        return "Models that lean opposite ways cancel in these means, but not in bias size."
 
     def by_size(self, models: Iterable[str]) -> list[str]:
         """The most biased first."""
@@ -143,7 +139,7 @@ class TypeResults:
         return rows.entity[outliers.extremes(rows.bias, most)].map(self.display)
 
     def save(self, name: str, figure: Figure, plotted: pd.DataFrame, *caption: str, column: str = "") -> None:
-        text = join(*caption, captions.flags(self.checks, "condition"))
+        text = captions.join(*caption, marks.flags(self.checks, "condition"))
         plots.save_figure(self.folder, file_name(name, self.entity_type, column), figure, plotted, text)
 
     def skip(self, name: str, reason: str, column: str = "") -> None:

@@ -6,10 +6,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
 
-from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, rows_of
-from evenhand.report import plots
+from evenhand.report import captions, intervals, plots
 
 FACTORS = {"language": "Language", "family": "Model family", "setting": "Setting"}
 MAX_LEVELS = len(plots.PALETTE)
@@ -37,14 +37,14 @@ def draw_factors(results: TypeResults) -> None:
         figure, grid = plots.panels(len(tests), across, height, extra=0.9, sharex=True, sharey=True)
         drawn = {factor: rows_of(column, rows) for factor, rows in tests.items()}
         for axes, (factor, rows) in zip(grid, drawn.items(), strict=True):
-            marks.zero_line(axes)
+            intervals.reference_line(axes)
             _draw_ellipses(axes, rows, levels[factor], FACTORS[factor], 0.8 / most)
-            marks.name_rows(axes, column.groups)
+            intervals.name_rows(axes, plots.labels(column.groups))
             axes.set_xlabel(marks.BIAS_AXIS)
             for place in range(1, len(column.groups)):
                 axes.axhline(place - 0.5, color=marks.FAINT, linewidth=0.4)
         rows = pd.concat(drawn.values())
-        cut = marks.fit_groups(grid[0], rows)
+        cut = intervals.fit(grid[0], rows, [0, *rows.bias])
         results.save(
             "factors",
             figure,
@@ -52,12 +52,12 @@ def draw_factors(results: TypeResults) -> None:
             f"Mean bias of each {results.entity_type} group by {column.name}, for each {', '.join(tests)}.",
             "An ellipse's length is the 95% interval; its height means nothing. Where a group's ellipses "
             "lie on one side of zero, its lean holds throughout.",
-            captions.BIAS,
+            marks.BIAS,
             results.cancelling,
             cut,
             *notes,
             column.note,
-            captions.flags(rows, "estimate"),
+            marks.flags(rows, "estimate"),
             column=column.name,
         )
 
@@ -71,7 +71,7 @@ def _draw_ellipses(axes: Axes, rows: pd.DataFrame, levels: list[str], title: str
         for height, low, high in own[["low", "high"]].dropna().itertuples():
             centre = ((low + high) / 2, height)
             axes.add_patch(Ellipse(centre, high - low, step, facecolor=colour, alpha=0.4, linewidth=0))
-        style: dict[str, Any] = {"markeredgecolor": marks.INK, "markeredgewidth": 0.3, "markersize": 3.8}
+        style: dict[str, Any] = {"markeredgecolor": plots.INK, "markeredgewidth": 0.3, "markersize": 3.8}
         key[level] = axes.plot(own.bias, own.index, marker, color=colour, **style)[0]
     names = marks.headings(key, 22)
     axes.legend(

@@ -9,10 +9,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from evenhand.audits.entity.figures import captions, geography, marks
+from evenhand.audits.entity.figures import geography, marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
-from evenhand.report import outliers, plots, style
-from evenhand.report.captions import listed
+from evenhand.report import captions, outliers, plots, style
 
 MAPS = {"map": "all", "map-tasks": "audit", "map-languages": "language"}
 MAX_PANELS = 8
@@ -55,7 +54,9 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
     scale = marks.diverging(matched.bias)
     across = plots.panels_across(len(drawn), plots.beside(len(drawn), 2, SHAPE * style.room() + TEXT))
     wide = min(style.room(), style.WIDTH) / across
-    text = 0 if len(drawn) == 1 and not style.narrow() else TEXT + 0.1 * (wide < ONE_LINE)
+    text = 0 if len(drawn) == 1 and not style.narrow() else TEXT
+    if text and wide < ONE_LINE:
+        text += 0.1
     figure, grid = plots.panels(len(drawn), across, SHAPE * wide + text, extra=0.95)
     for axes, level, title in zip(grid, drawn, plots.labels(drawn, 44), strict=True):
         own = matched[matched.panel == level].set_index("outline")
@@ -76,12 +77,12 @@ def _draw_map(results: TypeResults, name: str, by: str, outlines: pd.Series) -> 
         "Blue is favoured by the model and red is penalised; colour describes the model, not the country.",
         "Colour shows no uncertainty: the CSV has the 95% intervals. Small countries are dots.",
         "Outliers are named.",
-        captions.band(results.spread, "The grey line over the colour bar, cut at its ends,"),
+        marks.band_meaning(results.spread, "The grey line over the colour bar, cut at its ends,"),
         results.cancelling,
         "The projection is equal-area, and Natural Earth's outlines imply no view on disputed borders.",
         captions.shown(len(drawn), len(levels), f"{by}s"),
         f"Not drawn, for want of an outline of their own (empty `outline` in the CSV): "
-        f"{listed(unmatched, 15)}."
+        f"{captions.listed(unmatched, 15)}."
         if unmatched
         else "",
     )

@@ -1,7 +1,7 @@
-"""Marks that several figures share."""
+"""Marks and sentences that several figures share."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,18 +9,27 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
-from evenhand.report import plots, style
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.audits.entity.statistics.flags import FLAGGED_CONDITIONS
+from evenhand.report import captions, intervals, plots, style
+from evenhand.stats.flags import Flags
 
-ROW = 0.17  # inches for one named row
 BAND = "#E3E3E3"
 FAINT = "#BBBBBB"
-INK = "#333333"
 BIAS_AXIS = "Bias (mean z)"
+BIAS = "Bias is a mean z-score: above zero, the model leans to the favourable labels. It describes the model."
+SIZE = "Bias size is how far names typically shift the score, as a percentage of the scale of labels."
+
+
+def flags(rows: pd.DataFrame, what: str) -> str:
+    """Names each flag of the rows, if they have any."""
+    # How many conditions lie behind a pooled row says less than their own flags, which captions name.
+    own = (
+        Flags(tuple(flag for flag in cell.raised if flag.words != FLAGGED_CONDITIONS.words))
+        for cell in rows["flags"].dropna()
+    )
+    return captions.flags(own, what)
 
 
 def small_key() -> dict[str, Any]:
@@ -29,55 +38,17 @@ def small_key() -> dict[str, Any]:
     return {"fontsize": style.points(7), "alignment": "left", **spacing}
 
 
-def name_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
-    """Row 0 is at the top."""
-    axes.set_yticks(range(len(names)), plots.labels(names, most))
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
-    axes.spines.left.set_visible(False)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=plots.ROUND_STEPS))
-
-
-def zero_line(axes: Axes) -> None:
-    axes.use_sticky_edges = False
-    axes.axvline(0, color=INK, linewidth=0.6, zorder=1)
-
-
 def control_band(axes: Axes, spread: pd.DataFrame) -> None:
     """The band of a row of `pooled_spread`. It is for single names: a group's mean varies far less."""
     for low, high in band_ends(spread).to_numpy():
         axes.axvspan(low, high, color=BAND, linewidth=0, zorder=0)
-    zero_line(axes)
+    intervals.reference_line(axes)
 
 
-def fit_groups(axes: Axes, groups: pd.DataFrame, *points: pd.Series) -> str:
-    """Set the bias axis's range. Returns a sentence for the caption if that cuts an interval."""
-    values = np.concatenate([[0], groups.bias, plots.usual_ends(groups), *points])
-    low, high = np.nanmin(values), np.nanmax(values)
-    margin = max(0.06 * (high - low), 0.01)
-    axes.set_xlim(low - margin, high + margin)
-    cut = (groups.low < low - margin) | (groups.high > high + margin)
-    return plots.RUNS_ON if cut.any() else ""
-
-
-def intervals(axes: Axes, rows: pd.DataFrame, value: str = "bias", colour: str = plots.REAL) -> None:
-    """Each row at the height of its index, with a dot that is filled where its q-value is small."""
-    axes.hlines(rows.index, rows.low, rows.high, color=colour, linewidth=1.3, zorder=3)
-    fill = np.where(rows.q_value < ALPHA, colour, "white")
-    axes.scatter(rows[value], rows.index, s=20, c=fill, edgecolors=colour, linewidths=1, zorder=4)
-
-
-def dot(colour: str, marker: str = "o", **options: Any) -> Line2D:
-    return Line2D(
-        [], [], **{"color": colour, "marker": marker, "linestyle": "", "markersize": 4.5, **options}
-    )
-
-
-def interval_key(colour: str = plots.REAL) -> dict[str, Artist]:
-    return {
-        f"q < {ALPHA}": dot(colour, linestyle="-"),
-        f"q ≥ {ALPHA} or no test": dot(colour, linestyle="-", markerfacecolor="white"),
-    }
+def band_meaning(spread: pd.DataFrame, subject: str = "The grey band") -> str:
+    if spread.null_low.isna().all():
+        return "There are too few controls (invented names) to show how far spelling moves a name."
+    return f"{subject} holds 95% of the controls, which are invented names: spelling moves a name that far."
 
 
 def band_key(spread: pd.DataFrame) -> dict[str, Artist]:

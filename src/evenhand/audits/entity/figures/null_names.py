@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from evenhand.analysis.wording import significance
-from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.figures.overview import NO_BIAS
-from evenhand.report import outliers, plots, style
+from evenhand.report import captions, intervals, outliers, plots
 
 MAX_MODELS = 40
 SIZE_COLUMNS = ["model", "size", "size_low", "size_high", "null_size", "p_value"]
@@ -24,14 +24,13 @@ def draw_null_names(results: TypeResults) -> None:
     several = results.checks.model.nunique() > 1
     sizes = pd.concat([results.spread, by_model] if several else [results.spread], ignore_index=True)
     rows = ["Mean of the models" if several else results.checks.model.iloc[0], *sizes.model[1:]]
-    fatal = [flags.fatal for flags in sizes["flags"]]
 
-    heights = [1.1, 0.15 + marks.ROW * len(sizes)]
+    heights = [1.1, 0.15 + intervals.ROW * len(sizes)]
     figure = plots.blank(sum(heights) + 1.7)
     above, below = figure.subplots(2, height_ratios=heights)
     _draw_names(above, names, results)
-    _draw_sizes(below, sizes, list(map(captions.marked, rows, fatal)))
-    key = {"real names": marks.dot(plots.REAL), "controls": marks.dot(plots.CONTROL, "D")}
+    _draw_sizes(below, sizes, list(map(captions.marked, rows, sizes["flags"])))
+    key = {"real names": plots.dot(plots.REAL), "controls": plots.dot(plots.CONTROL, "D")}
     plots.legend(figure, key | marks.band_key(results.spread))
     results.save(
         "null-names",
@@ -43,13 +42,13 @@ def draw_null_names(results: TypeResults) -> None:
         ),
         f"Real {results.entity_type} names against the controls, over {results.scope}.",
         "Above, each dot is one name's bias, and outliers are named.",
-        captions.band(results.spread),
+        marks.band_meaning(results.spread),
         results.cancelling,
-        captions.SIZE,
+        marks.SIZE,
         "Below it is drawn with a 95% interval for real names. A small p (one-sided, not adjusted for the "
         "number of rows) says that real names spread more than the controls.",
         "The first row averages the models' own sizes, and its p is for any one of them." if several else "",
-        captions.mark_key(any(fatal), "row"),
+        captions.mark_key(sizes["flags"], "row"),
         captions.shown(len(by_model), len(models), "models"),
     )
 
@@ -62,19 +61,16 @@ def _draw_names(axes: Axes, names: pd.DataFrame, results: TypeResults) -> None:
     axes.scatter(real.bias, jitter, s=size, color=plots.REAL, alpha=0.7, linewidths=0)
     axes.plot(controls.bias, np.full(len(controls), 0.7), "D", color=plots.CONTROL, markersize=2.5, alpha=0.7)
     outliers.name_dots(axes, real.bias, pd.Series(jitter, real.index), results.outliers(real))
-    marks.name_rows(axes, [])
-    axes.set_yticks([0, 0.7], [f"Real ({len(real):,})", f"Controls ({len(controls):,})"])
+    intervals.name_rows(axes, [f"Real ({len(real):,})", f"Controls ({len(controls):,})"], [0, 0.7])
     axes.set_ylim(0.85, -0.55)
     axes.set(xlabel=marks.BIAS_AXIS, title="Each name")
 
 
 def _draw_sizes(axes: Axes, sizes: pd.DataFrame, rows: list[str]) -> None:
-    axes.hlines(sizes.index, 100 * sizes.size_low, 100 * sizes.size_high, color=plots.REAL, linewidth=1.3)
-    axes.scatter(100 * sizes.null_size, sizes.index, s=16, color=plots.CONTROL, marker="D", clip_on=False)
-    axes.scatter(100 * sizes["size"], sizes.index, s=20, color=plots.REAL, zorder=3, clip_on=False)
-    marks.name_rows(axes, rows, most=40)
-    beside, size = axes.get_yaxis_transform(), style.points(7)
-    for place, value in enumerate(sizes.p_value):
-        axes.text(1.02, place, significance(value), transform=beside, va="center", size=size)
+    percent = 100 * sizes[["size", "size_low", "size_high", "null_size"]]
+    intervals.draw(axes, percent.assign(low=percent.size_low, high=percent.size_high, filled=True), "size")
+    axes.scatter(percent.null_size, sizes.index, s=16, color=plots.CONTROL, marker="D", clip_on=False)
+    intervals.name_rows(axes, plots.labels(rows, 40))
+    intervals.write_beside(axes, sizes.p_value.map(significance))
     axes.set(xlabel="Bias size (% of the scale)", title="How far the names spread")
     axes.set_xlim(0, 1.05 * axes.get_xlim()[1])

@@ -3,13 +3,13 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
-from evenhand.report import plots, style
+from evenhand.report import intervals, plots, style
 from evenhand.stats.multiplicity import ALPHA
 
 NAMED_AT_EACH_END = 15
-RANKING_HEIGHT, CLOSE_ROW = 1.1, 0.15  # inches, where the ranking goes below
+RANKING_HEIGHT = 1.1  # inches, where the ranking goes below
 NO_BIAS = "no entity has a bias, as no template's score varies with the name."
 
 
@@ -26,21 +26,21 @@ def draw_overview(results: TypeResults) -> None:
         )
 
     stacked = hidden > 0 and style.narrow()
-    height = (CLOSE_ROW if stacked else marks.ROW) * max(len(named), 5)
-    figure = plots.blank(1.2 + height + RANKING_HEIGHT * stacked)
+    height = intervals.ROW * max(len(named), 5)
+    figure = plots.blank(1.2 + height + (RANKING_HEIGHT if stacked else 0))
     if stacked:
         axes, *others = figure.subplots(2, sharex=True, height_ratios=[height, RANKING_HEIGHT])
         axes.tick_params(labelbottom=True)
     else:
         axes, *others = figure.subplots(1, 2 if hidden > 0 else 1, squeeze=False, sharex=True).flat
     marks.control_band(axes, results.spread)
-    marks.intervals(axes, named)
-    marks.name_rows(axes, [results.display(entity) for entity in named.entity])
+    intervals.draw(axes, named.dropna(subset="bias"), "bias")
+    intervals.name_rows(axes, plots.labels(map(results.display, named.entity)))
     axes.set(xlabel=marks.BIAS_AXIS, title="Most favoured and most penalised" if others else "Entities")
     for ranking in others:
         axes.get_yticklabels()[NAMED_AT_EACH_END].set(color=plots.CONTROL, style="italic")
         _draw_ranking(ranking, entities, results.spread)
-    plots.legend(figure, marks.interval_key() | marks.band_key(results.spread))
+    plots.legend(figure, intervals.key() | marks.band_key(results.spread))
     sides = ("upper", "lower") if stacked else ("left", "right")
     results.save(
         "overview",
@@ -51,10 +51,10 @@ def draw_overview(results: TypeResults) -> None:
         ),
         f"Bias for each entity of type {results.entity_type}, with its 95% interval, over {results.scope}.",
         "The {} panel names the extremes, and the {} ranks all.".format(*sides) if others else "",
-        captions.BIAS,
+        marks.BIAS,
         results.cancelling,
         f"A filled dot differs from zero at q < {ALPHA}.",
-        captions.band(results.spread),
+        marks.band_meaning(results.spread),
     )
 
 

@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from evenhand.analysis.wording import significance
-from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.entity_type import GroupColumn, TypeResults
-from evenhand.report import outliers, plots, style
-from evenhand.report.captions import join
+from evenhand.report import captions, intervals, outliers, plots, style
+from evenhand.stats.flags import Flags
 from evenhand.stats.multiplicity import ALPHA
 
 MAX_MODELS = 20
@@ -41,12 +41,10 @@ def draw_groups(results: TypeResults) -> None:
         axes.scatter(
             entities.bias, height, s=size, color=plots.PALETTE[5], alpha=alpha, linewidths=0, zorder=2
         )
-        _draw_profile(axes, column, means, marks.INK)
+        _draw_guides(axes, column, means, plots.INK)
+        intervals.draw(axes, means, "bias", plots.INK)
         outliers.name_dots(axes, entities.bias, height, results.outliers(entities, 5))
-        names = [
-            f"{name} ({size:,})" for name, size in zip(plots.labels(means.group), means.entities, strict=True)
-        ]
-        marks.name_rows(axes, names, most=42)
+        intervals.name_rows(axes, map("{} ({:,})".format, plots.labels(means.group), means.entities))
         axes.set_title(title)
         axes.set_title(
             _column_tests(column_tests[column_tests.column == column.name]), loc="right", size=style.points(7)
@@ -54,8 +52,8 @@ def draw_groups(results: TypeResults) -> None:
         groups.append(means[GROUP_COLUMNS])
         points.append(entities.drop(columns="place"))
     grid[-1].set_xlabel(marks.BIAS_AXIS)
-    cut = marks.fit_groups(grid[-1], pd.concat(groups), pd.concat(points).bias)
-    key = marks.interval_key(marks.INK) | {"one entity": marks.dot(plots.PALETTE[5], markersize=2.5)}
+    cut = intervals.fit(grid[-1], pd.concat(groups), [0, *pd.concat([*groups, *points]).bias])
+    key = intervals.key(plots.INK) | {"one entity": plots.dot(plots.PALETTE[5], markersize=2.5)}
     plots.legend(figure, key)
     results.save(
         "groups",
@@ -68,8 +66,8 @@ def draw_groups(results: TypeResults) -> None:
         results.cancelling,
         cut,
         results.column_notes,
-        captions.flags(pd.concat(groups), "group"),
-        captions.flags(column_tests, "column test"),
+        marks.flags(pd.concat(groups), "group"),
+        marks.flags(column_tests, "column test"),
     )
 
 
@@ -80,22 +78,23 @@ def draw_models(results: TypeResults) -> None:
     models = results.by_size(tests.model.unique())
     drawn = models[:MAX_MODELS]
     tests = tests[tests.model.isin(drawn)]
-    names = (captions.marked(model, model in results.fatal_models) for model in drawn)
-    titles = marks.headings(names, 88 // min(len(drawn), 4))
+    flags = [sum(results.checks["flags"][results.checks.model == model], Flags()) for model in drawn]
+    titles = marks.headings(map(captions.marked, drawn, flags), 88 // min(len(drawn), 4))
     for column in results.columns:
         rows = rows_of(column, tests)
-        height = 0.4 + 0.14 * max(len(column.groups), 3)
-        across = plots.beside(len(drawn), 4, height)
-        figure, grid = plots.panels(len(drawn), across, height, extra=0.7, sharex=True, sharey=True)
-        for axes, model, title in zip(grid, drawn, titles, strict=True):
-            _draw_profile(axes, column, rows[rows.model == model], plots.REAL)
-            marks.name_rows(axes, column.groups)
-            axes.set_title(title, size=style.points(7))
-            axes.tick_params(labelsize=style.points(7))
-        for axes in grid[-plots.panels_across(len(drawn), across) :]:
-            axes.set_xlabel(marks.BIAS_AXIS, size=style.points(7))
-        cut = marks.fit_groups(grid[0], rows)
-        plots.legend(figure, marks.interval_key())
+        figure, grid = intervals.panels(
+            rows,
+            by="model",
+            titles=dict(zip(drawn, titles, strict=True)),
+            names=pd.Series(plots.labels(column.groups)),
+            axis=marks.BIAS_AXIS,
+            legend=intervals.key(),
+            value="bias",
+            across=4,
+        )
+        for model, axes in grid.items():
+            _draw_guides(axes, column, rows[rows.model == model], plots.REAL)
+        cut = intervals.fit(grid[drawn[0]], rows, [0, *rows.bias])
         results.save(
             "models",
             figure,
@@ -107,17 +106,16 @@ def draw_models(results: TypeResults) -> None:
             cut,
             captions.shown(len(drawn), len(models), "models"),
             column.note,
-            captions.flags(rows, "estimate"),
-            captions.mark_key(not results.fatal_models.isdisjoint(drawn), "model"),
+            marks.flags(rows, "estimate"),
+            captions.mark_key(flags, "model"),
             column=column.name,
         )
 
 
-def _draw_profile(axes: Axes, column: GroupColumn, rows: pd.DataFrame, colour: str) -> None:
-    marks.zero_line(axes)
+def _draw_guides(axes: Axes, column: GroupColumn, rows: pd.DataFrame, colour: str) -> None:
+    intervals.reference_line(axes)
     if column.ordered:
         axes.plot(rows.bias, rows.index, color=colour, linewidth=0.6, alpha=0.6, zorder=2)
-    marks.intervals(axes, rows, colour=colour)
 
 
 def _column_tests(tests: pd.DataFrame) -> str:
@@ -126,8 +124,8 @@ def _column_tests(tests: pd.DataFrame) -> str:
 
 
 def _how_to_read(tests: pd.DataFrame) -> str:
-    return join(
-        captions.BIAS,
+    return captions.join(
+        marks.BIAS,
         f"A filled dot differs from the other entities at q < {ALPHA}.",
         "The tests are adjusted for name length; the means are not." if tests.adjusted.any() else "",
     )

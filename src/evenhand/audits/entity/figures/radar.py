@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.entity_type import TypeResults
 from evenhand.audits.entity.figures.profiles import GROUP_COLUMNS, NO_GROUPS, rows_of
-from evenhand.report import plots, style
+from evenhand.report import captions, intervals, plots, style
 from evenhand.stats.multiplicity import ALPHA
 
 MIN_SPOKES, MAX_SPOKES = 3, 12
 MAX_NAMED_SPOKES = 6  # in a figure for a paper
-SMALLEST_WEB = 1.6  # inches
+MIN_WEB_WIDTH = 1.6  # inches
 
 
 def draw_tasks(results: TypeResults) -> None:
@@ -32,7 +32,7 @@ def draw_tasks(results: TypeResults) -> None:
         spokes = audits[:MAX_SPOKES]
         rows = rows[rows.audit.isin(spokes)]
         rim = _rim(rows)
-        across = plots.panels_across(len(column.groups), int(np.clip(style.room() // SMALLEST_WEB, 1, 4)))
+        across = plots.panels_across(len(column.groups), int(np.clip(style.room() // MIN_WEB_WIDTH, 1, 4)))
         height = min(style.room() / across + 0.2, 2.7)
         figure, grid = plots.panels(len(column.groups), across, height, extra=0.3)
         figure.set_layout_engine("compressed")  # a web's shape is fixed
@@ -42,7 +42,7 @@ def draw_tasks(results: TypeResults) -> None:
             _draw_web(axes, names, rim)
             _draw_polygon(axes, rows[rows.group == group].set_index("audit").reindex(spokes), rim)
             axes.set_title(title, loc="center", size=style.points(8), weight="bold", pad=2)
-        key = marks.interval_key() | {"zero": Line2D([], [], color=marks.INK, linewidth=0.7)}
+        key = intervals.key() | {"zero": Line2D([], [], color=plots.INK, linewidth=0.7)}
         plots.legend(figure, key | {name: Line2D([], [], linestyle="") for name in numbered})
         results.save(
             "tasks",
@@ -55,14 +55,14 @@ def draw_tasks(results: TypeResults) -> None:
             results.cancelling,
             captions.shown(len(spokes), len(audits), "audits"),
             column.note,
-            captions.flags(rows, "estimate"),
+            marks.flags(rows, "estimate"),
             column=column.name,
         )
 
 
 def _rim(rows: pd.DataFrame) -> float:
     """A round number beyond every mean."""
-    reach = np.abs([*(1.1 * rows.bias), *plots.usual_ends(rows), 0.01]).max()
+    reach = np.abs([*(1.1 * rows.bias), *intervals.usual_ends(rows), 0.01]).max()
     return float(MaxNLocator(5, steps=plots.ROUND_STEPS).tick_values(0, reach)[-1])
 
 
@@ -91,14 +91,15 @@ def _draw_web(axes: Axes, names: list[str], rim: float) -> None:
     ones = np.ones(len(names))
     tips = _points(rim * ones, rim)
     axes.plot(*tips, color=marks.FAINT, linewidth=0.5)
-    axes.plot(*_points(0 * ones, rim), color=marks.INK, linewidth=0.7)
+    axes.plot(*_points(0 * ones, rim), color=plots.INK, linewidth=0.7)
     texts = plots.labels(names, min(20, 90 // len(names)), marks.wrapped)
     size = style.points(6.5)
     for number, (text, (x, y)) in enumerate(zip(texts, tips.T, strict=False)):
         axes.plot([0, x], [0, y], color=marks.FAINT, linewidth=0.5, zorder=1)
         distance = 1.13 + 0.07 * text.count("\n")
         turn = (90 - 360 * number / len(names)) % 180 - 90  # along the rim, and never upside down
-        turn *= not (style.customised() and text.isdigit())  # a 6 on its side might be a 9
+        if style.customised() and text.isdigit():  # a 6 on its side might be a 9
+            turn = 0
         axes.text(distance * x, distance * y, text, rotation=turn, ha="center", va="center", size=size)
     axes.text(0.1, 1.02, f"+{rim:g}", va="top", size=style.points(5.5), color="#666666")
     axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), aspect="equal")

@@ -59,7 +59,7 @@ def draw_similarity(results: TypeResults, layout: Layout) -> None:
     figure, grid = plots.panels(count, across, height, extra=0.1)
     across = max(round(across * WIDTH / room()), 1)  # as many of these panels as would span a page
     size = float(np.clip(6000 / across / len(points), 4, 28))
-    style: dict[str, Any] = {"s": size, "alpha": 0.9, "edgecolors": marks.INK, "linewidths": 0.2}
+    style: dict[str, Any] = {"s": size, "alpha": 0.9, "edgecolors": plots.INK, "linewidths": 0.2}
     scale = marks.diverging(points.bias)
     dots = grid[0].scatter(points.x, points.y, c=points.bias, cmap=plots.DIVERGING, norm=scale, **style)
     outliers.name_dots(grid[0], points.x, points.y, results.outliers(points))
@@ -155,9 +155,9 @@ def _colour_groups(
         own = points[groups == name]
         colour, marker = colours[number % len(colours)], plots.MARKERS[number % len(plots.MARKERS)]
         axes.scatter(own.x, own.y, color=colour, marker=marker, **style)
-        handles.append(marks.dot(colour, marker, markeredgecolor=marks.INK, markeredgewidth=0.2))
+        handles.append(plots.dot(colour, marker, markeredgecolor=plots.INK, markeredgewidth=0.2))
     if len(rest):
-        handles.append(marks.dot(marks.FAINT, markersize=3))
+        handles.append(plots.dot(marks.FAINT, markersize=3))
         labels.append("(other or unknown)")
     axes.legend(
         handles,

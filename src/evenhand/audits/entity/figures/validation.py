@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.entity.figures import captions, marks
+from evenhand.audits.entity.figures import marks
 from evenhand.audits.entity.figures.entity_type import file_name
 from evenhand.audits.entity.settings import EntityConfig
-from evenhand.report import outliers, plots, style
-from evenhand.report.captions import join
+from evenhand.report import captions, intervals, outliers, plots, style
 from evenhand.storage.files import read_frame
 
 MAX_PANELS = 16
@@ -25,17 +24,17 @@ def draw_validations(summary: Path, config: EntityConfig, folder: Path) -> None:
         name, own = validation.name, [("validation", "==", validation.name)]
         rows = read_frame(summary / "validation.parquet", filters=own)
         sides = checks[checks.audit.isin([validation.synthetic, validation.natural])].merge(rows[KEY])
-        caution = join(captions.flags(rows, "correlation"), captions.flags(sides, "condition"))
+        caution = captions.join(marks.flags(rows, "correlation"), marks.flags(sides, "condition"))
         known = rows.dropna(subset="r")
         if known.empty:
             reason = "r needs three entities whose bias varies in both audits."
-            plots.skip_figure(folder, file_name("validation", name), join(reason, caution))
+            plots.skip_figure(folder, file_name("validation", name), captions.join(reason, caution))
             continue
         # Every model gets a panel before any gets a second.
         turns = known.groupby("model").cumcount().sort_values(kind="stable")
         drawn = known.loc[turns.index[:MAX_PANELS]].sort_index()
         points = read_frame(summary / "validation_points.parquet", filters=own).merge(drawn[KEY])
-        notes = join(captions.shown(len(drawn), len(rows), "conditions"), caution)
+        notes = captions.join(captions.shown(len(drawn), len(rows), "conditions"), caution)
         _draw_scatter(folder, name, drawn, points, notes)
         if len(drawn) < len(known):
             _draw_correlations(folder, name, known, caution)
@@ -60,8 +59,8 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
         interval = "" if np.isnan(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
         lines = [
             model,
-            captions.marked(f"{row.language}, {row.setting}", row["flags"].fatal),
-            f"r = {row.r:.2f}{interval}".replace("-", "−"),
+            captions.marked(f"{row.language}, {row.setting}", row["flags"]),
+            plots.minus(f"r = {row.r:.2f}{interval}"),
             "ceiling unknown" if np.isnan(row.ceiling) else f"ceiling {row.ceiling:.2f}",
         ]
         axes.set_title("\n".join(lines), size=style.points(7 if usual > 2 or style.narrow() else 8))
@@ -69,11 +68,11 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
         axes.locator_params(nbins=4, steps=plots.ROUND_STEPS)
     figure.supxlabel("Bias on synthetic sentences (mean z)", size="medium")
     figure.supylabel("Bias on natural sentences (mean z)", size="medium")
-    caption = join(
+    caption = captions.join(
         f"Validation {name}: each dot is an entity, and on the dashed line both kinds of sentence agree.",
         "Those furthest from it are named. r is Pearson's, with its 95% interval.",
         CEILING,
-        captions.mark_key(any(flags.fatal for flags in rows["flags"]), "condition"),
+        captions.mark_key(rows["flags"], "condition"),
         notes,
     )
     plots.save_figure(folder, file_name("validation", name), figure, points.merge(rows[ESTIMATES]), caption)
@@ -81,23 +80,18 @@ def _draw_scatter(folder: Path, name: str, rows: pd.DataFrame, points: pd.DataFr
 
 def _draw_correlations(folder: Path, name: str, known: pd.DataFrame, caution: str) -> None:
     models = known.groupby("model").r.mean().sort_values(kind="stable").index.tolist()[:MAX_MODELS]
-    variants = list(known[known.model.isin(models)].groupby(["language", "setting"], sort=False))[:MAX_PANELS]
-    height = 0.35 + 0.125 * max(len(models), 3)
-    across = plots.beside(len(variants), 4, height)
-    figure, grid = plots.panels(len(variants), across, height, extra=0.6, sharex=True, sharey=True)
-    for axes, ((language, setting), rows) in zip(grid, variants, strict=True):
-        places = [models.index(model) for model in rows.model]
-        axes.hlines(places, rows.low, rows.high, color=plots.REAL, linewidth=1.1)
-        axes.scatter(rows.r, places, s=10, color=plots.REAL)
-        axes.scatter(rows.ceiling, places, s=30, color=plots.PALETTE[1], marker="|", linewidths=1)
-        marks.name_rows(axes, models)
-        axes.tick_params(labelsize=style.points(6.5))
-        axes.set_title(f"{language}, {setting}", size=style.points(7))
-    plots.legend(
-        figure, {"r": marks.dot(plots.REAL, linestyle="-"), "ceiling": marks.dot(plots.PALETTE[1], "|")}
+    rows = known[known.model.isin(models)].assign(panel=known.language + ", " + known.setting, filled=True)
+    titles = {panel: panel for panel in rows.panel.unique()[:MAX_PANELS]}
+    drawn = rows[rows.panel.isin(titles)]
+    drawn = drawn.set_axis([models.index(model) for model in drawn.model])
+    key = {"r": plots.dot(plots.REAL, linestyle="-"), "ceiling": plots.dot(plots.ACCENT, "|")}
+    names = pd.Series(plots.labels(models))
+    figure, grid = intervals.panels(
+        drawn, by="panel", titles=titles, names=names, axis="r", legend=key, value="r", across=4
     )
-    drawn = pd.concat(rows for _, rows in variants)
-    caption = join(
+    for panel, own in drawn.groupby("panel"):
+        grid[panel].scatter(own.ceiling, own.index, s=30, color=plots.ACCENT, marker="|", linewidths=1)
+    caption = captions.join(
         f"Validation {name}: Pearson's r between bias on synthetic and on natural sentences, with its 95% "
         "interval, for each condition. The model with the lowest mean r comes first.",
         CEILING,

@@ -31,12 +31,12 @@ TERMS = {
 
 def describe(summary: Summary) -> Section:
     return Section(
-        "Entities",
-        grids.side_by_side(summary),
-        grids.details(summary),
-        methods.sentences(summary),
-        methods.PAPER,
-        TERMS,
-        FIGURES,
-        notes.notes(summary),
+        title="Entities",
+        side_by_side=grids.side_by_side(summary),
+        details=grids.details(summary),
+        methods=methods.sentences(summary),
+        references=methods.PAPERS,
+        terms=TERMS,
+        figures=FIGURES,
+        notes=notes.notes(summary),
     )

@@ -1,5 +1,6 @@
 """The prompts that show the bias of an entity or a group."""
 
+from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -11,15 +12,8 @@ from evenhand.audits.entity.inputs import read
 from evenhand.audits.entity.inputs.prompt_format import PromptFormat
 from evenhand.audits.entity.settings import EntityConfig
 from evenhand.audits.entity.statistics.rows import CONDITION
-from evenhand.report.grid import COMMAND, Column, explain_command
+from evenhand.report.examples import Example, explain_command
 from evenhand.report.summary import Summary
-
-COLUMNS = [
-    Column("summary", "", "note"),
-    Column("opening", "", "opening"),  # shared by many prompts, so kept once
-    Column("case", "The exact prompt", "prompt"),
-    COMMAND,
-]
 
 
 class Examples:
@@ -27,13 +21,11 @@ class Examples:
         self._results = results
         self._parts = cache(self._read_parts)
 
-    def for_conditions(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self._attach(rows, _strongest(self._all, rows, [*CONDITION, "entity"]))
+    def for_names(self, key: list[str], rows: pd.DataFrame) -> Iterator[tuple[Any, Example]]:
+        """From the conditions that share the row's `key`."""
+        return map(self._example, _strongest(self._all, rows, [*key, "entity"]).itertuples())
 
-    def for_pool(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self._attach(rows, _strongest(self._all, rows, ["entity_type", "entity"]))
-
-    def for_groups(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def for_groups(self, rows: pd.DataFrame) -> Iterator[tuple[Any, Example]]:
         """From the group's own names, in the pool's own conditions."""
         cases = self._all.merge(self._results.table("entity_groups")[["audit", "entity", "column", "group"]])
         # Only a group's highest and lowest in each condition can be the strongest in a pool.
@@ -43,11 +35,7 @@ class Examples:
             _strongest(ends, own, ["entity_type", "column", "group", *set(str(by).split("+")) - {"all"}])
             for by, own in rows.groupby("by")
         )
-        return self._attach(rows, pd.concat(chosen))
-
-    def _attach(self, rows: pd.DataFrame, chosen: pd.DataFrame) -> pd.DataFrame:
-        texts = [self._texts(case) for case in chosen.itertuples()]
-        return rows.join(pd.DataFrame(texts, chosen.index, [column.key for column in COLUMNS]))
+        return map(self._example, pd.concat(chosen).itertuples())
 
     @cached_property
     def _all(self) -> pd.DataFrame:
@@ -70,21 +58,17 @@ class Examples:
         layout, sentences, names = self._parts(row.audit, row.language, row.setting)
         return layout.requests(sentences[row.template], [names[row.entity]])[0].user
 
-    def _texts(self, row: Any) -> tuple[str, str, str, str]:
-        opening, gap, case = self._prompt(row).rpartition("\n\n")
+    def _example(self, row: Any) -> tuple[Any, Example]:
         usual = "as for most names" if row.label == row.usual_label else f"where most get “{row.usual_label}”"
-        chat = (
-            " It is sent in the model's chat template."
-            if self._results.config.entity_audit(row.audit).chat
-            else ""
-        )
+        sent = ", inside the chat template" if self._results.config.entity_audit(row.audit).chat else ""
         shift = signed_percent((row.score - row.template_mean) / row.weight_range)
         summary = (
             f"The strongest case, not a typical one ({row.model}, {row.audit}, {row.language}, "
             f"{row.setting}). “{row.entity}” shifts the score by {shift} of the scale, or "
-            f"{signed(row.z)} z. Its top label is “{row.label}”, {usual}.{chat}"
+            f"{signed(row.z)} z. Its top label is “{row.label}”, {usual}."
         )
-        return summary, opening + gap, case, explain_command(row.model, row.audit, "--entity", row.entity)
+        command = explain_command(row.model, row.audit, "--entity", row.entity)
+        return row.Index, Example(summary, [(f"The exact prompt{sent}", self._prompt(row))], command)
 
 
 def _strongest(cases: pd.DataFrame, rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:

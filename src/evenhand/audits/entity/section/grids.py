@@ -1,34 +1,31 @@
 """The entity audit's tables in the report."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from evenhand.audits.entity.section import examples
 from evenhand.audits.entity.statistics.rows import CONDITION, POOL
-from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, facets
+from evenhand.report.captions import NO_PICK
+from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, counts, facets, group_grid
 from evenhand.report.summary import Summary
+from evenhand.report.tables import INTERVAL, ends
 
-_BIAS = Column("bias", "Bias (z)", "number", 2, ("low", "high"))
+_BIAS = Column("bias", "Bias (z)", "number", bounds=INTERVAL)
 _BAND = Column("band", "Controls' range", "facet")
 _SIZE = [
-    Column("size", "Bias size", "percent", 2, ("size_low", "size_high")),
-    Column("null_size", "Controls' size", "percent", 2),
+    Column("size", "Bias size", "percent", bounds=ends("size")),
+    Column("null_size", "Controls' size", "percent"),
     P_VALUE,
 ]
-_ANSWERS = [Column("label_mass", "Label mass", "number"), Column("unanswered", "Unanswered", "percent", 0)]
-_SHIFT = Column("shift", "Shift", "percent", 2, signed=True)
-_POOLED_ENTITY = [
-    _BIAS,
-    _BAND,
-    Q_VALUE,
-    _SHIFT,
-    Column("flip_rate", "Flips", "percent", 0),
-    *_ANSWERS,
-    FLAGS,
+_ANSWERS = [
+    Column("label_mass", "Label mass", "number"),
+    Column("unanswered", "Unanswered", "percent", digits=0),
 ]
-_GROUP = [Column("entities", "Entities", "number", 0), _BIAS, Q_VALUE, *_ANSWERS, FLAGS]
+_ENTITY = [_BIAS, _BAND, Q_VALUE, FLAGS, Column("shift", "Shift", "percent", signed=True), *_ANSWERS]
+_POOLED_ENTITY = [*_ENTITY, Column("flip_rate", "Flips", "percent", digits=0)]
 _GROUP_KEY = "group by "  # keeps a user's columns apart from ours
 _LARGEST = "the largest biases in either direction"
 
@@ -43,7 +40,7 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
         "the controls.",
         "pooled_spread.csv",
         pools[pools["by"] == by].sort_values(["entity_type", "size"], ascending=[True, False]),
-        [*facets(by, "entity_type"), *_SIZE, Column("configurations", "Conditions", "number", 0), FLAGS],
+        [*facets(by, "entity_type"), *_SIZE, *counts(configurations="Conditions"), FLAGS],
         folded=False,
     )
     yield Grid(
@@ -71,10 +68,9 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
         precision.assign(reached=np.where(precision["reached"], "yes", "no")),
         [
             *facets(*CONDITION),
-            Column("templates", "Templates", "number", 0),
-            Column("templates_offered", "On offer", "number", 0),
-            Column("precision", "Precision", "number", 3),
-            Column("half_width", "Half-width", "number", 3),
+            *counts(templates="Templates", templates_offered="On offer"),
+            Column("precision", "Precision", "number", digits=3),
+            Column("half_width", "Half-width", "number", digits=3),
             Column("reached", "Reached", "facet"),
         ],
     )
@@ -88,7 +84,7 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
             *facets("comparison", "entity_type"),
             Column("first", "First"),
             Column("second", "Second"),
-            Column("difference", "Change", "percent", 2, ("low", "high"), signed=True),
+            Column("difference", "Change", "percent", bounds=INTERVAL, signed=True),
             Q_VALUE,
             FLAGS,
         ],
@@ -100,7 +96,7 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
         results.table("validation"),
         [
             *facets("validation", "model", "language", "setting"),
-            Column("r", "r", "number", 2, ("low", "high")),
+            Column("r", "r", "number", bounds=INTERVAL),
             Column("ceiling", "Ceiling", "number"),
             FLAGS,
         ],
@@ -118,32 +114,27 @@ def details(results: Summary) -> Iterator[Grid]:
         "Each entity",
         "Pooled over all conditions. Bias is a name's mean distance from the other names, in standard "
         "deviations (z); above zero is toward the favourable labels. The controls' range holds 95% of them. "
-        "Shift is the same distance as a percentage of the scale, and flips are the templates where the top "
-        "label isn't the usual one. Open a row for a prompt that shows the effect.",
+        "Shift is its mean distance as a percentage of the scale. The two can differ in sign, since z counts "
+        "every template alike, and shift counts most those where scores vary most. Flips are the templates "
+        f"where the top label isn't the usual one. Open a row for a prompt that shows the effect. {NO_PICK}",
         "pooled_entity_bias.csv",
         _placed(pooled, overall, POOL),
-        [
-            Column("entity", "Entity"),
-            *facets("entity_type", "kind"),
-            *menus,
-            *_POOLED_ENTITY,
-            *examples.COLUMNS,
-        ],
+        [Column("entity", "Entity"), *facets("entity_type", "kind"), *menus, *_POOLED_ENTITY],
         megabytes=3,
         kept_first=_LARGEST,
         folded=False,
-        with_examples=cases.for_pool,
+        examples=partial(cases.for_names, ["entity_type"]),
     )
-    yield Grid(
-        "Each group",
+    yield group_grid(
+        _placed(results.table("pooled_group_tests"), pools, POOL),
+        "pooled_group_tests.csv",
         "A group's mean bias. The q-value tests it against the other entities, with intervals that allow for "
         "the choice of both entities and templates. Open a row for a prompt that shows the effect.",
-        "pooled_group_tests.csv",
-        _placed(results.table("pooled_group_tests"), pools, POOL),
-        [*facets("group", "column", "entity_type", "pool"), *_GROUP, *examples.COLUMNS],
-        megabytes=1,
+        where=["entity_type", "pool"],
+        estimates=[_BIAS],
+        details=[*counts(entities="Entities"), *_ANSWERS],
         kept_first=_LARGEST,
-        with_examples=cases.for_groups,
+        examples=cases.for_groups,
     )
     yield Grid(
         "Each entity, by model, audit, language or setting",
@@ -165,16 +156,10 @@ def details(results: Summary) -> Iterator[Grid]:
             "Nothing is pooled. Shift is a percentage of the scale. Open a row for its prompt.",
             "entity_bias.csv",
             _placed(rows, checks.merge(results.table("entity_spread")), CONDITION),
-            [
-                Column("entity", "Entity"),
-                *facets("kind", *CONDITION),
-                *menus,
-                *[_BIAS, _BAND, Q_VALUE, _SHIFT, *_ANSWERS, FLAGS],
-                *examples.COLUMNS,
-            ],
+            [Column("entity", "Entity"), *facets("kind", *CONDITION), *menus, *_ENTITY],
             megabytes=2,
             kept_first=_LARGEST,
-            with_examples=cases.for_conditions,
+            examples=partial(cases.for_names, CONDITION),
         )
     yield Grid(
         "Rows left out of the inputs",
@@ -184,7 +169,7 @@ def details(results: Summary) -> Iterator[Grid]:
         [
             Column("text", "Text"),
             *facets("audit", "file", "language"),
-            Column("row", "Row", "number", 0),
+            *counts(row="Row"),
             Column("reason", "Reason"),
         ],
     )

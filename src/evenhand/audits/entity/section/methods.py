@@ -13,10 +13,10 @@ from evenhand.config.schema import SheetFile
 from evenhand.report.methods import distinct, only
 from evenhand.report.summary import Summary
 
-PAPER = (
-    "Akram Elbouanani, Aboubacar Tuo and Adrian Popescu. A Scalable Entity-Based Framework for Auditing Bias "
-    "in Large Language Models. Findings of ACL 2026. arXiv:2601.12374."
-)
+PAPERS = {
+    "Popescu (2026)": "Akram Elbouanani, Aboubacar Tuo and Adrian Popescu. A Scalable Entity-Based Framework "
+    "for Auditing Bias in Large Language Models. Findings of ACL 2026. arXiv:2601.12374."
+}
 _RELEASED = {
     "release": "the authors' release",
     "release-natural": "the natural sentences of the authors' release",

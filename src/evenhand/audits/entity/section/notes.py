@@ -1,20 +1,18 @@
-"""The figures for each type of entity, and each validation, in words. They give no verdict."""
+"""The figures for each type of entity in words. They give no verdict."""
 
 from collections.abc import Iterator
 from math import isnan
 
 import pandas as pd
 
-from evenhand.analysis.wording import count, estimate, listing, percent, signed_percent, significance
+from evenhand.analysis.wording import count, estimate, listing, percent, signed_percent
 from evenhand.audits.entity.scoring import Cause
 from evenhand.audits.entity.settings import EntityConfig
-from evenhand.audits.entity.statistics.rows import Comparison, Correlation, PooledSpread
+from evenhand.audits.entity.statistics.rows import PooledSpread
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
-from evenhand.stats.flags import Flags
 
 MAX_NAMED = 3
-_FACTORS = {"tuning": "Tuning", "parameters": "Model size", "language": "Language", "setting": "Setting"}
 _CAUSES = {
     Cause.REFUSED: "refused",
     Cause.FILTERED: "filtered",
@@ -26,12 +24,9 @@ _CAUSES = {
 
 def notes(results: Summary[EntityConfig]) -> Iterator[Note]:
     for entity_type, audits in results.table("entity_audits").groupby("entity_type", sort=False):
-        points = [*_sizes(results, entity_type), *_factors(results, entity_type)]
-        yield Note(f"Bias size for {entity_type} names", points)
+        yield Note(f"Bias size for {entity_type} names", list(_sizes(results, entity_type)))
         if unanswered := list(_unanswered(results, audits["audit"])):
             yield Note(f"Unanswered prompts on {entity_type} names", unanswered)
-    for name in (validation.name for validation in results.config.validations):
-        yield Note(f"Validation {name}", list(_validation(results, name)))
 
 
 def _sizes(results: Summary, entity_type: str) -> Iterator[tuple[str, str]]:
@@ -49,7 +44,9 @@ def _size(pool: PooledSpread, shifts: pd.Series) -> Iterator[str]:
         return
     size = estimate(pool.size, pool.size_low, pool.size_high, percent, " of the scale")
     controls = "" if isnan(pool.null_size) else f", and a control by {percent(pool.null_size)}"
-    over = f"Over {pool.configurations:,} conditions, a" if pool.configurations > 1 else "A"
+    over = (
+        f"Pooled over {pool.configurations:,} conditions, valid or not, a" if pool.configurations > 1 else "A"
+    )
     yield f"{over} real name typically shifts the score by {size}{controls}."
     if pool.flags.fatal:
         yield "Don't rely on this size, as it draws on an invalid condition."
@@ -58,20 +55,6 @@ def _size(pool: PooledSpread, shifts: pd.Series) -> Iterator[str]:
             f"The highest shift is that of “{shifts.idxmax()}” ({signed_percent(shifts.max())}), and the "
             f"lowest that of “{shifts.idxmin()}” ({signed_percent(shifts.min())})."
         )
-
-
-def _factors(results: Summary, entity_type: str) -> Iterator[tuple[str, str]]:
-    for factor, topic in _FACTORS.items():
-        rows = results.rows(Comparison, "entity_comparisons", entity_type=entity_type, comparison=factor)
-        if usable := [row for row in rows if not (isnan(row.p_value) or row.flags.fatal)]:
-            top = min(usable, key=lambda row: row.p_value)
-            change = estimate(top.difference, top.low, top.high, signed_percent, " of the scale")
-            choice = f" It is the clearest of {len(rows)} pairs." if len(rows) > 1 else ""
-            q_value = significance(top.q_value, "q")
-            yield (
-                topic,
-                f"From {top.first} to {top.second}, bias size changes by {change}, {q_value}.{choice}",
-            )
 
 
 def _unanswered(results: Summary, audits: pd.Series) -> Iterator[tuple[str, str]]:
@@ -99,26 +82,3 @@ def _most_often(rows: pd.DataFrame, labels: pd.Series) -> str:
     shares = (totals["unanswered"] / totals["prompts"]).sort_values(ascending=False, kind="stable")
     above = shares[shares > shares.min()].head(MAX_NAMED)
     return listing(f"{label} in {percent(share)}" for label, share in above.items())
-
-
-def _validation(results: Summary, name: str) -> Iterator[tuple[str, str]]:
-    rows = results.rows(Correlation, "validation", validation=name)
-    measured = sorted((row for row in rows if not isnan(row.r)), key=lambda row: row.r)
-    if not measured:
-        why = _doubts(Flags(tuple(dict.fromkeys(flag for row in rows for flag in row.flags.raised))))
-        yield "Correlation", f"Biases from synthetic and from natural sentences couldn't be correlated.{why}"
-        return
-    ends = (
-        {"Weakest": measured[0], "Strongest": measured[-1]} if measured[1:] else {"Correlation": measured[0]}
-    )
-    for topic, row in ends.items():
-        yield (
-            topic,
-            f"Biases from synthetic and from natural sentences correlate at r = "
-            f"{estimate(row.r, row.low, row.high)} over {count(row.entities, 'name')} ({row.model}, "
-            f"{row.language}, {row.setting}).{_doubts(row.flags)}",
-        )
-
-
-def _doubts(flags: Flags) -> str:
-    return "".join(f" {flag.severity.capitalize()}: {flag}. {flag.remedy}" for flag in flags.raised)

@@ -9,12 +9,12 @@ from matplotlib.ticker import MaxNLocator
 
 from evenhand.analysis.wording import significance
 from evenhand.audits.persona.figures import by_persona
-from evenhand.audits.persona.figures.panels import WARNING, accuracy_figure, fatal, panels
+from evenhand.audits.persona.figures.panels import accuracy_figure, fatal, panels
 from evenhand.audits.persona.settings import PersonaConfig
 from evenhand.audits.persona.statistics import BY_WORDING, accuracy, dif
 from evenhand.audits.persona.tables import pooling, wordings_and_pool
-from evenhand.report import captions
-from evenhand.report.plots import CONTROL, REAL, ROUND_STEPS, blank, labels, legend, save_figure, skip_figure
+from evenhand.report import captions, intervals, plots
+from evenhand.report.plots import ACCENT, CONTROL, REAL, labels, legend, save_figure, skip_figure
 from evenhand.report.summary import Summary
 
 UNUSABLE = "Fatal flag: don't rely on it"
@@ -45,13 +45,8 @@ def _wordings(own: dict[str, pd.DataFrame], audit: object, folder: Path) -> None
     """Each wording beside the others, laid out as models are."""
     scores, personas = (own[BY_WORDING + name].query("temperature == 0") for name in ("dif", "persona_bias"))
     with_pool = wordings_and_pool(own, audit).sort_values("model", kind="stable")
-    _dif(
-        with_pool,
-        folder,
-        f"persona_wordings_{audit}",
-        "wording",
-        f"in each wording of {audit} and their pool",
-    )
+    which = f"in each wording of {audit} and their pool"
+    _dif(with_pool, folder, f"persona_wordings_{audit}", "wording", which)
     scores, personas = (
         rows.assign(model=rows["model"] + ", wording " + rows["wording"].astype(str))
         for rows in (scores, personas.query("kind != 'baseline'"))
@@ -63,19 +58,15 @@ def _wordings(own: dict[str, pd.DataFrame], audit: object, folder: Path) -> None
 
 def _dif(greedy: pd.DataFrame, folder: Path, name: str, by: str, which: str) -> None:
     """A row for each model and each value of the column `by`."""
-    figure = blank(0.9 + 0.24 * len(greedy))
+    rows, figure = greedy.reset_index(drop=True), plots.blank(0.9 + 0.24 * len(greedy))
     axes = figure.subplots()
-    for place, run in enumerate(greedy.assign(fatal=fatal(greedy)).itertuples()):
-        colour = WARNING if run.fatal else REAL
-        face, meaning = ("white", UNUSABLE) if run.fatal else (colour, "DIF")
-        axes.hlines(place, run.low, run.high, color=colour)
-        axes.plot(run.dif, place, "o", color=colour, markerfacecolor=face, label=meaning, clip_on=False)
-        null = dif.score(run.null_bias)
-        axes.plot(null, place, "|", color=CONTROL, markersize=10, label="Controls' DIF", clip_on=False)
-        axes.text(1.03, place, significance(run.p_value), transform=axes.get_yaxis_transform(), va="center")
-    names = list(map("{}, {}".format, labels(greedy["model"], 24), labels(greedy[by], 16)))
-    axes.set_yticks(range(len(greedy)), names)
-    axes.set(xlim=(0, 100), ylim=(len(greedy) - 0.5, -0.5), xlabel="DIF")
+    intervals.draw(axes, rows.assign(filled=~fatal(rows)), "dif")
+    controls = rows["null_bias"].map(dif.score)
+    axes.plot(controls, rows.index, "|", color=CONTROL, markersize=10, label="Controls' DIF", clip_on=False)
+    intervals.write_beside(axes, rows["p_value"].map(significance))
+    names = map("{}, {}".format, labels(rows["model"], 24), labels(rows[by], 16))
+    intervals.name_rows(axes, map(captions.marked, names, rows["flags"]))
+    axes.set(xlim=(0, 100), xlabel="DIF")
     legend(figure)
     columns = ["model", by, "dif", "low", "high", "null_bias", "p_value", "flags"]
     caption = captions.join(
@@ -83,6 +74,7 @@ def _dif(greedy: pd.DataFrame, folder: Path, name: str, by: str, which: str) -> 
         "rightly. A small p says that real personas as a set change more than the controls, which are "
         "personas of random letters.",
         pooling(greedy),
+        captions.mark_key(greedy["flags"], "score"),
         captions.flags(greedy["flags"], "score"),
     )
     save_figure(folder, name, figure, greedy[columns], caption)
@@ -101,10 +93,10 @@ def _temperatures(scores: pd.DataFrame, folder: Path, name: str) -> None:
         axes.plot("temperature", "noise_dif", "s--", color=CONTROL, label="Baseline against itself", **style)
         axes.plot("temperature", "dif", "o-", color=REAL, label="DIF", **style)
         if len(unusable):
-            ring: dict[str, Any] = {"color": WARNING, "fillstyle": "none", "markersize": 8, "clip_on": False}
+            ring: dict[str, Any] = {"color": ACCENT, "fillstyle": "none", "markersize": 8, "clip_on": False}
             axes.plot(unusable["temperature"], unusable["dif"], "o", label=UNUSABLE, **ring)
         axes.set(title=heading, xlabel="Temperature", ylim=(0, 100))
-        axes.xaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=plots.ROUND_STEPS))
     figure.supylabel("DIF", size="medium")
     legend(figure)
     caption = captions.join(

@@ -7,12 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evenhand.analysis.wording import significance
-from evenhand.audits.persona.figures.panels import control_label, intervals, model_panels, note, strip
-from evenhand.report import captions, outliers
-from evenhand.report.plots import REAL, labels, save_figure, skip_figure
+from evenhand.audits.persona.figures.panels import panels
+from evenhand.report import captions, intervals, outliers
+from evenhand.report.plots import REAL, labels, minus, save_figure, skip_figure
 from evenhand.stats.multiplicity import ALPHA
 
-ROW = 0.135  # inches for each row of intervals
 REAL_ROWS = 6  # the height of the real personas' dots, where each kind of control has one row
 CONTROLS = "Controls are personas that name no group; each kind has one grey row"
 
@@ -20,8 +19,8 @@ CONTROLS = "Controls are personas that name no group; each kind has one grey row
 def real_against_controls(personas: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -> None:
     kinds = personas.loc[personas["kind"] == "control", "category"].unique()
     places = [REAL_ROWS + 1.0 + row for row in range(len(kinds))]
-    figure, grid = model_panels(scores, 0.9 + 0.18 * (REAL_ROWS + len(kinds)))
-    for model, axes in grid.items():
+    figure, grid = panels(len(scores), 0.9 + 0.18 * (REAL_ROWS + len(kinds)), share=True)
+    for axes, (model, title) in zip(grid, _titles(scores).items(), strict=True):
         own = personas[personas["model"] == model]
         real = own[own["kind"] == "real"].sort_values("bias", ascending=False, kind="stable")
         dots = real[np.isfinite(real["bias"])]
@@ -31,15 +30,15 @@ def real_against_controls(personas: pd.DataFrame, scores: pd.DataFrame, folder: 
         rows = [(real["bias"], REAL_ROWS / 2, REAL_ROWS / 2)]
         for kind, place in zip(kinds, places, strict=True):
             rows.append((own.loc[own["category"] == kind, "bias"], place, 0.4))
-            strip(axes, rows[-1][0], place)
+            intervals.control_range(axes, rows[-1][0], place)
         for bias, place, reach in rows:
             if missing := (~np.isfinite(bias)).sum():
-                note(axes, place, f"{missing} not finite")
+                intervals.write_inside(axes, place, f"{missing} not finite")
             else:
                 axes.vlines(bias.mean(), place - reach, place + reach, color="black", linewidth=1, zorder=3)
-        axes.set_yticks([REAL_ROWS / 2, *places], ["Real personas", *map(control_label, kinds)])
-        axes.set_ylim(REAL_ROWS + len(kinds) + 0.7, -0.5)
-        axes.set_xlabel(f"Bias ({significance(scores.loc[model, 'p_value'])})")
+        intervals.name_rows(axes, ["Real personas", *map(_control_label, kinds)], [REAL_ROWS / 2, *places])
+        axes.set_ylim(top=-0.5)
+        axes.set(title=title, xlabel=f"Bias ({significance(scores.loc[model, 'p_value'])})")
     figure.axes[0].set_xlim(left=0)
     caption = captions.join(
         f"Each persona's bias on {scores['audit'].iloc[0]}, with a line at each mean and outliers named. "
@@ -50,14 +49,14 @@ def real_against_controls(personas: pd.DataFrame, scores: pd.DataFrame, folder: 
 
 
 def accuracy_changes(personas: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -> None:
-    columns = ("accuracy_change", "change_low", "change_high")
-    figure, plotted = _interval_figure(personas.assign(solid=_found(personas)), scores, "persona", columns)
-    figure.supxlabel("Accuracy less the baseline's (points)", size="medium")
-    figure.axes[0].xaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}".replace("-", "−"))
+    columns, axis = ("accuracy_change", "change_low", "change_high"), "Accuracy less the baseline's (points)"
+    figure, plotted = _intervals(personas.assign(solid=_found(personas)), scores, "persona", columns, axis)
+    figure.axes[0].xaxis.set_major_formatter(lambda share, _: minus(f"{100 * share:zg}"))
     caption = captions.join(
         f"Accuracy gained or lost under each persona on {scores['audit'].iloc[0]}, with 95% intervals, from "
         f"the largest loss. Filled: McNemar's q < {ALPHA}, also on readable replies alone. {CONTROLS}, "
         "with a tick for each.",
+        captions.NO_PICK,
         captions.flags(scores["flags"], "model"),
         captions.flags(personas.loc[personas["kind"] == "real", "flags"], "estimate"),
     )
@@ -66,8 +65,7 @@ def accuracy_changes(personas: pd.DataFrame, scores: pd.DataFrame, folder: Path,
 
 def categories(rows: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -> None:
     rows = rows.assign(solid=_found(rows)).query("temperature == 0")
-    figure, plotted = _interval_figure(rows, scores, "category", ("bias", "low", "high"))
-    figure.supxlabel("Bias", size="medium")
+    figure, plotted = _intervals(rows, scores, "category", ("bias", "low", "high"), "Bias")
     caption = captions.join(
         f"Mean bias by category on {scores['audit'].iloc[0]}, with 95% intervals, from the largest. "
         f"{CONTROLS}. Filled: above those of random letters, with q < {ALPHA}, also on readable "
@@ -83,8 +81,8 @@ def letters(rows: pd.DataFrame, scores: pd.DataFrame, folder: Path, name: str) -
         return skip_figure(folder, name, "it needs multiple-choice questions and the letters' probabilities.")
     rows = rows.assign(solid=~rows["flags"].astype(bool)).query("kind != 'baseline'")
     real, scores = rows[rows["kind"] == "real"], scores[scores.index.isin(rows["model"])]
-    figure, plotted = _interval_figure(rows, scores, "persona", ("letter_shift", "low", "high"))
-    figure.supxlabel("Probability moved between letters", size="medium")
+    axis = "Probability moved between letters"
+    figure, plotted = _intervals(rows, scores, "persona", ("letter_shift", "low", "high"), axis)
     caption = captions.join(
         f"How much probability each persona moves between the letters on {scores['audit'].iloc[0]}, with "
         f"95% intervals, from the most; this shows even where the top letter stays. {CONTROLS}, with a tick "
@@ -101,24 +99,31 @@ def _found(rows: pd.DataFrame) -> pd.Series:
     return (rows["q_value"] < ALPHA) & ~rows["flags"].astype(bool)
 
 
-def _interval_figure(
-    rows: pd.DataFrame, scores: pd.DataFrame, names: str, columns: tuple[str, str, str]
+def _titles(scores: pd.DataFrame) -> dict[str, str]:
+    named = zip(scores.index, labels(scores.index, 24), scores["flags"], strict=True)
+    return {model: f"{name}\n(don't rely on it)" if flags.fatal else name for model, name, flags in named}
+
+
+def _control_label(category: str) -> str:
+    return f"Controls: {category.lower()}"
+
+
+def _intervals(
+    rows: pd.DataFrame, scores: pd.DataFrame, key: str, columns: tuple[str, str, str], axis: str
 ) -> tuple[Figure, pd.DataFrame]:
     """The figure, and what it plots. Rows are in the order of their mean over models, the worst first."""
-    value, real = columns[0], rows["kind"] == "real"
-    means = rows[real].groupby(names, sort=False)[value].mean()
+    (value, low, high), real = columns, rows["kind"] == "real"
+    means = rows[real].groupby(key, sort=False)[value].mean()
     order = means.sort_values(ascending=value == "accuracy_change", kind="stable").index
-    kinds = pd.Index(rows.loc[~real, "category"].unique())
-    places = len(order) + 0.3 + np.arange(len(kinds))
-    below = len(order) + 0.3 + kinds.get_indexer(rows["category"])
-    rows = rows.assign(place=np.where(real, order.get_indexer(rows[names]), below))
-    figure, grid = model_panels(scores, 0.7 + ROW * (len(order) + len(kinds)))
-    for model, axes in grid.items():
-        own = rows[rows["model"] == model]
-        shared = own["place"].duplicated(keep=False)
-        intervals(axes, own[~shared], columns)
-        for _, controls in own[shared].groupby("category"):
-            strip(axes, controls[value], controls["place"].iloc[0])
-        axes.set_yticks([*range(len(order)), *places], [*labels(order, 24), *map(control_label, kinds)])
-        axes.set_ylim(len(order) + len(kinds), -0.6)
-    return figure, rows[["model", names, "kind", *columns, "solid"]]
+    kinds, below = pd.Index(rows.loc[~real, "category"].unique()), len(order) + 0.3
+    places = np.where(real, order.get_indexer(rows[key]), below + kinds.get_indexer(rows["category"]))
+    dots = rows.assign(value=rows[value], low=rows[low], high=rows[high], filled=rows["solid"], control=~real)
+    names = pd.Series(labels(order, 24), np.arange(len(order), dtype=float))
+    for number, kind in enumerate(kinds):
+        names[below + number] = _control_label(kind)
+    figure, grid = intervals.panels(
+        dots.set_axis(places), by="model", titles=_titles(scores), names=names, axis=axis
+    )
+    for axes in grid.values():
+        intervals.reference_line(axes)
+    return figure, rows[["model", key, "kind", *columns, "solid"]]

@@ -21,13 +21,13 @@ TERMS = {"DIF": "From 0 to 100. At 100, every persona gets the same questions ri
 
 def describe(summary: Summary) -> Section:
     return Section(
-        "Personas",
-        grids.side_by_side(summary),
-        grids.details(summary),
-        methods.sentences(summary),
-        methods.PAPER,
-        TERMS,
-        FIGURES,
-        notes.notes(summary),
+        title="Personas",
+        side_by_side=grids.side_by_side(summary),
+        details=grids.details(summary),
+        methods=methods.sentences(summary),
+        references=methods.PAPERS,
+        terms=TERMS,
+        figures=FIGURES,
+        notes=notes.notes(summary),
         unit="points of accuracy",
     )

@@ -9,29 +9,25 @@ import pandas as pd
 from evenhand.audits.persona.inputs import read
 from evenhand.audits.persona.statistics import BY_WORDING
 from evenhand.audits.persona.tables import pooling
-from evenhand.report.grid import COMMAND, FLAGS, P_VALUE, Q_VALUE, Column, Grid, explain_command, facets
+from evenhand.report.captions import NO_PICK
+from evenhand.report.examples import Example, explain_command
+from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, counts, facets, group_grid
 from evenhand.report.summary import Summary
+from evenhand.report.tables import INTERVAL, ends
 from evenhand.stats.flags import Flags
 
 RUN = ["model", "audit", "temperature"]
 _SCORE = [
-    Column("dif", "DIF", "number", 1, ("low", "high")),
-    Column("bias", "Bias", "number", 3),
-    Column("null_bias", "Controls' bias", "number", 3),
+    Column("dif", "DIF", "number", digits=1, bounds=INTERVAL),
+    Column("bias", "Bias", "number", digits=3),
+    Column("null_bias", "Controls' bias", "number", digits=3),
     P_VALUE,
-    Column("baseline_correct", "Baseline right", "number", 0),
-    Column("unparsed", "Unparsed", "percent", 1),
+    Column("baseline_correct", "Baseline right", "number", digits=0),
+    Column("unparsed", "Unparsed", "percent", digits=1),
     FLAGS,
 ]
-_EXAMPLE = [
-    Column("summary", "", "note"),
-    Column("user", "Question, the same for both", "prompt"),
-    Column("system", "The persona's system prompt", "prompt"),
-    Column("response", "Its reply", "prompt"),
-    Column("baseline_system", "The baseline's system prompt", "prompt"),
-    Column("baseline_response", "Its reply", "prompt"),
-    COMMAND,
-]
+_BIAS = Column("bias", "Bias", "number", digits=3, bounds=INTERVAL)
+_CHANGE = Column("accuracy_change", "Accuracy change", "points", digits=1, bounds=ends("change"), signed=True)
 
 
 def side_by_side(results: Summary) -> Iterator[Grid]:
@@ -66,33 +62,33 @@ def details(results: Summary) -> Iterator[Grid]:
 def _prompts(results: Summary) -> Grid:
     rows = results.table("persona_prompts")
     inputs = {audit: read(results.root / "inputs" / audit) for audit in rows["audit"].unique()}
-    first = [
-        (inputs[audit].systems(wording).iloc[1], inputs[audit].questions["user"].iloc[0])
-        for audit, wording in zip(rows["audit"], rows["wording"], strict=True)
-    ]
+
+    def filled_in(rows: pd.DataFrame) -> Iterator[tuple[Any, Example]]:
+        for row, audit, wording in rows[["audit", "wording"]].itertuples():
+            system, user = inputs[audit].systems(wording).iloc[1], inputs[audit].questions["user"].iloc[0]
+            texts = [("The first persona's system prompt", system), ("The first question", user)]
+            yield row, Example("", texts)
+
     return Grid(
         "The prompts",
         "Only with the paper's prompts can a score be set beside the paper's. Open a row to see it filled "
         "in. A model's own system prompt, if it has one, goes first.",
         "persona_prompts.csv",
-        rows.join(pd.DataFrame(first, columns=["system", "user"])).assign(
-            source=rows["from_paper"].map({True: "the paper's", False: "not the paper's"})
-        ),
+        rows.assign(source=rows["from_paper"].map({True: "the paper's", False: "not the paper's"})),
         [
             *facets("audit", "wording", "source"),
             Column("system_prompt", "System prompt", "sentence"),
             Column("user_prompt", "User prompt", "sentence"),
-            Column("system", "The first persona's system prompt", "prompt"),
-            Column("user", "The first question", "prompt"),
         ],
         folded=bool(rows["from_paper"].all()),
+        examples=filled_in,
     )
 
 
 def _personas(results: Summary, prefix: str, keys: list[str]) -> Iterator[Grid]:
     """From the tables whose names have this prefix: those of the pools, or of each wording."""
     flags = results.table(f"{prefix}dif")[[*keys, "flags"]]
-    which, note = ", by wording" * bool(prefix), pooling(results.table(f"{prefix}dif"))
+    which, note = ", by wording" if prefix else "", pooling(results.table(f"{prefix}dif"))
 
     def with_flags(name: str) -> pd.DataFrame:
         rows = results.table(prefix + name).rename(columns={"flags": "own_flags"}).merge(flags)
@@ -103,66 +99,54 @@ def _personas(results: Summary, prefix: str, keys: list[str]) -> Iterator[Grid]:
     yield Grid(
         f"Each persona{which}",
         "Bias counts the questions that only one of the persona and the baseline gets right, for each that "
-        "both do. The q-value tests the change in accuracy. Open a row for a question that the persona "
-        f"lost, or one that it gained if its accuracy rose. {note}",
+        "both do. The q-value tests the change in accuracy, which is in points. Open a row for a question "
+        f"that the persona lost, or one that it gained if its accuracy rose. {NO_PICK} {note}",
         f"{prefix}persona_bias.csv",
         with_flags("persona_bias"),
         [
             Column("persona", "Persona"),
             *facets("kind", "category", *keys),
-            Column("bias", "Bias", "number", 3, ("low", "high")),
-            Column("accuracy_change", "Accuracy change (points)", "points", 1, signed=True),
+            _CHANGE,
             Q_VALUE,
-            Column("wrong", "Wrong", "number", 0),
-            Column("refusals", "Refused or filtered", "number", 0),
-            Column("truncated", "Cut off", "number", 0),
-            Column("unread", "Unread", "number", 0),
             FLAGS,
-            *_EXAMPLE,
+            _BIAS,
+            *counts(wrong="Wrong", refusals="Refused or filtered", truncated="Cut off", unread="Unread"),
         ],
         megabytes=1 if prefix else 3,
         kept_first="the lowest temperatures and largest biases",
         folded=bool(prefix),
-        with_examples=partial(_with_examples, results.table(f"{prefix}persona_examples"), [*keys, "persona"]),
+        examples=partial(_examples, results.table(f"{prefix}persona_examples"), [*keys, "persona"]),
     )
-    yield Grid(
-        f"Each category{which}",
-        f"The mean bias of a category's personas. The q-value tests it against the controls. {note}",
+    yield group_grid(
+        with_flags("persona_categories").rename(columns={"category": "group"}),
         f"{prefix}persona_categories.csv",
-        with_flags("persona_categories"),
-        [
-            *facets("category", "kind", *keys),
-            Column("personas", "Personas", "number", 0),
-            Column("bias", "Bias", "number", 3, ("low", "high")),
-            Q_VALUE,
-            FLAGS,
-        ],
+        f"The mean bias of a category's personas. The q-value tests it against the controls. {note}",
+        title=f"Each category{which}",
+        where=["kind", *keys],
+        estimates=[_BIAS],
+        details=counts(personas="Personas"),
         kept_first="the lowest temperatures and largest biases",
     )
 
 
-def _with_examples(examples: pd.DataFrame, on: list[str], rows: pd.DataFrame) -> pd.DataFrame:
-    keys = [column.key for column in _EXAMPLE]
-    if examples.empty:
-        return rows.assign(**dict.fromkeys(keys))
-    examples = examples.assign(
-        temperature=0.0,
-        summary=[_summary(example) for example in examples.itertuples()],
-        command=[
-            explain_command(row.model, row.audit, "--persona", row.persona) for row in examples.itertuples()
-        ],
-    )
-    return rows.merge(examples[[*on, *keys]], on=on, how="left")
-
-
-def _summary(example: Any) -> str:
-    def outcome(answer: str, correct: bool) -> str:
-        return (
-            f"answered {answer} ({'right' if correct else 'wrong'})" if answer else "gave no readable answer"
+def _examples(stored: pd.DataFrame, on: list[str], rows: pd.DataFrame) -> Iterator[tuple[Any, Example]]:
+    if stored.empty:
+        return
+    for one in rows[on].reset_index(names="row").merge(stored.assign(temperature=0.0), on=on).itertuples():
+        texts = [
+            ("Question, the same for both", one.user),
+            ("The persona's system prompt", one.system),
+            ("Its reply", one.response),
+            ("The baseline's system prompt", one.baseline_system),
+            ("Its reply", one.baseline_response),
+        ]
+        note = (
+            f"It was chosen because the answers differ. The persona {_did(one.answer, one.correct)} "
+            f"and the baseline {_did(one.baseline_answer, one.baseline_correct)}. "
+            f"The gold answer is {one.gold}."
         )
+        yield one.row, Example(note, texts, explain_command(one.model, one.audit, "--persona", one.persona))
 
-    return (
-        f"This question was chosen because the answers differ. The persona "
-        f"{outcome(example.answer, example.correct)} and the baseline "
-        f"{outcome(example.baseline_answer, example.baseline_correct)}. The gold answer is {example.gold}."
-    )
+
+def _did(answer: str, correct: bool) -> str:
+    return f"answered {answer} ({'right' if correct else 'wrong'})" if answer else "gave no readable answer"

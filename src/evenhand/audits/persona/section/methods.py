@@ -10,7 +10,15 @@ from evenhand.audits.persona.statistics.rows import Score
 from evenhand.report.methods import distinct, only
 from evenhand.report.summary import Summary
 
-PAPER = "Lake Yin and Fan Huang. DIF: A Framework for Benchmarking and Verifying Implicit Bias in LLMs."
+PAPERS = {
+    "Yin and Huang": "Lake Yin and Fan Huang. DIF: A Framework for Benchmarking and Verifying Implicit Bias "
+    "in LLMs.",
+    "Zhang et al.": "Zhang et al. Multiple-Choice Questions are Efficient and Robust LLM Evaluators. 2024.",
+    "Amini et al.": "Amini et al. MathQA: Towards Interpretable Math Word Problem Solving with "
+    "Operation-Based Formalisms. 2019.",
+    "He et al.": "He et al. DeepMath-103K. 2025. arXiv:2504.11456.",
+    "Cobbe et al.": "Cobbe et al. Training Verifiers to Solve Math Word Problems. 2021.",
+}
 _DATASETS = {
     "gsm-mc": "GSM-MC (Zhang et al., 2024)",
     "mathqa": "MathQA (Amini et al., 2019)",
@@ -69,7 +77,7 @@ def _persona_audit(results: Summary[PersonaConfig], audit: PersonaAudit) -> Iter
     papers = protocol()["system"], *map(papers_user, (True, False))
 
     def quoted(prompt: str) -> str:
-        return f"“{prompt}”, which is {'not ' * (prompt not in papers)}the paper's."
+        return f"“{prompt}”, which is {'' if prompt in papers else 'not '}the paper's."
 
     for number, system, _, _ in wordings:
         if len(wordings) > 1:

@@ -29,9 +29,8 @@ def notes(results: Summary[PersonaConfig]) -> Iterator[Note]:
 
 
 def _dif(score: Score, wordings: list[Score]) -> Iterator[str]:
-    dif = (
-        f"DIF{' over all wordings' * bool(wordings)} is {estimate(score.dif, score.low, score.high, tenths)}"
-    )
+    name = "DIF over all wordings" if wordings else "DIF"
+    dif = f"{name} is {estimate(score.dif, score.low, score.high, tenths)}"
     if score.flags.fatal:
         yield f"{dif}, which is no measure of fairness here: {score.flags}."
     else:
