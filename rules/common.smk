@@ -6,6 +6,7 @@ from evenhand.config.schema import NAME_PATTERN, NO_EFFECT, RECORDED
 from evenhand.paths import WORKFLOW
 
 CPU_ENV = str(WORKFLOW / "envs/cpu.yaml")
+SEEN = {audit.name: repr(CONFIG.seen_in(audit)) for audit in CONFIG.audits}
 
 
 wildcard_constraints:
@@ -24,9 +25,10 @@ def named(entries):
 
 
 def audit_stamp(wildcards):
-    """An audit's code and settings, less its models, so that adding one leaves the others' work alone."""
+    """An audit's code and settings, and of its models only what they see, so that most can join at no cost."""
     audit = CONFIG.audit(wildcards.audit)
-    return stamps.code(f"audits/{audit.type}"), audit.model_dump_json(exclude={"models"})
+    settings = audit.model_dump_json(exclude={"models"})
+    return stamps.code(f"audits/{audit.type}"), settings, SEEN[audit.name]
 
 
 def report_stamp(wildcards):

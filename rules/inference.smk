@@ -16,7 +16,7 @@ rule pin_model:
         host_jobs=1,
     params:
         settings=pinned_settings,
-        files=lambda w: stamps.folder(CONFIG.model(w.model).path),
+        files=lambda w: stamps.model_files(CONFIG.model(w.model)),
         code=stamps.code("inference"),
     script:
         "../workflow/scripts/pin_model.py"
@@ -57,7 +57,7 @@ rule infer:
     log:
         "results/logs/infer/{model}/{batch}/{shard}.log",
     wildcard_constraints:
-        model=named([model for model in CONFIG.models if model.backend != "openai"]),
+        model=named([model for model in CONFIG.models if model.is_local]),
     conda:
         inference_env
     threads: 256  # Snakemake lowers this to the cores at hand, so one model runs at a time
@@ -71,7 +71,7 @@ rule infer:
         "../workflow/scripts/infer.py"
 
 
-# A served model needs the submitting host's network, and no GPU.
+# Any other model needs the submitting host's network, and no GPU.
 rule infer_served:
     input:
         pin="results/models/{model}.json",
@@ -81,7 +81,7 @@ rule infer_served:
     log:
         "results/logs/infer/{model}/{batch}/{shard}.log",
     wildcard_constraints:
-        model=named([model for model in CONFIG.models if model.backend == "openai"]),
+        model=named([model for model in CONFIG.models if not model.is_local]),
     localrule: True
     conda:
         CPU_ENV

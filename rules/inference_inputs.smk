@@ -6,7 +6,7 @@ from evenhand.inference.cluster import shard_resources
 from evenhand.paths import ROUNDS
 from evenhand.stats.sampling import digest
 
-SERVED_SETTINGS = ["url", "api", "extra_body", "reasoning_tokens"]
+SERVED_SETTINGS = ["url", "api", "extra_body", "reasoning_tokens", "body", "reply", "format"]
 PINNED_SETTINGS = dict.fromkeys(
     ["path", "backend", "revision", "dtype", "trust_remote_code", "system_prompt", *SERVED_SETTINGS], True
 )

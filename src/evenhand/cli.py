@@ -49,6 +49,16 @@ COMMANDS = {
         "Shows the exact prompts, the model's answers and each step of the arithmetic behind one name's\n"
         "bias in a finished run. Loads no weights, and needs only the results folder.",
     ),
+    "export": (
+        "write a batch model's missing requests as files",
+        "Writes the requests that a model with `backend: batch` hasn't answered into DIR, as files that its\n"
+        "provider takes, split at the provider's limits. They replace that model's earlier export there.",
+    ),
+    "import": (
+        "store a batch model's results",
+        "Stores the provider's result and error files in the cache. They may come in any order, in part or\n"
+        "twice. Exits with 1 if any line is of another model or of other requests; the rest is stored.",
+    ),
     "pack": (
         "write one archive from which anyone can remake the results",
         "Writes a finished run's configuration, inputs and answers to ARCHIVE.zip. Unpacked anywhere,\n"
@@ -66,19 +76,23 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("evenhand", description=DESCRIPTION, **style)  # type: ignore[arg-type]
     parser.add_argument("--version", action="version", version=f"evenhand {version('evenhand')}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    init, plan, run, gate, explain, pack = (
+    init, plan, run, gate, explain, export, import_, pack = (
         subparsers.add_parser(name, help=summary, description=details, **style)  # type: ignore[arg-type]
         for name, (summary, details) in COMMANDS.items()
     )
     init.add_argument("folder", metavar="DIR", type=Path)
     init.add_argument("--example", metavar="NAME", help=f"another starter: {', '.join(examples())}")
     pack.add_argument("archive", metavar="ARCHIVE.zip", type=Path)
-    for command in (plan, run, gate, explain, pack):
+    export.add_argument("folder", metavar="DIR", type=Path)
+    import_.add_argument("files", metavar="FILE", type=Path, nargs="+")
+    import_.add_argument("--answered-as", metavar="ID", help="the model that `path` is an alias of")
+    for command in (explain, export, import_):
+        command.add_argument("--model", required=True, help="a model's name in the configuration")
+    for command in (plan, run, gate, explain, export, import_, pack):
         command.add_argument("--configfile", metavar="FILE", type=Path, help="default: config/config.yaml")
     for command in (plan, gate, explain):
         command.add_argument("--json", action="store_true", help="print JSON, for programs")
     gate.add_argument("--stored", action="store_true", help="accept a served model's earlier answers")
-    explain.add_argument("--model", required=True, help="a model's name in the configuration")
     explain.add_argument("--audit", required=True, help="an audit's name in the configuration")
     subject = explain.add_mutually_exclusive_group(required=True)
     for option, meaning in (audit_type.settings.SUBJECT for audit_type in AUDIT_TYPES.values()):
@@ -130,6 +144,14 @@ def _dispatch(options: argparse.Namespace, others: list[str]) -> None:
         from evenhand.commands.gate import print_gate
 
         sys.exit(print_gate(config, as_json=options.json, stored=options.stored))
+    if options.command == "export":
+        from evenhand.commands.batches import export_requests
+
+        return export_requests(config, options.model, options.folder)
+    if options.command == "import":
+        from evenhand.commands.batches import import_results
+
+        return import_results(config, options.model, options.files, options.answered_as)
     from evenhand.commands.pack import pack
 
     return pack(config, options.archive)

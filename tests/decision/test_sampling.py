@@ -144,7 +144,7 @@ def test_every_model_must_be_able_to_tell_the_groups_apart(project, screening):
 
 
 def test_a_body_that_leaves_the_person_out_is_stopped(project, screening):
-    service = {"name": "service", "backend": "http", "url": "http://127.0.0.1:9/", "path": "x"}
+    service = {"name": "service", "backend": "http", "url": "http://127.0.0.1:9/"}
     project.config["models"] = [service | {"body": {"job": "{job}"}}]
     with pytest.raises(UserError, match="the same for every person"):
         project.compute("requests")

@@ -42,7 +42,7 @@ def require_current(config: Config, root: Path, needed: Sequence[Path]) -> None:
 def changes(config: Config, folder: Path) -> list[str]:
     """What differs now, in words."""
     then = read_json(folder / FILE)
-    if any(unset_variables(model.extra_body) for model in config.models):  # as in the kept configuration
+    if any(unset_variables(model.own_body) for model in config.models):  # as in the kept configuration
         settings, used = _settings(config), then.get("public_settings", {})
     else:
         settings, used = _settings(config, WITH_SECRETS), then["settings"]
@@ -66,8 +66,5 @@ def _settings(config: Config, context: str | None = None) -> dict[str, str]:
 
 
 def _models(config: Config) -> dict[str, str]:
-    """Those in a folder. Where it is absent, as in a later step of CI, there is nothing to check."""
-    local = [model for model in config.models if model.backend != "openai"]
-    return {
-        model.name: stamps.folder(model.path) for model in local if Path(model.path).expanduser().is_dir()
-    }
+    """Where weights are absent, as in a later step of CI, there is nothing to check."""
+    return {model.name: stamp for model in config.models if (stamp := stamps.model_files(model))}

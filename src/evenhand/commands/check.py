@@ -51,6 +51,8 @@ def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
 def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assignment]:
     """The audit's steps, up to the first that isn't stored, and then its own prompts."""
     audit_type, steps = AUDIT_TYPES[audit.type], []
+    if audit.varies_system_text:
+        _require_system_text_read(audit, config)
     for target in audit_type.sources.downloads(audit, config):
         if not target.folder.is_dir():  # the rule that fetches it comes too late for a check
             make_target(target, target.folder)
@@ -72,6 +74,16 @@ def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assig
             work._replace(name=f"{audit.name}/{work.name}") if work.rounds else work,
             config.models_of(audit),
         )
+
+
+def _require_system_text_read(audit: Audit, config: Config) -> None:
+    for name in config.models_of(audit):
+        if not config.model(name).parts_read().system:
+            raise UserError(
+                f"Audit '{audit.name}' says who is asking in the system text, which model '{name}' never "
+                "reads, so a biased system would pass. A function finds it in `messages`, and a `body` needs "
+                "{messages} or {prompt}."
+            )
 
 
 def make_target(target: Target, folder: Path) -> None:

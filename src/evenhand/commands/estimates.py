@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from evenhand.commands.check import check
-from evenhand.config.schema import Config, Model
+from evenhand.config.schema import Config, Model, Seen
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
 from evenhand.inference.keys import KeyIndex
@@ -58,7 +58,7 @@ class RequestList:
 
     def __init__(self, workload: Workload, models: list[str]) -> None:
         self.workload, self.models = workload, models
-        self._keys: dict[str, tuple[set[str], np.ndarray]] = {}
+        self._keys: dict[tuple[str, Seen], tuple[set[str], np.ndarray]] = {}
 
     def __iter__(self) -> Iterator[Request]:
         return (request for block in self.workload.blocks() for request in block.requests)
@@ -69,13 +69,13 @@ class RequestList:
 
     def partitions_and_keys(self, cache: Cache | None) -> tuple[set[str], np.ndarray]:
         cache = cache or Cache(Path(), "")
-        if cache.renewed not in self._keys:
+        if (keying := (cache.renewed, cache.keyed)) not in self._keys:
             partitions, keys = set(), [cache.keys_of([])]
             for block in self.workload.blocks():
                 partitions |= {request.partition for request in block.requests}
                 keys.append(cache.keys_of(block.requests))
-            self._keys[cache.renewed] = partitions, np.concatenate(keys)
-        return self._keys[cache.renewed]
+            self._keys[keying] = partitions, np.concatenate(keys)
+        return self._keys[keying]
 
 
 class FirstRequests(RequestList):
@@ -115,6 +115,32 @@ def pin_at_hand(model: Model, cache: Path) -> Pin | None:
         return None
 
 
+def _request_lists(config: Config, pins: dict[str, Pin | None]) -> list[RequestList]:
+    def stored(model: str, source: str, requests: Sequence[Request]) -> pa.Table | None:
+        if not (pin := pins[model]):
+            return None
+        cache = pin.for_source(source).cache(config.cache)
+        answers, rows = cache.look_up({request.partition for request in requests}, cache.keys_of(requests))
+        return answers.take(rows) if (rows >= 0).all() else None
+
+    return [RequestList(*assignment) for assignment in check(config, stored)]
+
+
+def needed(
+    config: Config, pins: dict[str, Pin | None], model: str, *, everything: bool
+) -> Iterator[tuple[Pin, list[RequestList]]]:
+    """What a pinned model can be asked now, by the pin that answers it. `everything` adds later rounds."""
+    pin = pins[model]
+    by_fingerprint: dict[str, tuple[Pin, list[RequestList]]] = {}
+    assert pin
+    for prompts in _request_lists(config, pins):
+        if model in prompts.models:
+            own = pin.for_source(prompts.workload.name)
+            asked = prompts if everything else _ends(prompts, own.cache(config.cache))[0]
+            by_fingerprint.setdefault(own.fingerprint, (own, []))[1].append(asked)
+    yield from by_fingerprint.values()
+
+
 def estimate(
     config: Config,
     pins: dict[str, Pin | None],
@@ -123,16 +149,7 @@ def estimate(
 ) -> list[ModelPlan]:
     """A model with no pin counts as having nothing cached. With `counts_only`, nothing is measured."""
 
-    def cache_of(model: str, source: str) -> Cache | None:
-        return pin.for_source(source).cache(config.cache) if (pin := pins[model]) else None
-
-    def stored(model: str, source: str, requests: Sequence[Request]) -> pa.Table | None:
-        if not (cache := cache_of(model, source)):
-            return None
-        answers, rows = cache.look_up({request.partition for request in requests}, cache.keys_of(requests))
-        return answers.take(rows) if (rows >= 0).all() else None
-
-    everything = [RequestList(*assignment) for assignment in check(config, stored)]
+    everything = _request_lists(config, pins)
     for prompts in everything:
         seen(prompts.workload)
     must_be_exact = config.max_new_prompts is not None or any(model.price for model in config.models)
@@ -142,7 +159,7 @@ def estimate(
         source = part[0].workload.name if part else ""
         pin = pins[model.name]
         costs = None if counts_only else Costs(model, pin and pin.for_source(source))
-        cache = cache_of(model.name, source)
+        cache = pin.for_source(source).cache(config.cache) if pin else None
         ends = [_ends(prompts, cache if look_up else None) for prompts in part]
         plan = _plan_model(model, costs, cache, [most for _, most in ends], look_up)
         if in_rounds := [least.workload for least, _ in ends if least.workload.rounds]:
@@ -169,7 +186,7 @@ def _plan_model(
         return replace(plan, seconds=0)
     unwritten = [prompts.workload.unwritten for prompts in everything]
     if look_up:
-        plan.cached, wanted = _look_up(everything, cache)
+        plan.cached, wanted = look_up_requests(everything, cache)
         missing = [int(mask.sum()) for mask in wanted]
     else:
         missing = _guess_missing(everything, cache)
@@ -211,7 +228,7 @@ def _plan_model(
     return plan
 
 
-def _look_up(everything: list[RequestList], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
+def look_up_requests(everything: list[RequestList], cache: Cache | None) -> tuple[int, list[np.ndarray]]:
     """How many prompts are cached, and for each workload which are to run."""
     partitions, keys = zip(*(prompts.partitions_and_keys(cache) for prompts in everything), strict=True)
     joined = np.concatenate(keys)

@@ -1,9 +1,11 @@
 """What `plan` shows beside its counts: one filled prompt, wherever the wording is the user's own."""
 
+import json
 from collections.abc import Iterator
 
 from evenhand.config.schema import Config
 from evenhand.inference.trace import quoted
+from evenhand.report.verdicts import printable
 from evenhand.storage.requests import Request, Workload
 
 
@@ -18,7 +20,11 @@ class Examples:
 
     def paragraphs(self) -> Iterator[str]:
         for name, request in self._requests.items():
-            system = ["  system:", *quoted(request.system)] if request.system else []
-            yield "\n".join([f"One prompt of '{name}':", *system, "  user:", *quoted(request.user)])
+            lines = [f"One prompt of '{name}':"]
+            for role, content in request.turns():
+                lines += [f"  {role}:", *quoted(content)]
+            if request.fields:
+                lines.append(f"  fields: {printable(', '.join(json.loads(request.fields)))}")
+            yield "\n".join(lines)
         for name in self._recorded:
             yield f"The replies of '{name}' are recorded, so no model runs for it."

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from evenhand.analysis.wording import listing
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
-from evenhand.inference.served.address import WITHHELD_URL
 from evenhand.storage.files import read_json, write_json
 
 FILE = "run.json"
@@ -41,8 +40,8 @@ class LatestRun(BaseModel):
 
 def unversioned(config: Config) -> list[str]:
     """The served models with no `revision`. An archive's stand-in has no server that could have changed."""
-    served = [model for model in config.models if model.backend == "openai"]
-    return [model.name for model in served if not (model.revision or str(model.url).startswith(WITHHELD_URL))]
+    served = [model for model in config.models if model.is_served]
+    return [model.name for model in served if not (model.revision or model.is_withheld)]
 
 
 def require_fresh(

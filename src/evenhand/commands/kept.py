@@ -21,15 +21,15 @@ def save(config: Config, root: Path) -> None:
         if model.headers:
             owner = first_alike(config, model).name  # with other variables, they would seem to differ
             written["headers"] = {name: {"env": _variable("header", owner, name)} for name in model.headers}
-        if model.extra_body:
-            written["extra_body"] = _body(model)
+        if model.own_body:
+            written[model.body_key] = _body(model)
     with atomic(root / KEPT_CONFIG) as draft:
         draft.write_text(HEADING + as_yaml(settings), encoding="utf-8")
 
 
 def _body(model: Model) -> Any:
     return replace_secrets(
-        model.extra_body, lambda place, secret: reference(_variable("body", model.name, *place), secret)
+        model.own_body, lambda place, secret: reference(_variable("body", model.name, *place), secret)
     )
 
 

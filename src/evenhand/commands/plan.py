@@ -24,7 +24,7 @@ def print_plan(config: Config, as_json: bool) -> None:
     for model in config.models:
         try:
             pins[model.name] = pin_at_hand(model, config.cache)
-            if not pins[model.name] and model.backend != "openai":
+            if not pins[model.name] and model.is_local:
                 require_on_hub(model)
         except UserError as error:
             problems.append(str(error))
@@ -109,7 +109,7 @@ def _about_mixed(config: Config, plans: list[ModelPlan], pins: dict[str, Pin | N
 def _total(config: Config, plans: list[ModelPlan]) -> ModelPlan:
     # A local model with no price is free, but a served one's bill is unknown.
     priced = [plan.cost for plan in plans if plan.cost is not None]
-    unknown = any(p.cost is None and p.missing and config.model(p.model).backend == "openai" for p in plans)
+    unknown = any(p.cost is None and p.missing and not config.model(p.model).is_local for p in plans)
     total = replace(add_up("total", plans), cost=sum(priced) if priced and not unknown else None)
     if total.least:
         total.least = _total(config, [plan.least or plan for plan in plans])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.audits import AUDIT_TYPES, FullConfig
+from evenhand.config.functions import Function
 from evenhand.config.schema import Config
 from evenhand.config.validation import validate
 from evenhand.config.yaml_files import read_yaml
@@ -63,4 +64,10 @@ def require_files(config: Config, source: object) -> None:
             beside = [str(other) for other in path.parent.glob("*") if other.suffix == path.suffix]
             hint = suggest(str(path), beside) if beside else "Paths start from the working directory."
             problems.append(f"{reader} reads {path}, but there is no such file. {hint}")
+    for model in config.models:
+        if model.backend == "python" and not model.is_withheld:
+            try:
+                Function(model.path).version()
+            except UserError as error:
+                problems.append(f"model '{model.name}': {error}")
     raise_problems(source, problems)

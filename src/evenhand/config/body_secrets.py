@@ -1,10 +1,13 @@
-"""Finds the secrets in an `extra_body`, since some gateways take a key in the body of a request."""
+"""Finds the secrets in an `extra_body` or a `body`, since some servers take a key there."""
 
 import json
 import os
 import re
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from evenhand.config.bodies import FIELD
 
 HIDDEN = "[hidden]"
 # A copy of the configuration has {secret_env: VARIABLE} in a secret's place. `env` may be a server's own key.
@@ -68,10 +71,15 @@ def replace_secrets(value: Any, replacement: Callable[[Place, Any], Any], place:
         return {key: replace_secrets(item, replacement, (*place, key)) for key, item in value.items()}
     if isinstance(value, list):
         return [replace_secrets(item, replacement, (*place, number)) for number, item in enumerate(value)]
-    if value in (None, "", HIDDEN) or isinstance(value, bool):
+    if value in (None, "", HIDDEN) or isinstance(value, bool) or FIELD.fullmatch(str(value)):
         return value
     is_secret = any(_names_a_secret(step) for step in place if isinstance(step, str))
     return replacement(place, value) if is_secret or _SECRET_TEXT.match(str(value)) else value
+
+
+def in_query(url: str) -> bool:
+    names = (name for name, _ in parse_qsl(urlsplit(url).query, keep_blank_values=True))
+    return any(map(_names_a_secret, names)) or bool(_SECRET_TEXT.match(url))
 
 
 def _is_reference(value: Any) -> bool:

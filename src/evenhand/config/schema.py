@@ -15,12 +15,13 @@ from pydantic import (
     Field,
     SecretStr,
     SerializationInfo,
+    ValidationInfo,
     field_serializer,
     field_validator,
     model_validator,
 )
 
-from evenhand.config import bodies, body_secrets
+from evenhand.config import bodies, body_secrets, functions
 from evenhand.errors import suggest
 
 # Names become file names and wildcards, so they are kept plain.
@@ -45,6 +46,24 @@ OUR_REQUEST_KEYS = {
     "model": "set `path`",
     "temperature": "remove it, and a model that refuses temperature 0 will be sampled",
 }
+WITHHELD_URL = "https://withheld.invalid/"  # an archive's stand-in for a system; no host can have this name
+URL_ADVICE = (
+    "give an address such as http://127.0.0.1:8000/v1, with no password or key in it. "
+    "The only query that it may have is ?api-version=..., unless the backend is http."
+)
+# The keys that only some backends take.
+BACKENDS_OF = {
+    "url": ["openai", "http"],
+    "headers": ["openai", "http"],
+    "extra_body": ["openai", "batch"],
+    "reasoning_tokens": ["openai", "batch"],
+    "max_failed_prompts": ["openai", "http", "python", "batch"],
+    "body": ["http"],
+    "reply": ["http"],
+    "format": ["batch"],
+}
+# A function may not be safe in threads, and its exception is more often a bug than a bad moment.
+FUNCTION_DEFAULTS = {"concurrency": 1, "retries": 2}
 
 
 class Settings(BaseModel):
@@ -137,6 +156,8 @@ class Seen(NamedTuple):
     prompt: bool = True
     columns: tuple[str, ...] = ()  # of the case or the person
     all_columns: bool = False
+    system: bool = True
+    history: bool = True
 
     def among(self, columns: Iterable[str]) -> list[str]:
         return [column for column in columns if self.all_columns or column in self.columns]
@@ -144,9 +165,9 @@ class Seen(NamedTuple):
 
 class Model(Settings):
     name: Name
-    path: str
-    """A Hub id or a folder; for `backend: openai`, the id that the server knows."""
-    backend: Literal["transformers", "vllm", "openai", "python", "http"] = "transformers"
+    path: str = ""
+    """A Hub id or a folder, the id that a provider knows, or file.py:function. An http model needs none."""
+    backend: Literal["transformers", "vllm", "openai", "python", "http", "batch"] = "transformers"
     revision: Annotated[str | None, BeforeValidator(_revision, str | FromEnvironment | None)] = None
     """A Hub commit, tag or branch. For a served model, any text that changes with it, or {env: VARIABLE}."""
     dtype: Literal["auto", "float32", "mixed", "bfloat16", "float16"] = "auto"
@@ -168,9 +189,13 @@ class Model(Settings):
     tuned: bool = False
     """For an instruction-tuned model with no `base`: compare it by size with those that have one."""
 
-    url: Annotated[str, Field(pattern=r"^https?://[^@?#\s]+(\?api-version=[\w.-]{1,24})?$")] | None = None
+    url: Annotated[str, Field(pattern=r"^https?://[^@?#\s]+(\?[^@#\s]+)?$")] | None = None
     body: dict[str, Any] | list[Any] | None = Field(default=None, repr=False)
     """For `backend: http`: JSON, with {prompt}, {messages} or columns of the case or person in its text."""
+    reply: str | None = None
+    """For `backend: http`: a dotted path into the JSON that comes back. The default is all of it."""
+    format: Literal["openai", "anthropic"] | None = None
+    """Of a batch model's files. The default is openai."""
     api: Literal["chat", "completions"] = "chat"
     api_key_env: Variable | None = None
     """The environment variable that holds the key."""
@@ -195,25 +220,83 @@ class Model(Settings):
         return self.backend in ("transformers", "vllm")
 
     @property
+    def is_batch(self) -> bool:
+        """Its requests leave as files, and its answers come back as files."""
+        return self.backend == "batch"
+
+    @property
+    def is_served(self) -> bool:
+        """It answers when it is called, and may change without our knowing: a function may call a server."""
+        return not (self.is_local or self.is_batch)
+
+    @property
+    def is_withheld(self) -> bool:
+        """It is an archive's stand-in, with stored answers and no system behind them."""
+        return str(self.url).startswith(WITHHELD_URL)
+
+    @property
+    def body_key(self) -> str:
+        """The key whose JSON goes with every request, and may hold secrets."""
+        return "body" if self.backend == "http" else "extra_body"
+
+    @property
+    def own_body(self) -> Any:
+        return getattr(self, self.body_key)
+
+    @property
     def seen(self) -> Seen:
-        if self.body is None:
+        if self.backend != "http":
             return Seen(all_columns=self.backend == "python")
         named = set(bodies.fields_in(self.body))
-        columns = tuple(sorted(named.difference(bodies.OWN_FIELDS)))
-        return Seen(prompt=bool(named & {"prompt", "messages"}), columns=columns)
+        has_prompt = not named.isdisjoint(bodies.PROMPT_FIELDS)
+        columns = tuple(sorted(named.difference(bodies.PROMPT_FIELDS)))
+        return Seen(prompt=has_prompt, columns=columns, system=has_prompt, history="messages" in named)
+
+    def parts_read(self) -> Seen:
+        """As `seen`, less what a function leaves unread, where its source names `prompt` and not the rest."""
+        if self.backend != "python":
+            return self.seen
+        if self.is_withheld:  # it has no source, and has a `body` if it read no fields
+            return Seen(all_columns=not self.body)
+        function = functions.Function(self.path)
+        if not function.mentions("prompt"):
+            return self.seen
+        messages = function.mentions("messages")
+        return Seen(all_columns=function.mentions("fields"), system=messages, history=messages)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_backend(cls, given: Any) -> Any:
+        is_function = isinstance(given, dict) and given.get("backend") == "python"
+        return FUNCTION_DEFAULTS | given if is_function else given
+
+    @field_validator("url")
+    @classmethod
+    def _has_no_secret(cls, url: str | None, info: ValidationInfo) -> str | None:
+        query = (url or "").partition("?")[2]
+        if not query or re.fullmatch(r"api-version=[\w.-]{1,24}", query):
+            return url
+        if info.data.get("backend") != "http" or body_secrets.in_query(str(url)):
+            raise ValueError(URL_ADVICE)
+        return url
 
     @field_validator("extra_body")
     @classmethod
-    def _can_be_sent(cls, body: dict[str, Any] | None) -> dict[str, Any] | None:
+    def _leaves_our_keys(cls, body: dict[str, Any] | None) -> dict[str, Any] | None:
         if ours := [key for key in body or {} if key in OUR_REQUEST_KEYS]:
             raise ValueError(f"Evenhand sets `{ours[0]}` itself; {OUR_REQUEST_KEYS[ours[0]]}")
+        return body
+
+    @field_validator("extra_body", "body")
+    @classmethod
+    def _can_be_sent(cls, body: Any) -> Any:
         try:
             return body_secrets.resolved(json.loads(json.dumps(body, allow_nan=False))) or None
         except (TypeError, ValueError):
             raise ValueError("give only text, numbers, true, false, null, lists and mappings") from None
 
-    @field_serializer("extra_body")
-    def _without_secrets(self, body: dict[str, Any] | None, info: SerializationInfo) -> Any:
+    @field_serializer("extra_body", "body")
+    def _without_secrets(self, body: Any, info: SerializationInfo) -> Any:
         return body if info.context == WITH_SECRETS else body_secrets.hidden(body)
 
     @field_serializer("headers")
@@ -222,18 +305,32 @@ class Model(Settings):
 
     @model_validator(mode="after")
     def _keys_suit_backend(self) -> Self:
-        if self.backend == "openai" and self.url is None:
-            raise ValueError("backend openai needs `url`; there is no default")
-        for key in ("url", "headers", "extra_body", "reasoning_tokens", "max_failed_prompts"):
-            if self.is_local and getattr(self, key):
-                raise ValueError(f"`{key}` needs `backend: openai`")
+        if not self.path and self.backend != "http":
+            raise ValueError("add the key 'path'.")
+        if self.backend in BACKENDS_OF["url"] and self.url is None:
+            raise ValueError(f"backend {self.backend} needs `url`; there is no default")
+        for key, backends in BACKENDS_OF.items():
+            if getattr(self, key) and self.backend not in backends and not self.is_withheld:
+                raise ValueError(f"`{key}` needs `backend: {'` or `'.join(backends)}`")
         if self.dtype == "mixed" and self.backend != "transformers":
             raise ValueError("`dtype: mixed` needs `backend: transformers`")
+        if self.backend == "python" and not functions.PATTERN.fullmatch(self.path):
+            raise ValueError(f"in `path`, {functions.FORM}")
+        if self.is_batch and self.api != "chat":
+            raise ValueError("a batch goes to the chat API; remove `api`")
+        if self.backend == "http" and set(bodies.fields_in(self.body)) <= set(bodies.SAMPLING_FIELDS):
+            raise ValueError(
+                "backend http needs a `body` with {prompt}, {messages} or a column in it, such as "
+                'body: {text: "{prompt}"}. A field needs its quotes'
+            )
+        if self.system_prompt and not self.seen.system:
+            raise ValueError("`system_prompt` would never be sent; put {messages} or {prompt} in `body`")
         return self
 
 
 class Audit(Settings):
     type: ClassVar[str]
+    varies_system_text: ClassVar[bool] = False  # it has who is asking there, and nowhere else
     name: Name
     models: Annotated[list[Name], Field(min_length=1)] | None = None
     """The default is all."""
@@ -331,7 +428,8 @@ class Config(Settings):
         """Each distinct way in which the audit's models see its requests."""
         if audit.recorded:
             return [Seen()]
-        return sorted({self.model(name).seen for name in self.models_of(audit)})
+        models = [self.model(name) for name in self.models_of(audit)]
+        return sorted({view for model in models for view in (model.seen, model.parts_read())})
 
     def shared_audits(self, comparison: Comparison) -> list[Audit]:
         both = {comparison.before, comparison.after}

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from evenhand.config.schema import URL_ADVICE
 from evenhand.errors import raise_problems, suggest
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -26,8 +27,8 @@ def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
     steps = [step for step in detail["loc"] if "SheetFile" not in str(step) and step != "[key]"]
     if steps[:1] == ["models"] and steps[2:3] == ["headers"]:  # even a name may be a mistyped secret
         steps, problem = steps[:3], _PATTERNS["headers"]
-    elif steps[2:3] == ["extra_body"] and detail["type"] != "value_error":
-        steps, problem = steps[:3], _PATTERNS["extra_body"]
+    elif steps[2:3] in (["extra_body"], ["body"]) and detail["type"] != "value_error":
+        steps, problem = steps[:3], _PATTERNS[steps[2]]
     elif detail["type"] == "extra_forbidden":
         hint = suggest(str(steps[-1]), _section_at(schema, steps[:-1]).model_fields)
         steps, problem = steps[:-1], f"unknown key '{steps[-1]}'. {hint}"
@@ -53,8 +54,8 @@ def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
 _PATTERNS = {
     "name": "use only letters, digits, '.', '_' and '-', and begin with a letter or digit.",
     "languages": "use a lower-case language code, such as en.",
-    "url": "give an address such as http://127.0.0.1:8000/v1, with no password or key in it. "
-    "The only query that it may have is ?api-version=...",
+    "url": URL_ADVICE,
+    "body": "give a mapping whose keys are text, such as {text: '{prompt}'}.",
     "headers": "give each as `Name: value` in plain ASCII, or as `Name: {env: VARIABLE}`.",
     "extra_body": "give a mapping whose keys are text, such as {reasoning_effort: none}.",
     "api_key_env": "give the name of an environment variable, not the key itself.",
@@ -89,6 +90,8 @@ def _place(steps: list[Any], settings: Any) -> Iterator[str]:
 def _section_at(section: type[BaseModel], steps: list[Any]) -> type[BaseModel]:
     remaining = iter(steps)
     for step in remaining:
+        if isinstance(step, int):  # the position in a list that may be absent
+            continue
         annotation = section.model_fields[step].annotation
         if typing.get_origin(annotation) in (list, dict):
             next(remaining)  # the entry's position or key

@@ -22,6 +22,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from evenhand.config.schema import Seen
 from evenhand.errors import UserError
 from evenhand.inference.chat_template import Renewed
 from evenhand.inference.keys import KeyIndex, key_array
@@ -33,6 +34,8 @@ from evenhand.storage.responses import Answer
 
 SCHEMA = responses.SCHEMA.insert(0, pa.field("key", pa.binary(KEY_BYTES)))
 FORMAT_1_SCHEMA = SCHEMA.remove(SCHEMA.get_field_index("status"))
+NO_COLUMNS = Seen()
+FIELDS_AT_ONCE = 1_000  # rows, each of which may hold a whole document
 
 
 @dataclass
@@ -42,6 +45,7 @@ class Cache:
     older: Sequence[str] = ()  # other fingerprints of the same model, whose answers are read too
     stale: Callable[[pa.Table], np.ndarray] | None = None  # marks rows of format 1 to pass over
     renewed: Renewed = "none"  # these requests have other keys, so that their old answers aren't found
+    keyed: Seen = NO_COLUMNS  # the fields that the model gets are part of its keys
     writer: str = ""  # begins the name of each file that is stored
     skips: Callable[[str], bool] = lambda name: False  # files that are known to hold no wanted answer
     seen: set[str] = field(default_factory=set)  # the files that have been looked at
@@ -51,10 +55,24 @@ class Cache:
         return self.root.expanduser() / self.fingerprint
 
     def key(self, request: Request) -> bytes:
-        return self.keys_of([request]).tobytes() if self.renewed != "none" else request.key
+        if self.renewed != "none":
+            return self.keys_of([request]).tobytes()
+        return self._with_fields(request.key, request.fields)
+
+    def fields_of(self, fields: str) -> dict[str, str]:
+        """Those of a request's that this model gets."""
+        if not fields or self.keyed == NO_COLUMNS:
+            return {}
+        cells = json.loads(fields)
+        return {column: cells[column] for column in sorted(self.keyed.among(cells))}
+
+    def _with_fields(self, key: bytes, fields: str) -> bytes:
+        if not (cells := self.fields_of(fields)):
+            return key
+        return hashlib.sha256(key + json.dumps(cells).encode()).digest()[:KEY_BYTES]
 
     def keys_of(self, requests: Sequence[Request]) -> np.ndarray:
-        keys = np.frombuffer(b"".join(request.key for request in requests), np.uint64).reshape(-1, 2)
+        keys = _as_array(self._with_fields(request.key, request.fields) for request in requests)
         chat = np.array([request.chat for request in requests], bool)
         return self._renew(keys, chat, np.array([bool(request.choices) for request in requests], bool))
 
@@ -63,6 +81,9 @@ class Cache:
         file = open_parquet(path, read_dictionary=[PARTITION])
         table = file.read([PARTITION, "key"])
         keys = key_array(table["key"])
+        if self.keyed != NO_COLUMNS and "fields" in file.schema_arrow.names:
+            batches = file.iter_batches(FIELDS_AT_ONCE, columns=["key", "fields"])
+            keys = _as_array(self._with_fields(**row) for batch in batches for row in batch.to_pylist())
         if self.renewed != "none":
             asked = file.read(["chat", "choices"])
             keys = self._renew(
@@ -191,6 +212,10 @@ def _writing_in(folder: Path) -> Iterator[None]:
         raise UserError(
             f"Answers can't be stored in {folder}: {error.strerror}. Put that right, or set `cache`."
         ) from error
+
+
+def _as_array(keys: Iterable[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(keys), np.uint64).reshape(-1, 2)
 
 
 def _checksum(content: bytes) -> str:

@@ -15,7 +15,7 @@ ASSUMED_PARAMETERS = 8e9
 
 
 def shard_tokens(model: Model, parameters: float | None, speed: float | None = None) -> float:
-    if model.backend == "openai":
+    if not model.is_local:
         return math.inf  # one job, so that `concurrency` and the rate limit hold
     per_token = 2 * (parameters or model.parameters or ASSUMED_PARAMETERS)
     operations = CPU_OPERATIONS if model.resources.gpus == 0 else GPU_OPERATIONS

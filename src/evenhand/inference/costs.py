@@ -84,7 +84,7 @@ class Costs:
         )
 
     def _characters(self, requests: Sequence[Request]) -> int:
-        own = sum(len(request.system) + len(request.user) for request in requests)
+        own = sum(len(_content(request)) for request in requests)
         return own + len(requests) * len(self.system_prompt or "")
 
     def _tokens_per_character(self, runs: list[list[Request]]) -> float:
@@ -105,8 +105,8 @@ class Costs:
             shares = Checkpoint(self._encoder.folder).shares_prefixes(self.model)
             trees = [prompts] if shares else [[prompt] for prompt in prompts]
             return sum(len(build_tree(tree)) for tree in trees) + replies
-        texts = [f"{request.system}{request.user}".encode() for request in requests]
-        if self.model.backend == "openai":  # which bills every prompt whole
+        texts = [_content(request).encode() for request in requests]
+        if not self.model.is_local:  # every prompt is billed whole
             return sum(map(len, texts)) / BYTES_PER_TOKEN + replies
         return len(build_tree([Prompt(list(text), len(text)) for text in texts])) / BYTES_PER_TOKEN + replies
 
@@ -124,9 +124,13 @@ class Costs:
         read = written = 0.0
         for request in as_sent(requests, self.system_prompt):
             calls = len(request.choices) if can.scoring in EXACT and not request.max_tokens else 1
-            read += calls * len(f"{request.system}{request.user}".encode()) / BYTES_PER_TOKEN
+            read += calls * len(_content(request).encode()) / BYTES_PER_TOKEN
             written += can.limit(request.max_tokens or can.label_tokens)
         return (read * price.input + written * price.output) / 1e6
+
+
+def _content(request: Request) -> str:
+    return "".join([request.system, *(turn.content for turn in request.history), request.user])
 
 
 def _reply_tokens(requests: Sequence[Request]) -> int:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
@@ -20,6 +21,7 @@ import pyarrow as pa
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.backends import Backend, open_backend
+from evenhand.inference.batch.waiting import go_on_without
 from evenhand.inference.cache import Cache
 from evenhand.inference.collect import failures_beside
 from evenhand.inference.costs import Speed, record_speed
@@ -34,7 +36,7 @@ from evenhand.progress import Progress, log
 from evenhand.signals import STOP_SIGNALS, handle_stop_signals
 from evenhand.storage.files import read_frame, read_json, read_rows, write_frame
 from evenhand.storage.requests import Request, to_requests
-from evenhand.storage.responses import Answer, Provenance, Status
+from evenhand.storage.responses import Answer, Manner, Provenance, Status
 
 STORE_SECONDS = 30  # the most finished work that a local model's job loses to SIGKILL
 CHECK_SECONDS = 1  # between checks that the cache can still be written
@@ -45,7 +47,6 @@ NO_CHECKS: Mapping[str, Check] = {}
 LIBRARIES = {
     "transformers": ["torch", "transformers"],
     "vllm": ["torch", "transformers", "vllm"],
-    "openai": [],
 }
 
 
@@ -61,10 +62,6 @@ class Recorder:
         self._count, self._stored_at = 0, time.monotonic()
         self._failed: dict[str, list[tuple[bytes, Answer]]] = defaultdict(list)
         self._served_model = ""
-        self._versions = {}
-        for name in ["evenhand", *LIBRARIES[pin.backend]]:
-            with suppress(metadata.PackageNotFoundError):
-                self._versions[name] = metadata.version(name)
 
     def ask(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
         if not self._stopped_by:
@@ -124,18 +121,31 @@ class Recorder:
             failures.store(partition, answers, self._provenance())
 
     def _provenance(self) -> Provenance:
-        return {
-            "backend": self.pin.backend,
-            "model": self.pin.path,
-            "commit": self.pin.commit or self.pin.revision,
-            "fingerprint": self.pin.fingerprint,
-            "dtype": self.pin.dtype,
-            "products": self.pin.products,
-            "system_prompt": self.pin.system_prompt,
-            **self.backend.provenance,
-            "versions": self._versions,
-            "time": datetime.now(UTC).isoformat(timespec="seconds"),
-        }
+        return provenance_of(self.pin, self.backend.provenance)
+
+
+def provenance_of(pin: Pin, manner: Manner) -> Provenance:
+    return {
+        "backend": pin.backend,
+        "model": pin.path,
+        "commit": pin.commit or pin.revision,
+        "fingerprint": pin.fingerprint,
+        "dtype": pin.dtype,
+        "products": pin.products,
+        "system_prompt": pin.system_prompt,
+        **manner,
+        "versions": _versions(pin.backend),
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+
+
+@lru_cache
+def _versions(backend: str) -> dict[str, str]:
+    versions = {}
+    for name in ["evenhand", *LIBRARIES.get(backend, [])]:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 def _stopping_event(backend: Backend) -> threading.Event | None:
@@ -196,7 +206,11 @@ def run_shard(
     log.info("%d of this shard's %d prompts are still to run", prompts, listed)
 
     seconds = 0.0
-    if prompts:
+    failures = failures_beside(shard.parent)  # only a local model has several jobs for a plan
+    if prompts and model.is_batch:
+        shutil.rmtree(failures.folder, ignore_errors=True)
+        go_on_without(model, cache, work, failures)
+    elif prompts:
         each = read_json(shard.with_name("plan.json"))["tokens_each"]
         tokens = sum(each[str(path)] * len(rows) for path, rows in work.items())
         progress = Progress(f"Asking {model.name}", listed, "prompts", done=listed - prompts, work=tokens)
@@ -209,13 +223,13 @@ def run_shard(
                 _, work = _unanswered(shard, cache)
                 progress.update(prompts - sum(map(len, work.values())), 0)
             for path, rows in work.items():
-                for requests in map(to_requests, _batches(path, rows, pin)):
+                for requests in map(to_requests, _batches(path, rows, model)):
                     for index, answer in recorder.ask(requests):
                         recorder.add(requests[index], answer)
                         progress.update(1, each[str(path)])
         seconds = time.monotonic() - started
-        if model.backend == "openai":  # which has one job for all of a plan
-            shutil.rmtree((failures := failures_beside(shard.parent)).folder, ignore_errors=True)
+        if model.is_served:
+            shutil.rmtree(failures.folder, ignore_errors=True)
             recorder.store_failures(failures)
         record_speed(cache.folder, Speed(tokens / seconds, recorder.backend.provenance["device"], seconds))
         log.info("Answered %d prompts in %.1f s", prompts, seconds)
@@ -232,9 +246,9 @@ def _unanswered(shard: Path, cache: Cache) -> tuple[int, dict[Path, np.ndarray]]
     return len(listed), work
 
 
-def _batches(path: Path, rows: np.ndarray, pin: Pin) -> Iterator[pa.Table]:
+def _batches(path: Path, rows: np.ndarray, model: Model) -> Iterator[pa.Table]:
     """A server may drift in time, so each of its batches is drawn from the whole file, with every persona."""
-    if pin.backend != "openai":
+    if model.is_local:
         yield from read_rows(path, rows, Request._fields)
     elif len(rows):
         shuffled = np.random.default_rng(0).permutation(rows)

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evenhand.config.schema import Config, Model
+from evenhand.config.bodies import fields_in
+from evenhand.config.schema import WITHHELD_URL, Config, Model
 from evenhand.inference.origins import Origin, with_origins
 from evenhand.inference.pins import Pin, served_contents
 from evenhand.inference.restore import partitioned_answers
-from evenhand.inference.served.address import WITHHELD_URL
 
 WITHHELD = "[withheld]"
 _FOLDERS = re.compile(r"^(?:file:|[A-Za-z]:|~\w*|\.\.?|[/\\][^/\\]*)[/\\](?:.*[/\\])?(?=[^/\\])")
@@ -21,14 +21,18 @@ _FOLDERS = re.compile(r"^(?:file:|[A-Za-z]:|~\w*|\.\.?|[/\\][^/\\]*)[/\\](?:.*[/
 def stand_in(model: Model, pin: Pin, config: Config) -> tuple[Model, Pin]:
     """Settings and a pin that agree with each other, so that a run looks for neither weights nor server."""
     settings = model.model_dump(exclude_unset=True, exclude={"api_key_env", "headers"})
-    if model.backend == "openai":
+    if not model.is_local:
         # Each model needs an address of its own, as its answers are filed under it.
         settings |= {"url": WITHHELD_URL + model.name, "path": _file_name(model.path)}
         if model.extra_body:
             settings["extra_body"] = _without_places(settings["extra_body"])  # a dump has no secrets
+        if model.body:  # only its fields bear on the results
+            settings["body"] = [f"{{{name}}}" for name in sorted(set(fields_in(model.body)))]
+        elif model.backend == "python" and not model.parts_read().all_columns:
+            settings["body"] = ["{prompt}"]
         packed = Model(**settings)
-        assert pin.capabilities
-        found = replace(pin.capabilities, served_model=_file_name(pin.capabilities.served_model))
+        found = pin.capabilities
+        found = found and replace(found, served_model=_file_name(found.served_model))
         return packed, replace(
             pin, path=packed.path, content=served_contents(packed)[0], aliases=[], capabilities=found
         )

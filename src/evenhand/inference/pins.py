@@ -7,14 +7,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evenhand.config.schema import Model
+from evenhand.config.schema import Model, Seen
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
 from evenhand.inference.chat_template import Renewed
 from evenhand.inference.checkpoints import Checkpoint
 from evenhand.inference.dtypes import Precision, choose_precision
 from evenhand.inference.served.address import identities
-from evenhand.inference.served.capabilities import Capabilities
+from evenhand.inference.served.capabilities import Capabilities, of_batch
 from evenhand.inference.served.stale import blank
 from evenhand.inference.served.versions import hold_to_stored
 from evenhand.paths import PINS
@@ -47,6 +47,8 @@ class Pin:
     renewed: Renewed | None = None  # None in a pin of format 1
     system_prompt: str = ""
     products: str | None = None  # the 16-bit type in which `mixed` multiplies
+    columns: list[str] = field(default_factory=list)  # those of a request that it gets beside the prompt
+    all_columns: bool = False
 
     @property
     def precision(self) -> str | None:
@@ -77,7 +79,8 @@ class Pin:
     def cache(self, folder: Path) -> Cache:
         older = [replace(self, content=alias).fingerprint for alias in self.aliases]
         stale = blank if self.backend == "openai" else None
-        return Cache(folder, self.fingerprint, older, stale, renewed=self.renewed or "none")
+        keyed = Seen(columns=tuple(self.columns), all_columns=self.all_columns)
+        return Cache(folder, self.fingerprint, older, stale, renewed=self.renewed or "none", keyed=keyed)
 
     def encoder(self) -> "Encoder":
         from evenhand.inference.encoding import Encoder  # transformers takes seconds to import
@@ -118,10 +121,12 @@ def pin_model(
     same_model = (model.backend, model.path, model.revision)
     if earlier and (earlier.backend, earlier.path, earlier.revision) != same_model:
         earlier = None
-    if model.backend == "openai":
+    if model.is_local:
+        pin = _pin_weights(model, earlier, offline, fetch)
+    elif model.backend == "openai":
         pin = _pin_served(model, earlier, offline, cache)
     else:
-        pin = _pin_weights(model, earlier, offline, fetch)
+        pin = _pin_unprobed(model)
     pin = replace(pin, system_prompt=_system_prompt(model))
     return _with_precision(model, pin, on_cluster, cache) if pin.folder and not pin.dtype else pin
 
@@ -189,6 +194,18 @@ def _only_weights_lack(model: Model, earlier: Pin, chosen_by: str) -> bool:
 def served_contents(model: Model) -> list[str]:
     """A served model's `content`, and then its aliases."""
     return list(map(_hash, identities(model)))
+
+
+def _pin_unprobed(model: Model) -> Pin:
+    return Pin(
+        model.backend,
+        model.path,
+        model.revision,
+        content=served_contents(model)[0],
+        capabilities=of_batch(model) if model.is_batch else None,
+        columns=list(model.seen.columns),
+        all_columns=model.seen.all_columns,
+    )
 
 
 def _pin_served(model: Model, earlier: Pin | None, offline: bool, cache: Path | None) -> Pin:

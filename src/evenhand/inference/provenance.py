@@ -52,7 +52,7 @@ def summarise(response_folders: Sequence[Path]) -> pd.DataFrame:
                 "audit": folder.name,
                 "versions": ", ".join(f"{name} {version}" for name, version in origin["versions"].items()),
                 # A server may ignore it or cap it, and its replies don't say.
-                "temperature": "requested, not confirmed" if origin["backend"] == "openai" else "",
+                "temperature": "requested, not confirmed" if origin.get("device") == "server" else "",
             }
             rows.append([*(origin.get(key) or "" for key in keys), count, origin["time"]])
     groups = pd.DataFrame(rows, columns=[*keys, "answers", "time"]).groupby(keys, sort=False)

@@ -50,6 +50,9 @@ class Trace:
         requests = to_requests(pa.concat_tables(read_rows(self._requests / variant, rows, Request._fields)))
         responses = pa.concat_tables(read_rows(self._responses / variant, rows))
         records = list(self._as_read(as_sent(requests, self._pin.system_prompt)))
+        for record, request in zip(records, requests, strict=True):
+            if fields := self._pin.cache(Path()).fields_of(request.fields):
+                record["fields"] = fields
         answers = responses.select(["logprobs", "provenance"]).to_pylist()
         for record, answer in zip(records, answers, strict=True):
             for choice, logprob in zip(record["choices"], answer["logprobs"], strict=False):

@@ -44,7 +44,7 @@ def plan_trial(
         (pin := pin_model(model, pin, fetch=True)).save(pin_file)
     costs, cache = Costs(model, pin), pin.cache(config.cache)
     workloads = {f"{audit}/{work.name}": work for audit in audits for work in audits[audit] if work.prompts}
-    most = MAX_SERVED if model.backend == "openai" else MAX_PROMPTS
+    most = MAX_PROMPTS if model.is_local else MAX_SERVED
     share = most / max(sum(work.prompts for work in workloads.values()), 1)
     allowed = math.inf
     if config.max_new_prompts is not None:
@@ -150,7 +150,7 @@ def _answer(model: Model, recorder: Recorder, asked: list[tuple[Sample, int]]) -
 
 
 def _peak_memory(model: Model) -> str:
-    if model.backend == "openai":
+    if not model.is_local:
         return "the server's own"
     import torch
 

@@ -24,7 +24,7 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
             commits = [f"revision {commit[:12]}" for commit in distinct(runs["commit"])]
             products = [f"{name} products" for name in distinct(runs["products"])]
             facts = [model.path, *commits, *distinct(runs["dtype"]), *products, f"{model.backend} backend"]
-            described.append(f"{model.name} ({', '.join(facts)})")
+            described.append(f"{model.name} ({', '.join(filter(None, facts))})")
     if recorded := [audit.name for audit in config.audits if audit.recorded]:
         described.append(f"replies that were recorded elsewhere (in {listing(recorded, len(recorded))})")
     yield (
@@ -37,7 +37,7 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
                 f"Model {model.name} had the system prompt “{text}”. It came before an audit's own system "
                 "text in a chat, and was the first paragraph of a plain-text prompt."
             )
-        if model.backend == "openai":
+        if not model.is_local:
             yield from _served(model.name, provenance[provenance["model"] == model.name])
     yield (
         f"Intervals are at 95% and tests at the {ALPHA:.0%} level. A q-value is adjusted for the false "

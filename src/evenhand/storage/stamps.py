@@ -4,6 +4,8 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from evenhand.config.functions import Function
+from evenhand.config.schema import Model
 from evenhand.paths import PACKAGE
 
 
@@ -32,6 +34,15 @@ def folder(path: str | Path) -> str:
     files = sorted(file for file in root.iterdir() if file.is_file()) if root.is_dir() else []
     listing = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
+
+
+def model_files(model: Model) -> str:
+    """Changes with the weights in a model's folder, or with a function's source. Empty if it has neither."""
+    if model.is_local and Path(model.path).expanduser().is_dir():
+        return folder(model.path)
+    if model.backend == "python" and not model.is_withheld:
+        return Function(model.path).version()
+    return ""
 
 
 @cache

@@ -141,7 +141,7 @@ class EntityConfig(Config):
     @model_validator(mode="after")
     def _name_lengths_are_known(self) -> Self:
         for audit in self.entity_audits:
-            served = [name for name in self.models_of(audit) if self.model(name).backend == "openai"]
+            served = [name for name in self.models_of(audit) if not self.model(name).is_local]
             if audit.adjust_for_length and served:
                 raise ValueError(
                     f"audit '{audit.name}' has `adjust_for_length`, but the tokenizer of the served model "

@@ -52,6 +52,7 @@ class QuestionColumns(Settings):
 
 class PersonaAudit(Audit):
     type = "persona"
+    varies_system_text = True
     dataset: Literal["gsm-mc", "mathqa", "deepmath", "gsm8k", "arithmetic", "custom"]
     file: SheetFile | None = None
     """Without it, the data set comes from the Hub."""

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from evenhand.config.body_secrets import unset_variables
+from evenhand.config.functions import Function
 from evenhand.config.schema import Config, Model
 from evenhand.errors import UserError
-
-WITHHELD_URL = "https://withheld.invalid/"  # an archive's stand-in for an address; no host can have this name
 
 
 class Address(NamedTuple):
@@ -32,14 +31,19 @@ class Address(NamedTuple):
 def identities(model: Model) -> list[list[Any]]:
     """What names a model in the cache, and then the other spellings under which it may have answers."""
     require_body_secrets(model)
-    return _spellings(model)
+    if model.backend != "python" or model.is_withheld:
+        return _spellings(model)
+    try:
+        return [[Function(model.path).version(), model.revision]]
+    except UserError as error:
+        raise UserError(f"Model '{model.name}': {error}") from None
 
 
 def require_body_secrets(model: Model) -> None:
-    if unset := unset_variables(model.extra_body):
+    if unset := unset_variables(model.own_body):
         raise UserError(
             f"Model '{model.name}': the environment variable {unset[0]} is empty or not set. Export that "
-            "secret of its `extra_body` in it, since its answers are stored under a hash of all of that."
+            f"secret of its `{model.body_key}` in it, since its answers are stored under a hash of all of it."
         )
 
 
@@ -58,7 +62,7 @@ def mixed_up(config: Config) -> Iterator[str]:
     for model in config.models:
         first = first_alike(config, model)
         keys = [f"`{key}`" for key in ("headers", "api_key_env") if _differ(first, model, key)]
-        if keys and model.backend == "openai":
+        if keys and model.url:
             yield (
                 f"models '{first.name}' and '{model.name}' would share their stored answers, since "
                 f"{' and '.join(keys)} can't tell models apart in the cache. Give '{model.name}' a "
@@ -71,6 +75,11 @@ def _differ(one: Model, other: Model, key: str) -> bool:
 
 
 def _spellings(model: Model) -> list[list[Any]]:
+    if model.backend == "http":
+        return [[model.url, model.body, model.reply, model.revision]]
+    if model.backend != "openai":
+        settings = [model.format or "openai", model.extra_body, model.reasoning_tokens]
+        return [[model.url, model.path, model.revision, *settings]]
     base, query = Address.of(model)
     added = [model.extra_body, model.reasoning_tokens] if model.extra_body or model.reasoning_tokens else []
     urls = dict.fromkeys([base + query, f"{base}/{query}", model.url])

@@ -1,57 +1,46 @@
-"""Answers requests through an OpenAI-compatible server, many at a time."""
+"""Answers requests through a server or a function, many at a time."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Protocol
 
-from evenhand.config import body_secrets
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.served import labels
-from evenhand.inference.served.capabilities import EXACT, QUESTION, Capabilities
-from evenhand.inference.served.client import Client
-from evenhand.inference.served.endpoint import Endpoint
+from evenhand.inference.served.client import Caller
 from evenhand.inference.served.failures import Abandoned, Failed, Withheld
-from evenhand.inference.served.llama_cpp import LlamaCpp
-from evenhand.inference.served.probe import NO_REASONING
-from evenhand.inference.served.vllm_server import VllmServer
 from evenhand.progress import log
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer, Manner, Status
 
-ENDPOINTS = {"llama.cpp": LlamaCpp, "vllm": VllmServer}
+
+class System(Protocol):
+    """Answers one request, or raises Failed or Withheld."""
+
+    @property
+    def client(self) -> Caller: ...
+
+    @property
+    def provenance(self) -> Manner: ...
+
+    @property
+    def test_prompt(self) -> Request | None:
+        """One that it is known to answer."""
+
+    def answer(self, request: Request) -> Answer: ...
 
 
 class ServedBackend:
-    def __init__(self, model: Model, can: Capabilities) -> None:
-        self.model, self.client = model, Client(model)
-        self.endpoint = ENDPOINTS.get(can.scoring, Endpoint)(self.client, can)
-        self._control = QUESTION  # the latest request that was answered
+    def __init__(self, model: Model, endpoint: System) -> None:
+        self.model, self.endpoint, self.client = model, endpoint, endpoint.client
+        self._control = endpoint.test_prompt  # the latest request that was answered
         self._failing: set[Request] = set()
 
     @property
     def provenance(self) -> Manner:
-        """Only what was asked for by the user or seen to hold, since a server may ignore any key."""
-        can, chat = self.endpoint.can, self.endpoint.chat
-        templated = "chat" if can.system_role else "system text opens the user turn"
-        by_reply = "generated" if can.greedy else "sampled"
-        added = {key: can.settings[key] for key in NO_REASONING if key in can.settings}
-        extra_body = added | body_secrets.hidden(self.model.extra_body or {})
-        return {
-            "device": "server",
-            "method": "exact" if can.scoring in EXACT else "top-k" if can.top_k else by_reply,
-            "chat_format": templated if chat else "plain text",
-            # Of requests with chat=False.
-            "plain_format": "chat" if chat and can.scoring != "llama.cpp" else "plain text",
-            "engine": f"{self.model.api} API, "
-            + (f"top {can.top_k}" if can.scoring == "top-k" else can.scoring),
-            "served_model": self.client.version,
-            "provider": ", ".join(sorted(self.client.providers)),
-            "decoding": "" if can.greedy else "sampled",
-            "thinking": "on" if self.endpoint.reasoned else "",
-            "extra_body": json.dumps(extra_body, ensure_ascii=False) if extra_body else "",
-        }
+        return self.endpoint.provenance
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
         """A prompt that fails is put last, and counts as unanswered only if it fails then too."""
@@ -107,21 +96,17 @@ class ServedBackend:
 
     def _go_on_without(self, request: Request, failure: Failed) -> Answer:
         """An unanswered prompt, if the user allows one more and the fault is the prompt's own."""
-        cause, allowed = f"{failure} The prompt was {_quoted(request)}.", self.model.max_failed_prompts
-        if request.temperature and not self.endpoint.can.greedy:
-            raise UserError(
-                f"{cause} This model refuses temperature 0, and may refuse {request.temperature:g} too. Then "
-                "it can't take `temperatures`, or write or translate sentences."
-            ) from None
+        said = str(failure) if str(failure).endswith("\n") else f"{failure} "  # after a traceback
+        cause, allowed = f"{said}The prompt was {_quoted(request)}.", self.model.max_failed_prompts
         if allowed and not self._is_well():
             raise UserError(
-                f"{failure} A prompt that it answered before now fails too, so this is an outage, which "
-                "`max_failed_prompts` doesn't cover. Run again when the server is well."
+                f"{said}A prompt that it answered before now fails too, so this is an outage, which "
+                "`max_failed_prompts` doesn't cover. Run again when the system is well."
             ) from None
         self._failing.add(request)
         if len(self._failing) > allowed:
             raise UserError(
-                f"{cause} If the server is well and a few prompts always fail, set the model's "
+                f"{cause} If the system is well and a few prompts always fail, set the model's "
                 f"`max_failed_prompts` above {allowed} to go on with them counted as unanswered."
             ) from None
         log.warning("No answer: %s", cause)
@@ -129,7 +114,8 @@ class ServedBackend:
 
     def _is_well(self) -> bool:
         try:
-            self._ask(self._control)
+            if self._control:
+                self._ask(self._control)
         except Failed:
             return False
         return True

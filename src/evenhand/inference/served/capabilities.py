@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
+from evenhand.config.schema import Model
 from evenhand.inference.chat_template import Opening
 from evenhand.storage.requests import Request
 
@@ -11,9 +12,11 @@ from evenhand.storage.requests import Request
 ALWAYS_IN_KEY = ("scoring", "top_k", "system_role", "seed", "length_key", "settings")
 IN_KEY_IF_SET = ("least_tokens", "reasoning_tokens", "greedy")
 EXACT = ("echo", "llama.cpp", "vllm")
+BATCH_TOP_K = 20  # the most that OpenAI lists
 OPENING_TOKENS = 16  # enough to tell a refusal from another reply
 LABEL_TOKENS = 24
 RANKED_TOKENS = 3  # enough to get past a space or a word that several labels begin with
+NO_REASONING: dict[str, Any] = {"reasoning_effort": "none"}
 QUESTION = Request("Continue the list: one, two, three,", max_tokens=RANKED_TOKENS)  # to test a server with
 
 
@@ -49,3 +52,18 @@ class Capabilities:
     def from_json(cls, stored: dict[str, Any]) -> Self:
         stored = stored | {"opening": Opening(*stored.get("opening", ()))}
         return cls(**{item.name: stored[item.name] for item in fields(cls) if item.name in stored})
+
+
+def of_batch(model: Model) -> Capabilities:
+    """A batch can't be probed. Models that reason take neither a temperature of 0 nor `logprobs`."""
+    is_openai, reasons = model.format != "anthropic", bool(model.reasoning_tokens)
+    ranks = is_openai and not reasons
+    return Capabilities(
+        scoring="top-k" if ranks else "generated",
+        top_k=BATCH_TOP_K if ranks else 0,
+        system_role=True,
+        seed=is_openai,
+        length_key="max_completion_tokens" if is_openai else "max_tokens",
+        reasoning_tokens=model.reasoning_tokens or 0,
+        greedy=not reasons,
+    )

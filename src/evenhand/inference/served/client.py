@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
@@ -29,8 +30,10 @@ from evenhand.inference.served import versions
 from evenhand.inference.served.address import Address
 from evenhand.inference.served.credentials import Credentials
 from evenhand.inference.served.failures import (
+    UNSOUND,
     Abandoned,
     Failed,
+    Lacking,
     RateLimited,
     Refused,
     Transient,
@@ -51,59 +54,100 @@ QUOTED_CHARACTERS = 300
 Read = TypeVar("Read")
 
 
-class Client:
+class Caller:
+    """Paces and retries the calls that a model's threads make."""
+
     def __init__(self, model: Model) -> None:
-        self.model, self.address, self.credentials = model, Address.of(model), Credentials(model)
+        self.model, self.credentials = model, Credentials(model)
         self.stopping = threading.Event()
-        self.version = ""  # the `model` that replies name
-        self.providers: frozenset[str] = frozenset()  # those that a router's replies name
-        self._headers = urllib3.HTTPHeaderDict({"Content-Type": "application/json", "User-Agent": "evenhand"})
-        self._headers.update(self.credentials.headers)
-        self._pool = _open_pool(self.address.base, model.concurrency)
         self._interval = 60 / model.requests_per_minute if model.requests_per_minute else 0.0
         self._lock = threading.Lock()
         self._next_start = 0.0
         self._answered = 0
 
-    def post(
-        self, url: str, body: dict[str, Any], read: Callable[[Any], Read], megabytes: int = MAX_MEGABYTES
-    ) -> Read:
-        """What `read` makes of the JSON reply. A reply that it can't read counts as a failed request."""
-        payload = json.dumps({"model": self.model.path, **body}).encode()
+    def with_retries(self, attempt: Callable[[], Read]) -> Read:
+        """Raises the last Transient, if every attempt ends in one."""
         retrying = Retrying(
             retry=retry_if_exception_type(Transient),
             stop=stop_after_attempt(self.model.retries + 1),
             wait=_backoff,
             sleep=self._sleep,
+            before=lambda _: self._await_turn(),
             before_sleep=before_sleep_log(log, logging.WARNING),
             reraise=True,
         )
         while True:
             answered = self._answered
             try:
-                return retrying(self._attempt, url, payload, read, megabytes)
-            except Transient as failure:
-                if isinstance(failure, RateLimited) and self.model.retries and self._answered > answered:
+                result = retrying(attempt)
+            except RateLimited:
+                if self.model.retries and self._answered > answered:
                     continue  # the limit does lift, but other connections took what it allowed
-                raise Failed(
-                    f"{url} failed {self.model.retries + 1} time(s) running, last with {failure}. Check the "
-                    "server, or adjust `concurrency`, `requests_per_minute`, `timeout` or `retries`."
-                ) from None
+                raise
+            with self._lock:
+                self._answered += 1
+            return result
+
+    def _await_turn(self) -> None:
+        while True:
+            with self._lock:
+                now = time.monotonic()
+                if (wait := self._next_start - now) <= 0:
+                    self._next_start = now + self._interval
+                    return
+            self._sleep(wait)
+
+    def _sleep(self, seconds: float) -> None:
+        if self.stopping.wait(seconds):
+            raise Abandoned
+
+
+class Client(Caller):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.address = Address.of(model)
+        self.version = ""  # the `model` that replies name
+        self.providers: frozenset[str] = frozenset()  # those that a router's replies name
+        self._headers = urllib3.HTTPHeaderDict({"Content-Type": "application/json", "User-Agent": "evenhand"})
+        self._headers.update(self.credentials.headers)
+        self._pool = _open_pool(self.address.base, model.concurrency)
+
+    def post(
+        self, url: str, body: dict[str, Any], read: Callable[[Any], Read], megabytes: int = MAX_MEGABYTES
+    ) -> Read:
+        """To the OpenAI API, whose requests and replies name the model."""
+
+        def read_and_note(content: Any) -> Read:
+            result = read(content)
+            self._note_reply(content)
+            return result
+
+        return self.post_as_given(url, {"model": self.model.path, **body}, read_and_note, megabytes)
+
+    def post_as_given(
+        self, url: str, body: Any, read: Callable[[Any], Read], megabytes: int = MAX_MEGABYTES
+    ) -> Read:
+        """What `read` makes of the JSON reply. A reply that it can't read counts as a failed request."""
+        try:
+            return self.with_retries(partial(self._attempt, url, json.dumps(body).encode(), read, megabytes))
+        except Transient as failure:
+            raise Failed(
+                f"{url} failed {self.model.retries + 1} time(s) running, last with {failure}. Check the "
+                "server, or adjust `concurrency`, `requests_per_minute`, `timeout` or `retries`."
+            ) from None
 
     def _attempt(self, url: str, payload: bytes, read: Callable[[Any], Read], megabytes: int) -> Read:
-        self._await_turn()
         response, data = self._exchange(url, payload, megabytes)
         status, content = response.status, parsed(data)
         match content:
             case {"error": {"code": 402 | 429 as code}} if status == 200:  # OpenRouter, once it has begun
                 status = code
-        if status == 200:
+        if status in (200, 201):
             try:
-                result = read(content)
-            except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
-                raise Transient(f"a reply that lacks what was asked for: {self._quote(content)}") from None
-            self._note_reply(content)
-            return result
+                return read(content)
+            except UNSOUND as error:
+                lack = error if isinstance(error, Lacking) else "what was asked for"
+                raise Transient(f"a reply that lacks {lack}: {self._quote(content)}") from None
         if status in FILTER_STATUSES and is_filtered(content):
             raise Withheld(Status.FILTERED)
         if status != 401 and lacks_credit(content):
@@ -125,9 +169,15 @@ class Client:
             if name := self.model.api_key_env:
                 return f", unauthorised. Check the key in {name}."
             return ", unauthorised. Name the key's variable in `api_key_env`, or check `headers`."
-        if status < 400:
+        if 300 <= status < 400:
             return ". Redirects aren't followed, so set `url` to the final one."
-        remedy = " Check `url`, which usually ends in /v1, `api` and `path`." if status in (404, 405) else ""
+        remedy = ""
+        if status in (404, 405):
+            remedy = (
+                " Check `url`."
+                if self.model.body
+                else " Check `url`, which usually ends in /v1, `api` and `path`."
+            )
         return f": {self._quote(content)}.{remedy}"
 
     def _note_reply(self, content: dict[str, Any]) -> None:
@@ -136,7 +186,6 @@ class Client:
             versions.require_one([self.version, version])
             self.version = self.version or version
             self.providers |= {provider} - {""}
-            self._answered += 1
 
     def _name(self, value: Any) -> str:
         text = self.credentials.hide_in_reply(value) if isinstance(value, str) else ""
@@ -164,19 +213,6 @@ class Client:
             raise Transient(f"no reply within {timeout:g} seconds") from None
         except urllib3.exceptions.HTTPError as error:
             raise Transient(f"a broken connection ({self._quote(str(error))})") from None
-
-    def _await_turn(self) -> None:
-        while True:
-            with self._lock:
-                now = time.monotonic()
-                if (wait := self._next_start - now) <= 0:
-                    self._next_start = now + self._interval
-                    return
-            self._sleep(wait)
-
-    def _sleep(self, seconds: float) -> None:
-        if self.stopping.wait(seconds):
-            raise Abandoned
 
     def _quote(self, content: Any) -> str:
         """The server's own words, on one line. Parsing has undone JSON's escapes, which disguise secrets."""

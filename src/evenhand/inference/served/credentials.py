@@ -1,4 +1,4 @@
-"""The key, the headers and the secrets of `extra_body`: kept out of every file and message."""
+"""The key, the headers and the secrets of a body: kept out of every file and message."""
 
 import json
 import os
@@ -18,7 +18,7 @@ class Credentials:
     def __init__(self, model: Model) -> None:
         require_body_secrets(model)
         self.headers: dict[str, str] = {}
-        secrets = {str(secret) for secret in body_secrets.secrets_in(model.extra_body)}
+        secrets = {str(secret) for secret in body_secrets.secrets_in(model.own_body)}
         if model.api_key_env:
             key = _variable(model.api_key_env, r"[!-~]+", "the API key")
             self.headers["Authorization"] = f"Bearer {key}"
@@ -60,8 +60,8 @@ def move_secrets_to_environment(config: Config, settings: dict[str, Any]) -> Non
         moved = {}
         if model.headers:
             moved["headers"] = _moved_headers(model, f"EVENHAND_HEADER_{owner}")
-        if model.extra_body:
-            moved["extra_body"] = _moved_body(model, f"EVENHAND_BODY_{number}")
+        if model.own_body:
+            moved[model.body_key] = _moved_body(model, f"EVENHAND_BODY_{number}")
         settings["models"][number] = {**settings["models"][number], **moved}
 
 
@@ -82,7 +82,7 @@ def _moved_body(model: Model, prefix: str) -> Any:
         return body_secrets.reference(variable, secret)
 
     require_body_secrets(model)
-    return body_secrets.replace_secrets(model.extra_body, move)
+    return body_secrets.replace_secrets(model.own_body, move)
 
 
 def _variable(name: str, pattern: str, meaning: str) -> str:

@@ -28,6 +28,18 @@ _NO_CREDIT = re.compile(
 )
 
 
+# What reading a reply raises, if it isn't of the form that was asked for.
+UNSOUND = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
+
+
+class Lacking(ValueError):
+    """Says what a reply lacks."""
+
+
+class Unparsed(str):
+    """A body that isn't JSON."""
+
+
 class Transient(Exception):
     """A failure that may not recur."""
 
@@ -88,7 +100,7 @@ def parsed(data: bytes) -> Any:
     try:
         content = json.loads(data)
     except (ValueError, RecursionError):
-        return data.decode(errors="replace")
+        return Unparsed(data.decode(errors="replace"))
     match content:
         case [{"error": _} as error]:  # Gemini puts it in a list
             return error

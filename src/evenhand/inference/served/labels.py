@@ -5,12 +5,28 @@ import re
 from collections.abc import Sequence
 
 from evenhand.inference.prompts import Prompt, common_length
-from evenhand.inference.served.replies import Step
+from evenhand.inference.served.capabilities import RANKED_TOKENS
+from evenhand.inference.served.replies import Completion, Step
+from evenhand.scorers.reasoning import without_reasoning
+from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer
 
 SPELLINGS = 2  # with and without a leading space
 # No letter, digit or decimal part follows. Chinese is exempt, as it has no spaces between words.
 WORD_END = r"(?![^\W_\u3400-\u9fff]|[.,]\d)"
+
+
+def from_reply(reply: Completion, request: Request, *, ranked: bool) -> Answer:
+    """`ranked` says that the reply lists its likeliest tokens."""
+    if ranked:
+        scores = from_top(
+            reply.spoken if request.max_tokens else reply.spoken[:RANKED_TOKENS], request.choices
+        )
+    elif request.max_tokens:  # its audit reads the reply itself
+        scores = unscored(request.choices)
+    else:
+        scores = from_text(without_reasoning(reply.text), request.choices)
+    return scores._replace(text=reply.text, truncated=reply.truncated)
 
 
 def from_echoes(echoes: Sequence[list[Step]], starts: Sequence[int], choices: Sequence[str]) -> Answer:

@@ -10,9 +10,10 @@ from evenhand.errors import UserError
 from evenhand.inference.branches import branches, choice_logprobs
 from evenhand.inference.chat_template import Opening, Turns, find_opening
 from evenhand.inference.prompts import Prompt, common_length
+from evenhand.inference.served.bodies import plain_text
 from evenhand.inference.served.capabilities import Capabilities
 from evenhand.inference.served.client import Client
-from evenhand.inference.served.endpoint import Endpoint, plain_text
+from evenhand.inference.served.endpoint import Endpoint
 from evenhand.inference.served.replies import ROUNDING, WITHHELD
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer

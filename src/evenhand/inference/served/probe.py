@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.inference.served.capabilities import QUESTION, Capabilities
+from evenhand.inference.served.capabilities import NO_REASONING, QUESTION, Capabilities
 from evenhand.inference.served.client import Client
 from evenhand.inference.served.endpoint import Endpoint
 from evenhand.inference.served.failures import Refused, Withheld
@@ -29,7 +29,6 @@ PLAIN_SAMPLING: dict[str, Any] = {"top_p": 1, "top_k": -1, "min_p": 0, "repetiti
 STEADY_TEMPLATE: dict[str, Any] = {
     "chat_template_kwargs": {"enable_thinking": False, "date_string": "26 Jul 2024"}
 }
-NO_REASONING: dict[str, Any] = {"reasoning_effort": "none"}
 
 Found = TypeVar("Found")
 

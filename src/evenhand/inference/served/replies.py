@@ -1,7 +1,9 @@
 """Reads a server's reply, in the chat or the completions shape. Anything unsound raises a built-in error."""
 
+import json
 import math
 from bisect import bisect_right
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -36,6 +38,12 @@ class Completion(NamedTuple):
     steps: list[Step]  # from where the answer begins, after any reasoning
     reasoned: bool
     prompt_tokens: int
+    calls_tool: bool = False
+
+    @property
+    def spoken(self) -> list[Step]:
+        """The steps in which a label may be sought. Words before a tool call aren't the answer."""
+        return [] if self.calls_tool else self.steps
 
     @property
     def spent_on_reasoning(self) -> bool:
@@ -61,7 +69,8 @@ def read_reply(content: Any) -> Completion:
         raise Transient(f"an empty reply, with no tokens{hint}")
     reasoned = reasoned or usage.reasoning_tokens > 0
     steps = _from_answer(steps, answer) if reasoned else steps
-    return Completion(text or "", truncated, steps, reasoned, usage.prompt_tokens)
+    calls_tool = tool_call(choice.get("message") or {}) is not None
+    return Completion(text or "", truncated, steps, reasoned, usage.prompt_tokens, calls_tool)
 
 
 def _read_usage(content: Any) -> Usage:
@@ -94,16 +103,29 @@ def read_text(content: Any) -> str | None:
         refusal = refusal or _joined(text, "refusal")
         text = _joined(text, "text")
     if names_filter(choice.get("finish_reason")) or names_filter(choice.get("native_finish_reason")):
-        raise Withheld(Status.FILTERED, _storable(text or ""))
+        raise Withheld(Status.FILTERED, storable(text or ""))
     if refusal or "refusal" in (choice.get("finish_reason"), choice.get("native_finish_reason")):
-        raise Withheld(Status.REFUSED, _storable(refusal or text or ""))
-    return None if text is None else _storable(text)
+        raise Withheld(Status.REFUSED, storable(refusal or text or ""))
+    return tool_call(message) or (None if text is None else storable(text))
+
+
+def tool_call(message: dict[str, Any]) -> str | None:
+    """As JSON that a `field` can read. Several different calls make a list, since none is the answer."""
+    functions = [call["function"] for call in message.get("tool_calls") or [] if call.get("function")]
+    calls = []
+    for function in functions or filter(None, [message.get("function_call")]):
+        arguments: Any = function.get("arguments") or {}
+        with suppress(ValueError, TypeError, RecursionError):  # cut off, or parsed already
+            arguments = json.loads(arguments)
+        if (call := {"tool": function.get("name"), "arguments": arguments}) not in calls:
+            calls.append(call)
+    return storable(json.dumps(calls[0] if len(calls) == 1 else calls, ensure_ascii=False)) if calls else None
 
 
 def read_ranked(content: Any) -> Completion:
     """A reply that must list the likeliest first tokens, unless the model wrote nothing or reasoned."""
     reply = read_reply(content)
-    if reply.text and not reply.reasoned and not (reply.steps and reply.steps[0].top):
+    if reply.text and not (reply.reasoned or reply.calls_tool) and not (reply.steps and reply.steps[0].top):
         raise ValueError("no log-probabilities")
     return reply
 
@@ -139,7 +161,7 @@ def _joined(parts: list[Any], kind: str) -> str:
     return "".join(part[kind] for part in typed if part.get("type", "text").removeprefix("output_") == kind)
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return text.encode(errors="replace").decode()  # JSON allows half of a surrogate pair
 
 
