@@ -206,9 +206,7 @@ class DecisionAudit(Audit):
         return self.max_tokens or max(REPLY_TOKENS[answer.kind] for answer in self.answers)
 
     def needs_pilot(self, model: Model) -> bool:
-        return (
-            bool(self.reply_tokens) or model.backend == "openai"
-        )  # a local model's probabilities have no text
+        return bool(self.reply_tokens) or model.is_served  # a local model's probabilities have no text
 
     @field_serializer("answer", mode="wrap")
     def _one_as_typed(self, answers: list[Answer], serialise: Any) -> Any:

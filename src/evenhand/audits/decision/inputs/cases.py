@@ -43,7 +43,11 @@ class Template(NamedTuple):
         """Which of these columns of the people reach a model, in any way."""
         found = set(seen.among(columns))
         if seen.prompt:
-            found |= self.open_columns
+            found |= fields.open_columns(self.entry)
+        if seen.system:
+            found |= fields.open_columns(self.system)
+        if seen.history:
+            found.update(*map(fields.open_columns, self.history))
         for column in seen.among(self.columns):
             found |= fields.open_columns(self.cells[self.columns.index(column)])
         return found.intersection(columns)

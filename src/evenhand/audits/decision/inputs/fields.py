@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from evenhand.config.bodies import SAMPLING_FIELDS
 from evenhand.config.braces import braced_words, closest
 from evenhand.errors import UserError, suggest
 from evenhand.sheets.cells import column_name, excerpt
@@ -87,7 +88,7 @@ def fill(pieces: Pieces, person: Mapping[str, str]) -> str:
 
 
 def require_known(audit: str, named: Collection[str], columns: Collection[str]) -> None:
-    if unknown := sorted(set(named).difference(columns)):
+    if unknown := sorted(set(named).difference(columns, SAMPLING_FIELDS)):
         raise UserError(
             f"Audit '{audit}': a model's `body` has {{{unknown[0]}}}, which is no column. "
             f"{suggest(unknown[0], columns)}"

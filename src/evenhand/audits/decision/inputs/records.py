@@ -131,7 +131,11 @@ def _shown(prompts: pd.DataFrame, records: pd.DataFrame, seen: Seen) -> pd.Serie
     """All that a model gets of each record, as one text."""
     parts = [records[column].tolist() for column in seen.among(records)]
     if seen.prompt:
-        parts += [prompts["system"], prompts["history"].map("\n".join), prompts["user"]]
+        parts.append(prompts["user"])
+    if seen.system:
+        parts.append(prompts["system"])
+    if seen.history:
+        parts.append(prompts["history"].map("\n".join))
     return pd.Series(map("\n".join, zip(*parts, strict=True)))
 
 
