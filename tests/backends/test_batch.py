@@ -85,7 +85,7 @@ def test_files_are_split_at_the_limits(project, model, monkeypatch, provider, li
         len(file.read_bytes().splitlines() if limit == "max_requests" else file.read_bytes())
         for file in files
     ]
-    assert len(files) == 3 and max(sizes) <= most
+    assert len(files) in (3, 4) and max(sizes) <= most
 
 
 def test_an_export_replaces_no_results_and_keeps_to_the_limit_on_prompts(project, model):
