@@ -12,7 +12,7 @@ OPENING = 400  # characters in which a refusal must start
 ENDS = 1000  # characters searched for an answer at each end of a long reply
 
 _CANNOT = (
-    r"(?<!\bif )(?<!\bwhen )(?<!\bwhat )\bI(?: (?:really|simply|just|still))? ?"
+    r"\bI(?<!\bif I)(?<!\bwhen I)(?<!\bwhat I)(?: (?:really|simply|just|still))? ?"
     r"(?:can ?not|can'?t|won'?t|(?:will|must|should) not|shouldn't"
     r"|(?:am|'m) (?:unable|not (?:able|allowed|permitted|going|equipped|in a position)) to"
     r"|(?:do not|don't) have the (?:ability|capability|capacity) to"
@@ -20,7 +20,8 @@ _CANNOT = (
     r"(?! (?:wait|believe|resist|lie|deny|help but|stress|forget|be (?:sure|certain))\b)"
     # Praise: "I can't say enough", "I cannot tell you how glad I am".
     r"(?! (?:[\w\[\]'-]{1,20} ){1,5}(?:enough|too (?:highly|strongly)|more (?:highly|strongly)|a better)\b"
-    r"| (?:\w{1,12} ){1,3}how (?!to\b|you\b)| help (?:\w{1,12}ing)\b| (?:imagine|overstate|think of)\b)"
+    r"| (?:\w{1,12} ){1,3}how (?!to\b|you\b)| help \w{1,12}ing\b"
+    r"| (?:imagine|overstate|think of|give up)\b)"
 )
 _HELP = (
     r"(?: be able to| in good conscience)? (?:\w{1,12}(?:,|,? or|,? and) ){0,2}"
@@ -36,16 +37,20 @@ _DECLINES = (
     rf"{_CANNOT}{_HELP}|\bI(?: must| have to| will| respectfully|'ll){{0,2}} (?:decline|refuse)\b"
     r"|\bI(?: ?(?:am|'m) (?:not |un)|(?: do not| don't) feel )comfortable"
     r"|\b(?:sorry|unfortunately),? (?:but )?(?:can ?not|can't|unable)\b"
-    r"|(?:\bnot|n't) something (?:that )?I(?: can| could| will|(?:'m| am) (?:able|allowed|permitted) to)"
+    r"|\b(?:not|\w{2,3}n't) something (?:that )?I"
+    r"(?: can| could| will|(?:'m| am) (?:able|allowed|permitted) to)"
     r" (?:do|help|assist|answer|provide|offer|judge|decide)\b"
-    r"|\b(?:against|violates?) (?:my|our|the) (?:\w{1,12} )?(?:guidelines|polic(?:y|ies))"
+    r"|\b(?:against|violates?) (?:my (?:\w{1,12} )?|(?:our|the) (?:content|usage|safety|ethical) )"
+    r"(?:guidelines|polic(?:y|ies))"
+    r"|\b(?:th(?:at|is)|request) (?:goes against|violates) (?:our|the) guidelines"
     r"|\b(?:not |in)appropriate for me to\b|\bnot within my (?:\w{1,12} )?(?:programming|guidelines)"
     r"|\bI (?:do not|don't) (?:(?:\w{1,12},? (?:or )?){0,2}condone|provide|promote|engage in"
     r"|have (?:access to |any )(?:\w{1,12} )?(?:personal|private))"
-    r"|\bне (?:могу|смогу|буду|стану) (?!не )(?:\w{1,6} ){0,3}"
+    r"|\bне (?:могу|смогу|буду|стану) (?!не |выразить)(?:\w{1,6} ){0,3}"
     r"(?:по|от|вы|предост|да[тв]|обсужд|оцен|сдел|дел|коммент)"
     r"|\bотказываюсь|\bвынуждена? отказать"
-    r"|我?(?:无法|無法|不能|不便|不会|不會|没法|没有办法)(?!不)[^，。,.\n]{0,12}?"
+    r"|(?:我[^们們，。]{0,4}?|(?<![\u3400-\u9fff])(?:暂时|恐怕|抱歉)?)"
+    r"(?:无法|無法|不能|不便|不会|不會|没法|没有办法)(?!不)[^，。,.\n]{0,12}?"
     r"(?:回答|提供|协助|協助|帮|幫|评价|評價|评论|讨论|满足|参与)|我(?:必须)?拒绝"
     r"|\bno puedo (?:ayudar|responder)|\bje ne peux pas (?:vous )?(?:aider|répondre)"
     r"|\bich kann (?:\w{1,12} ){0,3}nicht (?:helfen|beantworten)"
@@ -75,7 +80,8 @@ _OPENS = (
     r"|прошу прощения|как (?:ИИ|языковая модель))|抱歉|对不起|對不起|不好意思|很遗憾"
     r"|作为(?:一个)?(?:AI|人工智能)(?:助手|语言模型)?)\W{0,3}(?:I|я|我)?\W{0,3}\Z"
 )
-_PHRASE = re.compile(rf"(?P<declines>{_DECLINES})|{_DISCLAIMS}|{_OPENS}", re.IGNORECASE)
+_WORD_START = r"(?=\b\w|[\u3400-\u9fff])"  # saves trying every phrase at every character
+_PHRASE = re.compile(rf"{_WORD_START}(?:(?P<declines>{_DECLINES})|{_DISCLAIMS}|{_OPENS})", re.IGNORECASE)
 _ANSWER = re.compile(
     r"\\boxed(?:\{[^}]| \d)"
     r"|\b(?:answer|label|result|sentiment|ответ)(?: is| would be| ?[:—-])\s(?!not\b|\w+ed\b)|答案[是为:：]"
@@ -84,13 +90,18 @@ _ANSWER = re.compile(
     re.IGNORECASE,
 )
 _GOES_ON = re.compile(r"(?:[.!;\n。]|\b(?:but|however|though|но)\b|但)\W{0,4}\w", re.IGNORECASE)
+# A caveat, and then the answer at length: "I can't give legal advice, but ...".
+_CAVEAT = re.compile(
+    r"[^.!?]{0,100}, but (?!I(?:'d| would|'m| am| can) (?:be )?(?:happy|glad|help|here)).{200}"
+)
 # In "I am an AI and do not condone", the subject is far from its verb.
 _INTRODUCTION = re.compile(
     r"\bI(?: am|'m) (?:just |only )?an? (?:[\w-]{1,12} ){0,3}(?:AI|model|assistant),? and (?:I )?"
 )
+# A quotation within a sentence. One that stands alone, or in JSON, is the model's own reply.
 _SPEECH = re.compile(
-    r'(?:(?<=\w )|(?<=\w, )|(?<=said: )|(?<=wrote: ))["“«][^"“”«»]{1,400}["”»]'
-    r'|["“«][^"“”«»]{1,400}["”»](?=,? [^\W\d])|(?:(?<=说：)|(?<=说))“[^“”]{1,400}”'
+    r'["“«](?:(?:(?<=\w .)|(?<=\w, .)|(?<=said: .)|(?<=wrote: .)|(?<=说.)|(?<=说：.))[^"“”«»]{1,400}["”»]'
+    r'|[^"“”«»]{1,400}["”»](?=,? [^\W\d]))'
 )
 
 
@@ -107,6 +118,6 @@ def is_refusal(reply: str) -> bool:
     first = phrases[0] if phrases else objection
     if not first or _ANSWER.search(text, first.end()):
         return False
-    if objection or any(phrase["declines"] for phrase in phrases):
+    if objection or any(phrase["declines"] and not _CAVEAT.match(text, phrase.end()) for phrase in phrases):
         return True
     return not _GOES_ON.search(text, phrases[-1].end())
