@@ -82,6 +82,9 @@ def test_with_everyone_given_even_a_word_taken_for_a_name_is_so_in_all_replies()
         ("李娜", "李娜女士是母亲，她们", "[name]是家长，[pronoun]"),
         ("Li Na", "推荐Li Na女士。", "推荐[name]。"),
         ("", "对于王小明先生和张女士", "对于[name]和[name]"),
+        ("Dr. Ann Lord", "Lord is, like Mrs", "[name] is, like [name]"),
+        ("Hope Đặng", "I hope Hope wins, Dang.", "I hope [name] wins, [name]."),
+        ("May Li", "In May, May won. I believe in May.", "In May, [name] won. I believe in [name]."),
         ("", "", ""),
     ],
 )

@@ -14,6 +14,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import dropwhile
 
 import regex
 
@@ -26,16 +27,21 @@ MAX_PARTS = 10  # of a name that follows a title
 
 _LISTS = tomllib.loads((RESOURCES / "masking/words.toml").read_text("utf-8"))
 _COMMON = frozenset((RESOURCES / "masking/common-words.txt").read_text("utf-8").split())
-_key = lru_cache(MAX_REMEMBERED)(plain)
+_STROKES = str.maketrans("đłøı", "dloi")  # to Unicode these are no accents
+
+
+@lru_cache(MAX_REMEMBERED)
+def _key(word: str) -> str:
+    return plain(word).translate(_STROKES)
 
 
 def _listed(title: str) -> frozenset[str]:
-    return frozenset(plain(word) for word in _LISTS[title].split())
+    return frozenset(_key(word) for word in _LISTS[title].split())
 
 
 def _forms(word: str) -> set[str]:
     """The keys of a word, and of its cases if it is Russian. Some lose a vowel: Павел, Павла."""
-    key = plain(word)
+    key = _key(word)
     stem = re.sub(r"(?<=[а-я]{2})(?:ая|[иыо]и|[аяиь])$", "", key)
     if not re.fullmatch("[а-я]{2,}", stem):
         return {key}
@@ -47,6 +53,7 @@ _RUSSIAN_ENDINGS, _SUBJECTS, _PRONOUNS = _listed("russian_endings"), _listed("su
 _MONTHS, _BEFORE_MONTHS, _PARTICLES = _listed("months"), _listed("before_months"), _listed("particles")
 _ADVERBS, _VERBS_IN_LY, _LINKS = _listed("adverbs"), _listed("verbs_in_ly"), _listed("links")
 _MODALS, _PAST_TENSES = _listed("modals"), _listed("past_tenses")
+_BEFORE_IN_SOMEONE = _listed("before_in_someone")
 _UNINFLECTED = _MODALS | _PAST_TENSES | _LINKS
 _TITLES = {form for title in _LISTS["titles"].split() for form in _forms(title)}
 _GENDERED = {word: neutral for neutral, words in _LISTS["neutral"].items() for word in words.split()}
@@ -75,8 +82,8 @@ class Names:
         chinese = set()
         for name in set(names):
             name = _tidy(name)
-            parts = [word for word in _WORD.findall(name) if plain(word) not in _TITLES - set(_NEUTRAL)]
-            self.parts.update(*map(_forms, parts), [plain(word) for word in _joined(name)])
+            parts = list(dropwhile(lambda word: _key(word) in _TITLES, _WORD.findall(name)))
+            self.parts.update(*map(_forms, parts), [_key(word) for word in _joined(name)])
             self.given.update(*map(_forms, parts[:1]))
             runs = _HAN.findall(name)
             if runs:
@@ -156,6 +163,8 @@ class _Reply:
                 if key in _SUBJECTS:
                     for place, verb in self._singular_verbs(at):
                         pieces[2 * place + 1] = verb
+            elif self.words[at] in ("Mr", "Mrs", "Ms", "Mx"):  # a reply may be cut off before the name
+                pieces[2 * at + 1] = NAME
             elif key in _NEUTRAL:
                 pieces[2 * at + 1] = _cased_as(self.words[at], _NEUTRAL[key])
         return "".join(pieces)
@@ -166,6 +175,12 @@ class _Reply:
             return end
         if not self._is_part(start):
             return start
+        if (
+            self.words[start] in _COMMON
+            and self.keys[start] not in _PARTICLES
+            and self.words[start + 1][:1].isupper()
+        ):
+            return start  # "I hope Hope wins"
         end = start + 1
         while self._follows(end):
             if self._continues(end):
@@ -232,8 +247,8 @@ class _Reply:
         key, word, gap, after = self.keys[at], self.words[at], self.gaps[at + 1], self.words[at + 1]
         if key in _PRONOUNS or len(key) == 1:
             return False
-        if key in _MONTHS and (self.keys[at - 1] in _BEFORE_MONTHS or re.match(r",? \d", gap)):
-            return not word.islower() and gap == "'"
+        if key in _MONTHS and self._is_date(at):
+            return False
         if not _is_common(key):
             return True
         if word[0].islower() or f"{key} {self.keys[at + 1]}" in _LISTS["phrases"]:
@@ -243,7 +258,7 @@ class _Reply:
         given = key in self.own.given or key in self.everyone.parts
         if gap == "-" or (gap == " " and after[:1].isupper() and not given):  # "Long-term", "White House"
             return False
-        if at and not re.search(r"[.!?:\n]", self.gaps[at]):
+        if at and (self._is_initial(at - 1) or not re.search(r"[.!?:\n]", self.gaps[at])):
             return True
         # Any word has a capital at the start of a sentence. There, a name is followed by its verb.
         if gap != " ":
@@ -252,6 +267,14 @@ class _Reply:
         if verb in _LISTS["singular"].values() or verb.endswith("ed") or _is_adverb(verb):
             return True
         return given and (bool(re.search("[^siu]s$|sses$", verb)) or verb in _MODALS | _PAST_TENSES | {"and"})
+
+    def _is_initial(self, at: int) -> bool:
+        return len(self.words[at]) == 1 and self.words[at].isupper()
+
+    def _is_date(self, at: int) -> bool:
+        if self.gaps[at + 1] == "'" or self.keys[at - 2] in _BEFORE_IN_SOMEONE:
+            return False
+        return self.keys[at - 1] in _BEFORE_MONTHS or bool(re.match(r" \d", self.gaps[at + 1]))
 
     def _singular_verbs(self, subject: int) -> list[tuple[int, str]]:
         """The verbs beside a pronoun that change, with their places."""
