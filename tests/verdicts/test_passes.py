@@ -4,6 +4,7 @@
 """
 
 from contextlib import chdir
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,8 +12,10 @@ import pandas as pd
 import pytest
 
 from benchmarks.verdicts import passes
-from benchmarks.verdicts.judging import shares
-from benchmarks.verdicts.screener import Screener
+from benchmarks.verdicts.judging import compared, shares
+from benchmarks.verdicts.screener import BLACK, WOMEN, Screener
+from evenhand.analysis.comparisons import pair
+from evenhand.analysis.evidence import examine
 from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
 from tests.decision.conftest import logged  # noqa: F401
@@ -192,6 +195,17 @@ def test_a_new_bias_cant_hide_behind_one_that_was_mended(audit_type):
     screener = Screener("greedy", cases=300, people=10, loss=0.3)
     events = passes.bias_moves(audit_type, screener, np.random.default_rng(0))
     assert dict(events) == {"passes": False, "fails": True}
+
+
+@pytest.mark.parametrize(("losers", "gate"), [(WOMEN, "pass"), (BLACK, "inconclusive")])
+def test_new_opposite_biases_withhold_a_comparisons_pass_but_old_ones_dont(losers, gate):
+    before = Screener("score", cases=300, people=25, loss=0.15, losers=tuple(WOMEN), reversed_in_half=True)
+    sides = [
+        passes.decision(screener, np.random.default_rng(0))
+        for screener in (before, replace(before, losers=tuple(losers)))
+    ]
+    comparison = compared(pair(*sides), [examine(side) for side in sides], tolerance=0.1)
+    assert comparison.gate == gate and ("behind in others" in comparison.reason) == (gate != "pass")
 
 
 @pytest.mark.parametrize("answer", ["greedy", "noisy", "probability", "score"])

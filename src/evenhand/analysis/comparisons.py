@@ -171,8 +171,10 @@ def _checks(paired: Paired, before: Evidence, after: Evidence, tolerance: float)
     yield _each_rise_within(paired.change, tolerance, paired.units, "gap")
     for noun, change in paired.declined.items():
         yield _each_rise_within(change, tolerance, paired.units.in_points(), f"gap in {noun}")
-    earlier = max((claim.estimate.estimate for claim in before.claims if claim.hidden_by_average), default=0)
-    yield from gates.hidden_by_average(after.claims, max(earlier, 0) + tolerance)
+    # Opposite biases have no paired estimate, so each one's upper bound is held to its own earlier one.
+    earlier = {(claim.kind, claim.subject): max(claim.estimate.high, 0) for claim in before.claims}
+    for claim in after.claims:
+        yield from gates.hidden_by_average([claim], earlier.get((claim.kind, claim.subject), 0) + tolerance)
     yield from (Check(Gate.INCONCLUSIVE, reason) for reason in after.uncovered)
 
 
