@@ -65,7 +65,7 @@ def opposites(answers: Answers, step: float) -> Opposites | None:
     shape = answers.item.max() + 1, 2, 2  # items by halves by groups
     block = np.ravel_multi_index((answers.item, answers.half, answers.group), shape)
     total, count = (np.bincount(block, part, np.prod(shape)).reshape(shape) for part in (answers.value, None))
-    means, shared = ratio(total, count), count.all(axis=(1, 2))
+    means, shared = ratio(total, count), count.min(axis=(1, 2)) > 0
     turns = []
     for guide, rest in ((0, 1), (1, 0)):
         measured = answers.select(np.flatnonzero(shared[answers.item] & (answers.half == rest)))
