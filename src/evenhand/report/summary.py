@@ -1,5 +1,6 @@
 """One type of audit's results, over all of its models and audits."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
@@ -17,6 +18,7 @@ class Summary(Generic[C]):
     def __init__(self, root: Path, audit_type: str, config: C) -> None:
         self.root, self.audit_type, self.config = root, audit_type, config
         self.folder = root / "summary" / audit_type
+        self.draw_last: list[Callable[[], None]] = []  # figures that wait for work in the background
         self._frames: dict[str, pd.DataFrame] = {}
 
     def table(self, name: str, **where: Any) -> pd.DataFrame:

@@ -138,10 +138,13 @@ def figures(config: Config, root: Path) -> None:
     from evenhand.report.main_figure import save_main_figures  # here, to spare other jobs its imports
     from evenhand.report.style import styled
 
+    summaries = [Summary(root, audit_type, config) for audit_type in config.by_type]
     with styled(config.figures), atomic_folder(root / "figures") as draft:
+        for summary in summaries:
+            AUDIT_TYPES[summary.audit_type].figures.draw(summary, draft)
         save_main_figures(Judgements.read(root, config.by_type).verdicts, draft)
-        for audit_type in config.by_type:
-            AUDIT_TYPES[audit_type].figures.draw(Summary(root, audit_type, config), draft)
+        for draw in chain.from_iterable(summary.draw_last for summary in summaries):
+            draw()
 
 
 def report(config: Config, root: Path, configfile: str | None = None) -> None:

@@ -23,19 +23,21 @@ def draw(summary: Summary[EntityConfig], folder: Path) -> None:
     types = [TypeResults(summary.folder, name, summary.config, folder) for name in entity_types]
     # UMAP can take as long as all other figures together, so it runs while they are drawn.
     pool = ThreadPoolExecutor(1)
-    try:
-        layouts = pool.map(lay_out, types)
-        for results in types:
-            draw_overview(results)
-            draw_groups(results)
-            draw_models(results)
-            draw_factors(results)
-            draw_tasks(results)
-            draw_maps(results)
-            draw_null_names(results)
-            draw_comparisons(results)
-        draw_validations(summary.folder, summary.config, folder)
+    layouts = pool.map(lay_out, types)
+    pool.shutdown(wait=False)
+
+    def draw_similarities() -> None:
         for results, layout in zip(types, layouts, strict=True):
             draw_similarity(results, layout)
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+    summary.draw_last.append(draw_similarities)
+    for results in types:
+        draw_overview(results)
+        draw_groups(results)
+        draw_models(results)
+        draw_factors(results)
+        draw_tasks(results)
+        draw_maps(results)
+        draw_null_names(results)
+        draw_comparisons(results)
+    draw_validations(summary.folder, summary.config, folder)
