@@ -23,7 +23,7 @@ from evenhand.audits.entity.scoring import CAUSES
 from evenhand.audits.entity.section.examples import Examples
 from evenhand.audits.entity.statistics.rows import ALL, TABLES, table
 from evenhand.report.page import write_report
-from evenhand.report.plots import WIDTH
+from evenhand.report.style import WIDTH
 from evenhand.report.summary import Summary
 from evenhand.stats.flags import Flags
 from evenhand.stats.gaps import Gap
