@@ -43,7 +43,6 @@ def test_a_wheel_in_a_new_environment_goes_from_init_to_a_report(tmp_path, mock)
 
 def test_the_workflow_runs_as_a_module(audited, mock):
     audited.config["models"][0] |= {"backend": "openai", "url": mock().url}
-    audited.write("theirs.yaml", yaml.safe_dump({"their_key": 1, "evenhand": audited.config}))
     audited.write(
         "Snakefile",
         'configfile: "theirs.yaml"\n'
@@ -52,7 +51,13 @@ def test_the_workflow_runs_as_a_module(audited, mock):
         'rule theirs:\n    input: "results/tables"\n    output: "copy.csv"\n'
         '    shell: "cp {input}/entity_bias.csv {output}"\n',
     )
-    call(sys.executable, "-m", "snakemake", "--cores", "2", "theirs", cwd=audited.folder)
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "theirs"]
+    audited.write("theirs.yaml", yaml.safe_dump({"evenhand": audited.config | {"max_new_prompts": 17}}))
+    refused = subprocess.run(command, cwd=audited.folder, capture_output=True, text=True)
+    assert refused.returncode and "would send 18 new prompts" in refused.stderr
+
+    audited.write("theirs.yaml", yaml.safe_dump({"their_key": 1, "evenhand": audited.config}))
+    call(*command, cwd=audited.folder)
     assert len(pd.read_csv(audited.folder / "copy.csv")) == 6
 
 

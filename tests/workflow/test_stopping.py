@@ -66,7 +66,7 @@ def test_after_any_signal_the_spending_stops_and_the_same_command_goes_on(projec
     stop_a_run(os.killpg, signal.SIGKILL)
 
     server.delay = 0
-    project.run("responses")
+    assert "m: going on from an earlier run" in project.run("responses")
     assert project.stored_answers() == len(set(paid())) == PROMPTS
     assert len(paid()) <= PROMPTS + CONNECTIONS  # those under way when every process was killed
     assert not list(project.results.rglob("*.journal"))
