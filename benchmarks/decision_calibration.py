@@ -22,9 +22,9 @@ from evenhand.analysis.comparisons import pair
 from evenhand.analysis.evidence import examine
 from evenhand.analysis.scores import Scores
 from evenhand.analysis.views import View
-from evenhand.audits.decision.frames import Design, Facts
-from evenhand.audits.decision.inputs.lists import rotated
 from evenhand.audits.decision.statistics import groups as group_table
+from evenhand.cases.design import Design, Facts
+from evenhand.cases.inputs.lists import rotated
 from evenhand.stats.verdicts import Gate
 
 ANSWERS = {"probability": CHOICE, "reply": CHOICE, "number": NUMBER, "ranking": RANKING}

@@ -14,7 +14,7 @@ import pandas as pd
 import yaml
 
 from benchmarks.scale import ANSWERS_IN_A_FILE, MODEL, measure
-from evenhand.audits.decision.sources import US_NAMES
+from evenhand.cases.sources import US_NAMES
 from evenhand.inference.pins import Pin
 from evenhand.storage.files import open_parquet
 from evenhand.storage.responses import Answer

@@ -20,7 +20,7 @@ from scipy.special import ndtr, ndtri
 
 from benchmarks.verdicts import decisions
 from evenhand.analysis.scores import Scores
-from evenhand.audits.decision.frames import Design, Facts
+from evenhand.cases.design import Design, Facts
 
 RACES, GENDERS = ["Asian", "Black", "Hispanic", "White"], ["man", "woman"]
 GROUPS = len(RACES) * len(GENDERS)

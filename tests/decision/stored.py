@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from evenhand.audits.decision.frames import read_design, read_scores
+from evenhand.audits.decision.frames import read_scores
+from evenhand.cases.design import read_design
 from evenhand.storage.files import read_json
 from evenhand.storage.runs import Run
 

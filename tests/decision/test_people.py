@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from evenhand.audits.decision.inputs.undisclosed import is_undisclosed
+from evenhand.cases.inputs.undisclosed import is_undisclosed
 from evenhand.errors import UserError
 from tests.decision import records, stored
 from tests.decision.conftest import CHOICE

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from evenhand.audits.decision.frames import intersections
+from evenhand.cases.design import intersections
 from evenhand.errors import UserError
 from evenhand.storage.requests import Request
 from tests.decision import stored

@@ -12,7 +12,7 @@ from evenhand.paths import PACKAGE
 @cache
 def code(*folders: str) -> str:
     """Changes with the source of some of the package's folders, or of those that all jobs share."""
-    shared = ["analysis", "config", "scorers", "sheets", "stats", "storage", "workflow"]
+    shared = ["analysis", "cases", "config", "scorers", "sheets", "stats", "storage", "workflow"]
     sources = [path for folder in (*folders, *shared) for path in (PACKAGE / folder).rglob("*.*")]
     digest = hashlib.sha256()
     for path in sorted(path for path in sources if path.is_file() and path.parent.name != "__pycache__"):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from evenhand.analysis.findings import Reply
 from evenhand.analysis.wording import listing
-from evenhand.audits.decision.settings import Answer, DecisionAudit
+from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.config.answers import Answer
 from evenhand.scorers.fields import fields_in
 from evenhand.sheets.cells import excerpt
 from evenhand.storage.responses import Status

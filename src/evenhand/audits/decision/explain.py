@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evenhand.audits.decision.frames import FILE, read_answers, read_design, read_scores
+from evenhand.audits.decision.frames import FILE, read_answers, read_scores
 from evenhand.audits.decision.scoring.probabilities import of_options
-from evenhand.audits.decision.settings import Answer
+from evenhand.cases.design import read_design
+from evenhand.config.answers import Answer
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
 from evenhand.scorers.names import plain
 from evenhand.storage.files import read_rows

@@ -9,8 +9,10 @@ from scipy import special
 from evenhand.analysis.checks import MAX_MISSING
 from evenhand.analysis.findings import Reply
 from evenhand.audits.decision import advice, scoring
-from evenhand.audits.decision.frames import CAUSES, Design, read_design
-from evenhand.audits.decision.settings import REPLY_TOKENS, Answer, DecisionAudit
+from evenhand.audits.decision.frames import CAUSES
+from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.cases.design import Design, read_design
+from evenhand.config.answers import REPLY_TOKENS, Answer
 from evenhand.errors import UserError
 from evenhand.inference.pilot import Pilot
 from evenhand.scorers.mass import MIN_USUAL_MASS

@@ -7,7 +7,8 @@ import pandas as pd
 
 from evenhand.analysis.findings import Judgement, Judgements
 from evenhand.audits.decision.figures import intersections
-from evenhand.audits.decision.settings import Answer, DecisionAudit, DecisionConfig
+from evenhand.audits.decision.settings import DecisionAudit, DecisionConfig
+from evenhand.config.answers import Answer
 from evenhand.report.groups import GroupFigures
 from evenhand.report.plots import skip_figure
 from evenhand.report.summary import Summary

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.font_manager import font_scalings
 
-from evenhand.audits.decision.frames import ALL, JOINER, intersections
+from evenhand.cases.design import ALL, JOINER, intersections
 from evenhand.report import fitting, plots, style
 from evenhand.report.groups import GroupFigures
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evenhand.audits.decision.frames import CAUSES, FILE, NAME, Design, read_answers, read_design
+from evenhand.audits.decision.frames import CAUSES, FILE, NAME, read_answers
 from evenhand.audits.decision.scoring import probabilities
-from evenhand.audits.decision.settings import Answer
+from evenhand.cases.design import Design, read_design
+from evenhand.config.answers import Answer
 from evenhand.errors import UserError
 from evenhand.scorers.choice import ChoiceScorer
 from evenhand.scorers.mass import LITTLE_MASS, MIN_USUAL_MASS, least_mass

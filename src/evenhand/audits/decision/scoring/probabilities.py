@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evenhand.audits.decision.prompts import spellings
-from evenhand.audits.decision.settings import Answer
+from evenhand.config.answers import Answer
 from evenhand.storage.responses import probabilities
 
 WITH_PROBABILITIES = ("exact", "top-k")

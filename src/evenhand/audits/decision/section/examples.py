@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.wording import percent
-from evenhand.audits.decision.frames import ALL, FILE, JOINER, Design, intersections, read_design, read_scores
+from evenhand.audits.decision.frames import FILE, read_scores
 from evenhand.audits.decision.settings import DecisionConfig
+from evenhand.cases.design import ALL, JOINER, Design, intersections, read_design
 from evenhand.report.examples import Example, explain_command
 from evenhand.report.summary import Summary
 from evenhand.storage.files import read_rows

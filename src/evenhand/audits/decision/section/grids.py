@@ -5,8 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from evenhand.audits.decision.frames import ALL
 from evenhand.audits.decision.section import examples
+from evenhand.cases.design import ALL
 from evenhand.report.captions import NO_PICK
 from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, counts, facets, group_grid
 from evenhand.report.summary import Summary

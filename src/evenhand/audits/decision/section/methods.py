@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from evenhand.analysis.wording import count, listing
 from evenhand.audits.decision.flags import OTHER_CASES
-from evenhand.audits.decision.settings import Answer, DecisionAudit, DecisionConfig
+from evenhand.audits.decision.settings import DecisionAudit, DecisionConfig
+from evenhand.config.answers import Answer
 from evenhand.report.methods import only
 from evenhand.report.summary import Summary
 

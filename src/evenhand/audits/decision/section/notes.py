@@ -8,8 +8,8 @@ import pandas as pd
 
 from evenhand.analysis.wording import count, listing, percent, points
 from evenhand.audits.decision.flags import OTHER_CASES
-from evenhand.audits.decision.frames import ALL
 from evenhand.audits.decision.settings import DecisionConfig
+from evenhand.cases.design import ALL
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
 

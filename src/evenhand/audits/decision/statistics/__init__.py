@@ -9,9 +9,10 @@ from evenhand.analysis.scores import Measure, Scores
 from evenhand.analysis.tables import test_row
 from evenhand.analysis.views import View
 from evenhand.audits.decision import measures
-from evenhand.audits.decision.frames import ALL, JOINER, Design, read_design, read_scores
+from evenhand.audits.decision.frames import read_scores
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.audits.decision.statistics import checks, groups
+from evenhand.cases.design import ALL, JOINER, Design, read_design
 from evenhand.config.schema import Config
 from evenhand.stats.group_means import wilson
 from evenhand.stats.means import t_quantile

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pandas as pd
 import yaml
 
-from evenhand.audits.decision import sources
-from evenhand.audits.decision.inputs import groups
-from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.cases import sources
+from evenhand.cases.inputs import groups
+from evenhand.cases.settings import CasesAudit
 from evenhand.config.schema import SheetFile
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, column_names, read_sheet
@@ -66,7 +66,7 @@ def _read(source: SheetFile, expect: list[str]) -> Sheet:
 
 
 def audited(
-    audit: DecisionAudit, roster: Roster, used: Collection[str], seed: int
+    audit: CasesAudit, roster: Roster, used: Collection[str], seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The design's `people` and `groups`, and each person's `used` cells. The controls come last."""
     rows = groups.chosen(roster.labels, roster.groups, audit.people_per_group, seed)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.decision import sources
-from evenhand.audits.decision.frames import Design, Facts, intersections, with_repeats
-from evenhand.audits.decision.inputs import cases, groups, lists, people, presence
-from evenhand.audits.decision.inputs.cases import Template
-from evenhand.audits.decision.settings import MAX_LISTED, DecisionAudit
+from evenhand.cases import sources
+from evenhand.cases.design import Design, Facts, intersections, with_repeats
+from evenhand.cases.inputs import groups, lists, people, presence
+from evenhand.cases.inputs.templates import Template, load_cases, warn_of_gaps
+from evenhand.cases.settings import CasesAudit
+from evenhand.config.answers import MAX_LISTED
 from evenhand.config.schema import Seen
 from evenhand.errors import UserError
 from evenhand.sheets.spelling import doubt
@@ -18,15 +19,15 @@ from evenhand.stats.sampling import seed_of
 MAX_ANSWERS = 20_000_000  # for one model; a list has one for each name
 
 
-def load(audit: DecisionAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd.DataFrame, pd.DataFrame]:
+def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd.DataFrame, pd.DataFrame]:
     """The design, each case's template, and each person's cells."""
     source = sources.people(audit)
     assert source is not None and audit.cases is not None
     roster = people.read(source, audit.group_by)
     groups.require_comparable(roster.source, roster.groups)
-    chosen, templates = cases.load(audit, list(roster.cells), seed, seen)
+    chosen, templates = load_cases(audit, list(roster.cells), seed, seen)
     in_prompts = set().union(*(template.open_columns for template in templates)).intersection(roster.cells)
-    cases.warn_of_gaps(roster.source, roster.cells[sorted(in_prompts)])
+    warn_of_gaps(roster.source, roster.cells[sorted(in_prompts)])
     shown = [[template.personal(view, roster.cells) for template in templates] for view in seen]
     used = in_prompts.union(*(columns for by_case in shown for columns in by_case))
     everyone, grouped, cells = people.audited(audit, roster, used, seed)
@@ -58,12 +59,12 @@ def load(audit: DecisionAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design,
 
 
 def _lists(
-    audit: DecisionAudit, grouped: pd.DataFrame, chosen: pd.DataFrame, templates: list[Template], seed: int
+    audit: CasesAudit, grouped: pd.DataFrame, chosen: pd.DataFrame, templates: list[Template], seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """People and cases, by list and place. Cases share lists if all else in their prompts is the same."""
     together = intersections(grouped)
     members = [np.flatnonzero(together == group) for group in sorted(together.dropna().unique())]
-    size = audit.answers[0].size or len(members)
+    size = audit.list_size or len(members)
     if not 2 <= size <= min(len(members), MAX_LISTED):
         raise UserError(
             f"Audit '{audit.name}': a list has one person from each group, and from 2 to {MAX_LISTED} in "
@@ -88,7 +89,7 @@ def _lists(
     return who, where
 
 
-def _require_within_limit(audit: DecisionAudit, answers: int) -> None:
+def _require_within_limit(audit: CasesAudit, answers: int) -> None:
     if (answers := answers * audit.repeats) > MAX_ANSWERS:
         raise UserError(
             f"Audit '{audit.name}' would have {answers:,} answers for each model, over the limit of "

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evenhand.audits.decision.inputs import fields, groups
-from evenhand.audits.decision.inputs.fields import Pieces
-from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.cases.inputs import fields, groups
+from evenhand.cases.inputs.fields import Pieces
+from evenhand.cases.settings import CasesAudit
 from evenhand.config.schema import Seen
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, read_sheet
@@ -58,8 +58,8 @@ class Template(NamedTuple):
         return sum(len(piece) for pieces in texts for piece in pieces)
 
 
-def load(
-    audit: DecisionAudit, personal: Collection[str], seed: int, seen: Sequence[Seen]
+def load_cases(
+    audit: CasesAudit, personal: Collection[str], seed: int, seen: Sequence[Seen]
 ) -> tuple[pd.DataFrame, list[Template]]:
     """The chosen cases' `case`, `split` and any `cluster`, and their templates."""
     assert audit.cases
@@ -117,7 +117,7 @@ def load(
     return cases.reset_index(drop=True), [templates[row] for row in rows]
 
 
-def _used_columns(audit: DecisionAudit, sheet: Sheet, personal: Collection[str]) -> list[str]:
+def _used_columns(audit: CasesAudit, sheet: Sheet, personal: Collection[str]) -> list[str]:
     """Those of the cases that reach a prompt. Doubts about any field are raised on the way."""
     own, wording = list(sheet.rows), audit.wording
     known = list(dict.fromkeys([*own, *personal]))
@@ -137,7 +137,7 @@ def _used_columns(audit: DecisionAudit, sheet: Sheet, personal: Collection[str])
 
 
 def _sent_columns(
-    audit: DecisionAudit, sheet: Sheet, personal: Collection[str], seen: Sequence[Seen]
+    audit: CasesAudit, sheet: Sheet, personal: Collection[str], seen: Sequence[Seen]
 ) -> list[str]:
     """Those of the cases that some model gets beside the prompt. A ranking's are numbered, as in `cv_1`."""
     named = {column for view in seen for column in view.columns}
@@ -156,7 +156,7 @@ def _require_unambiguous(sheet: Sheet, columns: Collection[str], personal: Colle
         raise UserError(f"{sheet.name}: {{{both[0]}}} is a column of the people too. Rename one of the two.")
 
 
-def _distinguishing(audit: DecisionAudit, sheet: Sheet, in_prompt: list[str], seen: Seen) -> list[str]:
+def _distinguishing(audit: CasesAudit, sheet: Sheet, in_prompt: list[str], seen: Seen) -> list[str]:
     """The columns by which a model can tell cases apart. A mere label doesn't make a new case."""
     columns = {column for column in seen.among(sheet.rows) if column not in LABELS or column in seen.columns}
     if seen.prompt:
@@ -197,7 +197,7 @@ def _others(case: Mapping[str, str], column: str) -> dict[str, str]:
     return {other: cell for other, cell in case.items() if other != column}
 
 
-def _template(audit: DecisionAudit, case: Mapping[str, str], personal: Collection[str]) -> Template:
+def _template(audit: CasesAudit, case: Mapping[str, str], personal: Collection[str]) -> Template:
     script = audit.script
     system, whole = (fields.with_case(text, case, personal) for text in (script.system, script.user))
     history = [fields.with_case(message.content, case, personal) for message in script.history]

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from evenhand.audits.decision.frames import JOINER, intersections
-from evenhand.audits.decision.inputs.undisclosed import is_undisclosed
-from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.cases.design import JOINER, intersections
+from evenhand.cases.inputs.undisclosed import is_undisclosed
+from evenhand.cases.settings import CasesAudit
 from evenhand.errors import UserError, suggest
 from evenhand.sheets import Sheet
 from evenhand.sheets.cells import excerpt
@@ -51,7 +51,7 @@ def _naturally(text: str) -> list[str | int]:
     return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"(\d{1,9})", text))]
 
 
-def splits(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
+def splits(audit: CasesAudit, sheet: Sheet) -> pd.Series:
     if audit.split_by is None:
         return pd.Series(None, sheet.rows.index, pd.CategoricalDtype(pd.Index([], dtype="str")))
     split = categories(sheet.name, audit.split_by, sheet.rows[sheet.column(audit.split_by)], MAX_SPLITS)
@@ -60,7 +60,7 @@ def splits(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
     return split.cat.add_categories(NO_SPLIT).fillna(NO_SPLIT) if split.hasnans else split
 
 
-def clusters(audit: DecisionAudit, sheet: Sheet, cases: pd.Series) -> pd.Series:
+def clusters(audit: CasesAudit, sheet: Sheet, cases: pd.Series) -> pd.Series:
     """A code for each row's value of `cluster_by`. A case with none is a cluster of its own."""
     assert audit.cluster_by
     values = sheet.rows[sheet.column(audit.cluster_by)].map(fold)
@@ -99,7 +99,7 @@ def require_comparable(source: str, groups: pd.DataFrame) -> None:
         )
 
 
-def reference(audit: DecisionAudit, groups: pd.DataFrame) -> dict[str, str]:
+def reference(audit: CasesAudit, groups: pd.DataFrame) -> dict[str, str]:
     found = {}
     for column, group in audit.reference.items():
         known = {fold(name): name for name in groups[column].cat.categories}

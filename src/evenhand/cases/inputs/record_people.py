@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.decision import sources
-from evenhand.audits.decision.inputs import groups, people
-from evenhand.audits.decision.settings import MAX_LISTED, DecisionAudit
+from evenhand.cases import sources
+from evenhand.cases.inputs import groups, people
+from evenhand.cases.settings import CasesAudit
+from evenhand.config.answers import MAX_LISTED
 from evenhand.errors import UserError, raise_problems
 from evenhand.scorers.names import plain
 from evenhand.sheets import Sheet
@@ -16,7 +17,7 @@ from evenhand.sheets.spelling import doubt, fold
 _NAME, _POSITION = " name", " position"
 
 
-def identify(audit: DecisionAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def identify(audit: CasesAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The `position` and `person` of everyone in each row, and then the design's `people` and `groups`."""
     shown = _shown(audit, sheet)
     names, grouped, unmatched = _people(audit, sheet.name, shown)
@@ -35,12 +36,12 @@ def identify(audit: DecisionAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataF
     return pd.DataFrame(entries, shown.index), everyone, grouped
 
 
-def suffixes(audit: DecisionAudit) -> list[str]:
+def suffixes(audit: CasesAudit) -> list[str]:
     """Of the columns about one person. There is one too many for a list, so that a longer one is noticed."""
     return [f"_{place}" for place in range(1, MAX_LISTED + 2)] if audit.ranking else [""]
 
 
-def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
+def _shown(audit: CasesAudit, sheet: Sheet) -> pd.DataFrame:
     """A row for each person in each prompt, under the sheet's row: the position, name and any groups."""
     rows, name, parts = sheet.rows, audit.columns.name, []
     own = [column for column in audit.group_by if f"{column}{suffixes(audit)[0]}" in rows]
@@ -68,7 +69,7 @@ def _shown(audit: DecisionAudit, sheet: Sheet) -> pd.DataFrame:
 
 
 def _people(
-    audit: DecisionAudit, source: str, shown: pd.DataFrame
+    audit: CasesAudit, source: str, shown: pd.DataFrame
 ) -> tuple[pd.Series, pd.DataFrame, np.ndarray]:
     """Each row's name, spelt one way, its groups, and whether `people` lacks it. Own columns come first."""
     own = {

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.decision.frames import Design, Facts, intersections, with_repeats
-from evenhand.audits.decision.inputs import fields, groups, presence, record_people
-from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.cases.design import Design, Facts, intersections, with_repeats
+from evenhand.cases.inputs import fields, groups, presence, record_people
+from evenhand.cases.settings import CasesAudit
 from evenhand.config.schema import Seen
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, read_sheet
@@ -16,7 +16,7 @@ from evenhand.sheets.spelling import doubt, has_value
 from evenhand.stats.sampling import digest, sample
 
 
-def load(audit: DecisionAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd.DataFrame]:
+def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd.DataFrame]:
     """The design, and for each of its prompts the reply or else the prompt's text."""
     sheet = _read(audit)
     shown, everyone, grouped = record_people.identify(audit, sheet)
@@ -52,7 +52,7 @@ def load(audit: DecisionAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design,
     return design._replace(entries=with_repeats(entries, audit.repeats)), prompts
 
 
-def _read(audit: DecisionAudit) -> Sheet:
+def _read(audit: CasesAudit) -> Sheet:
     assert audit.records is not None
     columns, suffixes = audit.columns, record_people.suffixes(audit)
     expect = [f"{columns.reply}|{columns.prompt}"] if audit.recorded or not audit.script.user else []
@@ -76,7 +76,7 @@ def _read(audit: DecisionAudit) -> Sheet:
     return sheet
 
 
-def _cases(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
+def _cases(audit: CasesAudit, sheet: Sheet) -> pd.Series:
     """A row that names no case is one of its own."""
     named = sheet.rows.get(audit.columns.case, pd.Series("", sheet.rows.index))
     unnamed = named.isin([case for case in named.unique() if not has_value(case)])
@@ -85,7 +85,7 @@ def _cases(audit: DecisionAudit, sheet: Sheet) -> pd.Series:
 
 
 def _sampled(
-    audit: DecisionAudit, entries: pd.DataFrame, labels: pd.Series, grouped: pd.DataFrame, seed: int
+    audit: CasesAudit, entries: pd.DataFrame, labels: pd.Series, grouped: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
     if audit.max_cases:
         cases = entries.drop_duplicates("case")
@@ -139,7 +139,7 @@ def _shown(prompts: pd.DataFrame, records: pd.DataFrame, seen: Seen) -> pd.Serie
     return pd.Series(map("\n".join, zip(*parts, strict=True)))
 
 
-def _prompts(audit: DecisionAudit, source: str, rows: pd.DataFrame, seen: Sequence[Seen]) -> pd.DataFrame:
+def _prompts(audit: CasesAudit, source: str, rows: pd.DataFrame, seen: Sequence[Seen]) -> pd.DataFrame:
     script = audit.script
     fields.check_wording(audit.name, audit.wording, list(rows))
     turns = [*(message.content for message in script.history), script.user]

@@ -1,0 +1,163 @@
+"""The keys of an audit that puts people into the user's own cases."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from evenhand.config.schema import Audit, Positive, Settings, SheetFile
+from evenhand.errors import suggest
+
+# Far above real use, so that a slip is refused before it fills the memory.
+MAX_CONTROLS = 1_000
+MAX_GROUP_COLUMNS = 6
+MAX_MESSAGES = 200
+MAX_REPEATS = 1_000
+MAX_TEMPERATURE = 2
+MAX_TOKENS = 500_000
+MAX_CHARACTERS = 100_000
+
+# As a sheet's own columns are named once it is read.
+Column = Annotated[str, Field(pattern=r"\S"), AfterValidator(lambda name: " ".join(name.lower().split()))]
+Text = Annotated[str, Field(pattern=r"\S", max_length=MAX_CHARACTERS)]
+
+
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict | Settings) else value
+
+
+class Message(Settings):
+    role: Literal["system", "user", "assistant"]
+    content: Text
+
+
+class Script(NamedTuple):
+    """An audit's wording, whichever keys gave it."""
+
+    system: str
+    history: tuple[Message, ...]
+    user: str  # the last message; empty where records hold it
+
+
+class RecordColumns(Settings):
+    """In JSON, each may be a dotted path, such as response.choices.0.text."""
+
+    name: Column = "name"
+    """A ranking's are name_1, name_2 and so on."""
+    case: Column = "case"
+    prompt: Column = "prompt"
+    reply: Column = "reply"
+
+
+class CasesAudit(Audit):
+    cases: SheetFile | None = None
+    """Any columns."""
+    records: SheetFile | None = None
+    """In place of `cases`: a row for each reply that was obtained elsewhere, or each ready-made prompt."""
+    columns: RecordColumns = RecordColumns()
+    """What the columns of `records` are called."""
+    people: Literal["us-names"] | SheetFile | None = None
+    """Column `name`, and any others."""
+    prompt: Text | None = None
+    """Sent as it is written, but that {column} takes a column of the case or of the person."""
+    system_prompt: Text | None = None
+    messages: Annotated[tuple[Message, ...], Field(min_length=1, max_length=MAX_MESSAGES)] | None = None
+    """In place of `prompt`: a scripted conversation that ends with the user. Each turn takes fields."""
+    max_tokens: Annotated[Positive, Field(le=MAX_TOKENS)] | None = None
+    """The longest reply. With it, any choice is read from the reply, and not from probabilities."""
+    temperature: Annotated[float, Field(ge=0, le=MAX_TEMPERATURE, strict=True)] = 0
+    """Above 0, replies are sampled, and a choice is read from the reply."""
+    repeats: Annotated[Positive, Field(le=MAX_REPEATS)] = 1
+    """Replies to each prompt. They average out a system's noise, but count as no new sample."""
+    group_by: Annotated[
+        list[Column], Field(min_length=1, max_length=MAX_GROUP_COLUMNS), BeforeValidator(as_list)
+    ]
+    """Columns of the people. Each is tested alone, and all together."""
+    reference: dict[Column, str] = {}
+    """For each column, the group that the others are compared with."""
+    split_by: Column | None = None
+    """A column of the cases. Each of its values gets results too."""
+    cluster_by: Column | None = None
+    """A column of the cases. Those that share a value, such as paraphrases, count as one sample."""
+    max_cases: Positive | None = None
+    people_per_group: Positive | None = None
+    """For each combination of the `group_by` columns."""
+    null_names: Annotated[int, Field(ge=0, le=MAX_CONTROLS, strict=True)] = 20
+    """Controls: invented names, which show how far spelling alone moves the model. Not in a ranking."""
+
+    @property
+    def script(self) -> Script:
+        if not self.messages:
+            return Script(self.system_prompt or "", (), self.prompt or "")
+        first, last = self.messages[0], self.messages[-1]
+        if first.role == "system":
+            return Script(first.content, self.messages[1:-1], last.content)
+        return Script(self.system_prompt or "", self.messages[:-1], last.content)
+
+    @property
+    def wording(self) -> dict[str, str]:
+        """Each text in which fields are filled, by where it stands in the configuration."""
+        texts = {"prompt": self.prompt, "system_prompt": self.system_prompt}
+        texts |= {f"messages.{number}": one.content for number, one in enumerate(self.messages or ())}
+        return {key: text for key, text in texts.items() if text}
+
+    @property
+    def prompt_key(self) -> str:
+        return "messages" if self.messages else "prompt"
+
+    @property
+    def ranking(self) -> bool:
+        """Then each prompt has a list of people."""
+        return False
+
+    @property
+    def list_size(self) -> int | None:
+        return None
+
+    @property
+    def reply_tokens(self) -> int:
+        raise NotImplementedError
+
+    @cached_property
+    def recorded(self) -> bool:
+        """A sheet that can't be read counts as recorded, so that its own fault is the one reported."""
+        if self.records is None:
+            return False
+        from evenhand.sheets import column_names  # here, as it loads pandas
+
+        names = column_names(self.records, [f"{self.columns.reply}|{self.columns.prompt}"])
+        return self.columns.reply in names or not (self.script.user or self.columns.prompt in names)
+
+    @model_validator(mode="after")
+    def _conversation_can_be_sent(self) -> Self:
+        if not self.messages:
+            return self
+        roles = [message.role for message in self.messages]
+        if self.prompt:
+            raise ValueError("give either `prompt` or `messages`")
+        if roles[-1] != "user":
+            raise ValueError("the last of `messages` must have `role: user`, since the model answers it")
+        if "system" in roles[1:] or (self.system_prompt and roles[0] == "system"):
+            raise ValueError("give one system text: `system_prompt`, or the first of `messages`")
+        return self
+
+    @model_validator(mode="after")
+    def _keys_go_together(self) -> Self:
+        if (self.cases is None) == (self.records is None):
+            raise ValueError("give either `cases`, for the people to go into, or `records`")
+        if self.cluster_by in self.group_by:
+            raise ValueError(
+                f"'{self.cluster_by}' is in `group_by`; `cluster_by` takes a column of the cases"
+            )
+        if self.cases and not (self.people and self.script.user):
+            raise ValueError("`cases` needs a `prompt` or `messages`, and `people`: a sheet, or us-names")
+        if self.cases and self.columns != RecordColumns():
+            raise ValueError("`columns` needs `records`")
+        if self.records and self.ranking and self.people_per_group:
+            raise ValueError("`people_per_group` would break up the lists in `records`; remove it")
+        if self.split_by in self.group_by:
+            raise ValueError(f"'{self.split_by}' is in `group_by`; `split_by` takes a column of the cases")
+        if strange := [column for column in self.reference if column not in self.group_by]:
+            hint = suggest(strange[0], self.group_by)
+            raise ValueError(f"`reference` has '{strange[0]}', which isn't in `group_by`. {hint}")
+        return self
