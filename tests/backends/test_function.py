@@ -101,7 +101,7 @@ def test_its_version_covers_the_project_s_modules_that_it_imports(project):
     (project.folder / "shop").mkdir()
     files = {
         "shop/__init__.py": "",
-        "shop/screen.py": "import json, numpy, evenhand\nfrom . import rules\ndef answer(r):\n    import late",
+        "shop/screen.py": "import os, numpy, evenhand\nfrom . import rules\ndef answer(r):\n    import late",
         "shop/rules.py": "from shop.limits import MARK",
         "shop/limits.py": "MARK = 1",
         "late.py": "",

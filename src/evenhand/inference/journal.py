@@ -7,6 +7,7 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from evenhand.inference.cache import Cache
 from evenhand.storage.responses import Answer, Provenance
@@ -19,17 +20,23 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._file: BinaryIO | None = None
 
     @classmethod
     def beside(cls, output: Path) -> "Journal":
         return cls(output.with_suffix(SUFFIX))
 
     def add(self, fingerprint: str, partition: str, key: bytes, answer: Answer, origin: Provenance) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps([fingerprint, partition, key.hex(), answer, origin]) + "\n")
+        if self._file is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = self.path.open("ab")
+        self._file.write(json.dumps([fingerprint, partition, key.hex(), answer, origin]).encode() + b"\n")
+        self._file.flush()
 
     def clear(self) -> None:
+        if self._file:
+            self._file.close()
+            self._file = None
         self.path.unlink(missing_ok=True)
 
     def recover(self, cache: Path) -> None:

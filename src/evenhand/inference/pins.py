@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +55,7 @@ class Pin:
     def precision(self) -> str | None:
         return f"{self.dtype} with {self.products} products" if self.products else self.dtype
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Names the model in the cache. Neither its nickname nor where its files lie has a part in it."""
         identity: list[Any] = [

@@ -64,7 +64,10 @@ def _fit(text: str, delimiter: str, source: SheetFile, expect: Sequence[str]) ->
     agreeing = sum(length == len(names) for length in lengths)
     borne_out = found or header == min(grid) or source.header_row or agreeing == len(lengths) > 0
     is_table = bool(borne_out) and len(names) > 1
-    return found, is_table, filled(names) * (1 + (2 * agreeing > len(lengths))) if is_table else 0
+    if not is_table:
+        return found, False, 0
+    weight = 2 if 2 * agreeing > len(lengths) else 1
+    return found, True, weight * filled(names)
 
 
 def _detect(text: str, source: SheetFile, expect: Sequence[str]) -> str:

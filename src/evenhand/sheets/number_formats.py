@@ -25,7 +25,7 @@ def show_number(value: float, number_format: str, decimal: str | None) -> str | 
     """None for the general format, and for rare ones such as those with conditions."""
     if not (section := _SECTION.match(number_format)):
         return None
-    sign = "-" * (value < 0)
+    sign = "-" if value < 0 else ""
     if sign and (negative := _SECTION.match(number_format, section.end())):
         # A loss that only its colour marks keeps its sign.
         section, sign = negative, "" if re.search(r"[-(]", _LITERAL.sub(_literal, negative[0])) else sign

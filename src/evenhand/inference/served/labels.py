@@ -69,6 +69,7 @@ def from_top(steps: Sequence[Step], choices: Sequence[str]) -> Answer:
     become several labels, the next step is read too.
     """
     labels = [choice.lstrip(" ").encode() for choice in choices]
+    beginnings = {label[:length] for label in labels for length in range(len(label) + 1)}
     found, extends = [0.0] * len(labels), [-1] * len(labels)
     ambiguous: list[tuple[float, list[int]]] = []  # probability that may belong to any of some labels
     ceilings: list[tuple[float, float, list[int]]] = []  # on unlisted tokens: all together, and each
@@ -88,7 +89,10 @@ def from_top(steps: Sequence[Step], choices: Sequence[str]) -> Answer:
             )
         )
         continuation, claimed = None, set()
-        for token in sorted(filter(None, step.top), key=len, reverse=True):
+        relevant = (
+            token for token in step.top if token and (prefix + token).removeprefix(b" ") in beginnings
+        )
+        for token in sorted(relevant, key=len, reverse=True):
             text, share = prefix + token, prefix_probability * math.exp(step.top[token])
             word, spaced = text.removeprefix(b" "), text.startswith(b" ")
             begun = [i for i in possible if labels[i].startswith(word)]
