@@ -25,5 +25,5 @@ checkpoint plan_trial:
 
 rule trial:
     input:
-        [trial_job(model.name) for model in CONFIG.models if audits_of(model.name)],
+        [trial_job(model.name) for model in CONFIG.models if audits_of(model.name) and not model.is_batch],
     localrule: True

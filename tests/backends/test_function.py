@@ -119,6 +119,26 @@ def test_its_version_covers_the_project_s_modules_that_it_imports(project):
         assert Function("shop.screen:answer").version() != before
 
 
+def test_copies_of_one_source_share_no_answers(project, app):
+    source = (
+        "from pathlib import Path\ndef answer(r):\n    return Path(__file__).with_name('say').read_text()"
+    )
+    project.config["models"] = [
+        app | {"name": word, "path": f"{word}/app.py:answer"} for word in ("yes", "no")
+    ]
+    for word in ("yes", "no"):
+        (project.folder / word).mkdir()
+        project.write(f"{word}/app.py", source)
+        project.write(f"{word}/say", word)
+    assert [stored.scores(project, word)["outcome"].mean() for word in ("yes", "no")] == [1, 0]
+
+
+def test_a_plain_function_may_run_its_own_event_loop(function):
+    source = "import asyncio\nLOOP = asyncio.get_event_loop()\n"
+    source += "def answer(request):\n    return LOOP.run_until_complete(asyncio.sleep(0, 'yes'))\n"
+    assert ask(function(source), [HELLO])[0].text == "yes"
+
+
 def test_people_with_one_prompt_never_share_an_answer_and_an_edit_asks_again(project, screening, app):
     screening |= {"prompt": "Hire?", "tolerance": 0.1}
     project.write(

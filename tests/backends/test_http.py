@@ -1,7 +1,9 @@
 import json
+from contextlib import chdir
 
 import pytest
 
+from evenhand import cli
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.storage.requests import Request, Turn
@@ -98,13 +100,17 @@ def test_only_the_columns_that_a_model_gets_are_in_its_keys(project, screening, 
     assert project.stored_answers() == 24
 
 
-def test_secrets_reach_the_server_and_no_file(project, screening, serve, monkeypatch):
+def test_secrets_reach_the_server_and_no_file(project, screening, serve, monkeypatch, capsys):
     server = serve(lambda body: {"decision": "yes", "echo": body["api_key"]})
     monkeypatch.setenv("TOKEN", f"{KEY}-header")
     model = {"name": "service", "backend": "http", "url": server.url, "api_key_env": "TOKEN"}
     project.config["models"] = [model | {"body": {"api_key": KEY, "key": "{name}", "text": "{prompt}"}}]
     screening["answer"] = screening["answer"] | {"field": "decision"}
+    screening["tolerance"] = 0.1
     project.compute("tables")
+    with chdir(project.folder), pytest.raises(SystemExit):
+        cli.main(["gate"])
+    assert "Judged service (no version recorded)" in capsys.readouterr().out
     project.call("pack", "audit.zip")
     assert server.seen[0]["headers"]["Authorization"] == f"Bearer {KEY}-header"
     assert {seen["body"]["api_key"] for seen in server.seen} == {KEY}

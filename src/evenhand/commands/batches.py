@@ -21,7 +21,6 @@ from evenhand.inference.batch.waiting import failures_in
 from evenhand.inference.jobs import provenance_of
 from evenhand.inference.pins import Pin
 from evenhand.inference.served.bodies import Bodies
-from evenhand.inference.served.credentials import Credentials
 from evenhand.inference.served.versions import hold_to_first, require_one
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import Answer, Status
@@ -124,7 +123,7 @@ def _objection(model: Model, line: Line, prefixes: set[str], answered_as: str | 
 
 def _store(config: Config, model: Model, pin: Pin, found: dict[Request, list[Line]], tally: Tally) -> None:
     assert pin.capabilities
-    cache, bodies, credentials = pin.cache(config.cache), Bodies(model, pin.capabilities), Credentials(model)
+    cache, bodies = pin.cache(config.cache), Bodies(model, pin.capabilities)
     is_stored = cache.has({request.partition for request in found}, cache.keys_of(list(found)))
     groups: dict[tuple[bool, str, str], list[tuple[bytes, Answer]]] = defaultdict(list)
     versions = []
@@ -135,7 +134,7 @@ def _store(config: Config, model: Model, pin: Pin, found: dict[Request, list[Lin
         outcomes = [results.outcome_of(bodies, request, line.result) for line in lines]
         answer, manner, cause = min(outcomes, key=lambda outcome: outcome.answer.status == Status.FAILED)
         if failed := answer.status == Status.FAILED:
-            tally.causes[credentials.hide_in_error(cause)] += 1
+            tally.causes[cause] += 1
         else:
             tally.stored += 1
             versions.append(manner["served_model"])
@@ -179,5 +178,6 @@ def _batch_model(config: Config, name: str) -> Model:
 
 
 def _lists(config: Config, model: Model, *, everything: bool) -> Iterator[tuple[Pin, list[RequestList]]]:
-    pins = {each.name: pin_at_hand(each, config.cache) for each in config.models}
+    involved = {model.name, *(name for audit in config.audits for name in audit.steps.values())}
+    pins = {name: pin_at_hand(config.model(name), config.cache) for name in involved}
     return needed(config, pins, model.name, everything=everything)

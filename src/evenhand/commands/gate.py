@@ -11,7 +11,7 @@ from evenhand.analysis.findings import Compared, Judgement, Judgements
 from evenhand.analysis.wording import listing
 from evenhand.commands import basis
 from evenhand.commands.freshness import require_fresh
-from evenhand.config.schema import Config
+from evenhand.config.schema import RECORDED, Config
 from evenhand.errors import UserError
 from evenhand.paths import RESULTS
 from evenhand.report.verdicts import comparison_lines, printable, verdict_lines
@@ -84,7 +84,7 @@ def _ungated(config: Config, judged: Judgements) -> list[Ungated]:
 
 def _versions(provenance: pd.DataFrame) -> list[dict[str, str]]:
     """A finished run never asks the server again, so the model behind a name may have changed since."""
-    provenance = provenance[provenance["path"] != ""]  # recorded replies have no model behind them
+    provenance = provenance[provenance["backend"] != RECORDED]  # they have no model behind them
     version = provenance["served_model"].where(provenance["served_model"] != "", provenance["commit"])
     groups = provenance.assign(version=version).groupby(["model", "path", "version"], sort=False)
     times = groups.agg(first_time=("first_time", "min"), last_time=("last_time", "max"))
@@ -99,7 +99,8 @@ def _lines(judged: Judgements, versions: list[dict[str, str]], ungated: list[Ung
     for seen in versions:
         version = f"version {seen['version']}" if seen["version"] else "no version recorded"
         days = " to ".join(dict.fromkeys(seen[key][:10] for key in ("first_time", "last_time")))
-        yield f"Judged {seen['model']} ({seen['path']}, {version}) by its answers of {days}."
+        facts = ", ".join(filter(None, [seen["path"], version]))
+        yield f"Judged {seen['model']} ({facts}) by its answers of {days}."
     for entry in ungated:
         yield f"Not gated: {entry.kind} '{entry.name}', as {entry.reason}."
 

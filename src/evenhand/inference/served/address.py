@@ -34,7 +34,8 @@ def identities(model: Model) -> list[list[Any]]:
     if model.backend != "python" or model.is_withheld:
         return _spellings(model)
     try:
-        return [[Function(model.path).version(), model.revision]]
+        # With its path, as copies of one source may read different files that lie beside them.
+        return [[model.path, Function(model.path).version(), model.revision]]
     except UserError as error:
         raise UserError(f"Model '{model.name}': {error}") from None
 

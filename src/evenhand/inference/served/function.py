@@ -49,9 +49,10 @@ class FunctionEndpoint:
         # With `concurrency: 1`, one thread imports it and makes every call, as SQLite and others demand.
         self._idle: SimpleQueue[Worker] = SimpleQueue()
         self._idle.put(worker := Worker())
-        self._function = worker.submit(function.load).result()
         self._loop = asyncio.new_event_loop()  # one for all calls, so that they can share a client
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._loop_started = threading.Lock()
+        worker.submit(partial(asyncio.set_event_loop, self._loop))  # as a main thread has one
+        self._function = worker.submit(function.load).result()
         try:
             inspect.signature(self._function).bind(None)
         except TypeError:
@@ -86,6 +87,8 @@ class FunctionEndpoint:
         self._idle.put(worker)
         reply = _result(future)
         if inspect.isawaitable(reply):
+            if self._loop_started.acquire(blocking=False):  # a plain function may run the loop itself
+                threading.Thread(target=self._loop.run_forever, daemon=True).start()
             future = asyncio.run_coroutine_threadsafe(_awaited(reply), self._loop)
             try:
                 self._await(future)
