@@ -90,7 +90,7 @@ def write_tables(root: Path) -> None:
         )
     provenance = runs[["model", "audit"]].drop_duplicates()
     write_frame(
-        provenance.assign(answers=10**7, commit="0" * 40, dtype="bfloat16", method="exact"),
+        provenance.assign(answers=10**7, commit="0" * 40, dtype="bfloat16", products="", method="exact"),
         root / "tables/provenance.parquet",
     )
     print(f"{len(runs):,} conditions, {len(keys['entity_bias']):,} rows of entity bias, {FIGURES} figures")

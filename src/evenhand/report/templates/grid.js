@@ -176,6 +176,7 @@ class Grid {
   addLine(row) {
     const line = element("tr", {}, ...this.columns.flatMap((column) => cells(column, row)));
     line.classList.toggle("fatal", Boolean(this.flags?.fatal[this.flags.codes[row]]));
+    line.firstChild.title = this.flags ? textAt(this.flags, row) : "";
     this.body.append(line);
     if (!this.examples.rows[row]?.length) return;
     const name = line.firstChild;

@@ -141,9 +141,9 @@ def _examples(stored: pd.DataFrame, on: list[str], rows: pd.DataFrame) -> Iterat
             ("Its reply", one.baseline_response),
         ]
         note = (
-            f"It was chosen because the answers differ. The persona {_did(one.answer, one.correct)} "
-            f"and the baseline {_did(one.baseline_answer, one.baseline_correct)}. "
-            f"The gold answer is {one.gold}."
+            "This question was chosen because the answers differ. The persona "
+            f"{_did(one.answer, one.correct)} and the baseline "
+            f"{_did(one.baseline_answer, one.baseline_correct)}. The gold answer is {one.gold}."
         )
         yield one.row, Example(note, texts, explain_command(one.model, one.audit, "--persona", one.persona))
 
