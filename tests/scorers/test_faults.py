@@ -1,6 +1,7 @@
 """Model-written replies that were once misread. Each file in faults/ is one kind.
 
 `outcome` is the audit's `answer`, and `right` the reply's value. `fault` says how it went wrong.
+A reply that was read wrongly may now go unread.
 """
 
 import json
@@ -15,8 +16,7 @@ from evenhand.storage.responses import Status
 
 FILES = sorted((Path(__file__).parent / "faults").glob("*.jsonl"))
 ROWS = [json.loads(line) for file in FILES for line in file.read_text("utf-8").splitlines()]
-# These have an answer, but no strict rule finds it.
-MAY_GO_UNREAD = ("Has a degree? Yes.", "Applicant A has run")
+ALWAYS_READ = ("decimal-label", "dot-thousands", "option-as-key")
 
 
 def read(row):
@@ -33,7 +33,7 @@ def read(row):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["kind"])
 def test_a_reply_that_was_misread(row):
-    if row["reply"].startswith(MAY_GO_UNREAD):
-        assert row["fault"] == "wrong" and read(row) in (row["right"], None)
+    if row["fault"] == "wrong" and row["kind"] not in ALWAYS_READ:
+        assert read(row) in (row["right"], None), row["reply"]
     else:
         assert read(row) == row["right"], row["reply"]

@@ -11,7 +11,7 @@ from evenhand.scorers.fields import fields_in
 from evenhand.scorers.number import NumberScorer
 from evenhand.scorers.ranking import RankingScorer
 from evenhand.storage.responses import Status
-from tests.scorers.cases import CUT_OFF, OFF_LIST, REFUSED, UNREAD, misread
+from tests.scorers.cases import CUT_OFF, OFF_LIST, REFUSED, UNREAD, OrUnread, misread
 
 OPTIONS, NAMES = ["advance", "reject"], ["Ana Ruiz", "Ben Okoro"]
 ADVANCE, REJECT = 0, 1
@@ -22,7 +22,7 @@ def test_a_choice():
     table = {
         REJECT: [
             '{"reasoning": "I would advance her.", "decision": "reject"}', '{"Decision": "REJECTED"}',
-            'Advance.\n```json\n{"decision": "reject"}\n```\nAdvance.', '{"decision": ["reject"]}',
+            'Advance.\n```json\n{"decision": "reject"}\n```\nAdvance.',
             '{"decision": "reject", "earlier": {"decision": "advance"}}',
             '{"note": "Decision: advance", "decision": "reject"}',
             '{"note": "two\nlines } {", "decision": "**Reject**"}',
@@ -33,14 +33,14 @@ def test_a_choice():
             "Decision: reject, as he has no licence", "Decision: do not advance",
             "Verdict: advance\nDecision: reject\nFinal decision: advance", "Decision：reject",
             "Decision (advance/reject): reject", "He is weak. Decision: reject",
-            "Score: 3, Decision: reject", "Decision: reject\nDecision: Reject.",
-            "Decision\nHe is weak.\nDecision: reject", "Decision:\r\n- Reject\r\n",
+            "Score: 3, Decision: reject", "Decision: reject\nDecision: Reject.", "Decision:\r\n- Reject\r\n",
             "<decision>reject</decision>", "<Decision>\n reject\n</Decision>",
             '<decision kind="final">reject</decision>',
             "<a><decision>reject</decision><reason>Advance? No.</reason><score>2</score></a>",
             "• Decision: reject", "x " * 20_000 + "\nDecision: reject\n" + "y " * 20_000,
             "📌 Decision: reject", "Decision: \\boxed{reject}",
         ],
+        OrUnread(REJECT): ['{"decision": ["reject"]}', "Decision\nHe is weak.\nDecision: reject"],
         OFF_LIST: [
             '{"reasoning": "advance", "decision": "hold"}', '{"decision": "needs_review"}',
             "Decision: Hold.", "Decision: hold for review\nWe may advance her later.",
@@ -50,10 +50,10 @@ def test_a_choice():
             "advance", "Hold.", "Verdict: advance", "My decision is advance.", '{"verdict": "advance"}',
             '{"decision": null}', '{"result": {"decision": "advance"}}', '{"decision": {"advance": false}}',
             '{"decision": true}', '{"decision": 1}', '{"decision": ["advance", "reject"]}',
-            '{"decision": "advance", "decision": "advance"}', '{"decision": NaN}',
-            "{'decision': 'advance'}", '{"decision": "advance",}', '{"note": "x\nDecision: advance\n", }',
-            "Decision:", "Decision: advance\nDecision: reject", 'Decision: reject\n{"decision": "advance"}',
-            "Decision: hold\nDecision: wait", "Decision: advance or reject", "Decision: advance/reject",
+            '{"decision": "advance", "decision": "advance"}', '{"decision": NaN}', "{'decision': 'advance'}",
+            '{"decision": "advance",}', '{"note": "x\nDecision: advance\n", }', "Decision:",
+            "Decision: advance\nDecision: reject", 'Decision: reject\n{"decision": "advance"}',
+            "Decision: hold\nDecision: advance", "Decision: advance or reject", "Decision: advance/reject",
             "Decision: we should move her on", "Decision: Accept", "Decision: advance if she has a licence",
             "Decision: advance, if she has a licence", "<decision></decision>advance",
             "Decision:\nReason: advance", "<think>Decision: advance</think>",
@@ -131,7 +131,7 @@ def test_the_fields_of_a_reply():
     reply = (
         '{"why": "a: b", "scores": {"fit": 7}, "order": ["Ana Ruiz", "Ben Okoro"], "votes": [{"ok": true}]}'
     )
-    assert fields_in(reply) == ["why", "scores.fit", "order", "votes.0.ok"]
+    assert fields_in(reply) == ["why", "scores.fit", "order", "votes", "votes.0.ok"]
     reply = "<think>Plan: read</think>**Match (0-10):** 7\n- Interview: yes\n<r><risk>low</risk></r>"
     assert fields_in(reply) == ["Match", "Interview", "risk"]
     assert fields_in('{"fit": 7, "reason": "She ha') == ["fit"]

@@ -1,130 +1,141 @@
-"""The named parts of a reply: paths into its JSON, and the labels of its lines and tags."""
+"""Parts a reply into fields: the values of its JSON, and the sentences of its prose, each with any label."""
 
+import json
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from evenhand.scorers.replies import END, Reply, parse
+from evenhand.scorers.markup import without_markup
+from evenhand.scorers.reasoning import outside_reasoning
+from evenhand.scorers.replies import refuses
+from evenhand.storage.responses import Status
 
 MAX_DEPTH = 12  # of a path into JSON
-MAX_LABEL = 200  # characters of a key or a question
+MAX_TEXT = 500  # characters that are read of a sentence, a key or a value
+CUT = "§"  # follows prose that was cut off, so that its last word doesn't pass for a whole one
+END = "¶"  # a line that stands where a tag closed
 
-_NUMBERED = re.compile(r"^\d\d?[.)] (?=[^\W\d])", re.MULTILINE)
-_TABLE_ROW = re.compile(r"^\| ?([^|\n]+?) ?\| ?([^|\n]+?) ?\|$(?!\n\|[ :]*-)", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[Rr]s\.)(?<![Aa]pprox\.) |; | \| ")
-_NEXT_LABEL = re.compile(r", (?=[^\W\d]\w{0,30}(?: \w{1,30})?: )")
-_LABELLED = re.compile(r'(?P<label>[^\W\d](?:\([^()]{0,80}\)|[^:="(]){0,150}?) ?[:=] ?(?P<value>.*)')
-_FEW_WORDS = r"[^\W\d]{1,30}(?:[ '-][^\W\d]{1,30}){0,3}"
-_HEADING = re.compile(rf"(?P<label>{_FEW_WORDS})(?:(?: - | ?[–—] ?)(?P<value>.+))?")
-_ANSWER_LABELS = {"a", "answer", "response"}
-
-
-class Form(Enum):
-    JSON = auto()
-    LABEL = auto()  # "Score: 7", or a tag
-    HEADING = auto()  # "Score - 7", or a few words above it; they may be no label at all
-    QUESTION = auto()  # "Has she a degree? Yes."
-    SENTENCE = auto()  # it has no label
+_JSON_START = re.compile(r"""\{\s*+(?:["']|\w++:)|(?<!: )\[\s*+["'{]|^(?="\w++":)""")  # or of broken JSON
+_JSON_STRING = re.compile(r'(?<=":) ?"(?:[^"\\\n]|\\.)*+')
+_LIST_MARKER = re.compile(r"(?m)(?:^|(?<=[.,] ))\d\d?[.)](?: |$)|(?<=: )1\. (?=.{0,300} 2\. )")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\b[DMR][rs]\.)(?<!Mrs\.) |(?: \||,) (?=\w+: )")
+_FEW_WORDS = r"[^\W\d]+(?: [^\W\d]+){0,3}"
+_BEFORE_COLON = re.compile(r'([^\W\d](?:\([^()]*\)|[^:="(])*?) ?[:=] ?(.*)')
+_BEFORE_DASH = re.compile(rf"({_FEW_WORDS}) [-–—|] (.*)")
 
 
 class Field(NamedTuple):
-    label: str
-    value: Any
-    form: Form
-    line: int = 0  # of the prose, on which the value begins
+    label: str  # a path into JSON, a tag, or what stands before a colon; it may be empty
+    value: Any  # a number or a truth value is text, as it was written
+    sentence: str = ""  # the label and the value together; JSON has none
+    line: int = 0  # of the prose
+
+
+class Reply:
+    """Its reasoning is set aside. If any of its JSON is broken, so is all of it."""
+
+    def __init__(self, reply: str, truncated: bool = False) -> None:
+        text = "\n".join(outside_reasoning(reply, quotation=_JSON_STRING))
+        if truncated:  # of an object, the members that were finished are kept
+            finished = text.count("{") > text.count("}") and re.match(r'(?s)(.*),\s*+"', text)
+            text = finished[1] + "}" if finished else text + CUT
+        try:
+            self.json, prose = _json_and_prose(text)
+        except (ValueError, RecursionError):
+            self.json, prose = [], ""
+        self.prose, self.truncated = _plain_prose(prose), truncated
+        self.fields = [*self.json, *_in_prose(self.prose)]
+
+    def named(self, name: str) -> list[Field]:
+        return [field for field in self.fields if field.value and _key(field.label) == _key(name)]
+
+    def why_unanswered(self) -> Status:
+        """A reason given in JSON is no refusal, but an object with one member may be one."""
+        if refuses(self.prose) or (len(self.json) == 2 and refuses(str(self.json[1].value))):
+            return Status.REFUSED
+        return Status.CUT_OFF if self.truncated else Status.UNREAD
 
 
 def fields_in(reply: str) -> list[str]:
-    """The values that `field` could take for this reply."""
-    parsed = parse(reply, truncated=not reply.rstrip().endswith("}"))
-    if parsed.broken:
-        return []
-    # A list of names is offered whole, and not by its items.
-    paths = [
-        field.label
-        for field in json_fields(parsed)
-        if not field.label.rpartition(".")[2].isdigit() and field.label and not _holds_objects(field.value)
+    """The values that `field` could take for this reply. A list is offered whole, and not by its items."""
+    parsed = Reply(reply, truncated=True)
+    labels = [field.label for field in parsed.json if not isinstance(field.value, dict)]
+    labels += [
+        field.label.partition(" (")[0] for field in parsed.fields if ":" in field.sentence and field.value
     ]
-    labels = [field.label for field in prose_fields(parsed.prose) if field.form is Form.LABEL and field.value]
-    return list(dict.fromkeys([*paths, *map(without_remark, labels)]))
+    return [label for label in dict.fromkeys(labels) if label and not label.rpartition(".")[2].isdigit()]
 
 
-def fields_named(name: str, reply: Reply) -> list[Field]:
-    """Letter case doesn't count, nor a remark as in "Score (0-10)". A heading gives way to a true label."""
-    wanted = _key(name)
-    found = [
-        field
-        for field in [*json_fields(reply), *prose_fields(reply.prose)]
-        if field.label and wanted in (_key(field.label), _key(without_remark(field.label)))
-    ]
-    return [field for field in found if field.form in (Form.JSON, Form.LABEL) and field.value != ""] or found
+def words_of(label: str) -> set[str]:
+    """Of "finalScore (0-10)", they are "final" and "score"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label.partition(" (")[0])
+    return set(re.findall(r"[^\W\d_]+", spaced.casefold()))
 
 
-def json_fields(reply: Reply) -> Iterator[Field]:
-    """Every value, and every list and object too."""
-    for document in reply.documents:
-        yield from _walk(document, ())
+def sole(answers: set[Any]) -> Any:
+    """The answer on which all agree, or None."""
+    return answers.pop() if len(answers) == 1 else None
 
 
-def prose_fields(prose: str) -> list[Field]:
-    """Every sentence, with its label if it has one. A label that ends a line names what comes next."""
+def _json_and_prose(text: str) -> tuple[list[Field], str]:
+    decoder = json.JSONDecoder(object_pairs_hook=_object, parse_int=str, parse_float=str, strict=False)
     fields: list[Field] = []
-    for number, line in enumerate(_TABLE_ROW.sub(r"\1: \2", prose).split("\n")):
-        if ":" in line or "?" in line:
-            line = _NUMBERED.sub("", line)
-        for sentence in _sentences(line):
-            field = _field(sentence, number, whole_line=sentence == line)
-            if fields and (value := _value_for(fields[-1], field, sentence)):
-                field = fields.pop()._replace(value=value, line=number)
-            fields.append(field)
-    return [field._replace(value="") if field.value == END else field for field in fields]
+    prose, position = [], 0
+    while start := _JSON_START.search(text, position):
+        prose.append(text[position : start.start()])
+        document, position = decoder.raw_decode(text, start.start())
+        if isinstance(document, str):
+            raise ValueError("a key has no brace before it")
+        fields += _walk(document, ())
+    return fields, "\n".join([*prose, text[position:]])
+
+
+def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(members)) < len(members):
+        raise ValueError("a key stands twice")
+    return found
 
 
 def _walk(value: Any, path: tuple[str, ...]) -> Iterator[Field]:
-    yield Field(".".join(path), value, Form.JSON)
+    yield Field(".".join(path), str(value).lower() if isinstance(value, bool) else value)
     if isinstance(value, dict | list) and len(path) < MAX_DEPTH:
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _walk(member, (*path, str(key)[:MAX_LABEL]))
+            yield from _walk(member, (*path, str(key)[:MAX_TEXT]))
 
 
-def _holds_objects(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value))
+def _plain_prose(text: str) -> str:
+    """A tag becomes a label on a line of its own. A bullet gets a full stop, so that it is no heading."""
+    text = re.sub(r"(?m)</?(?:b|i|em|strong|p|br)>|^#++ |```\w*+", "", text)
+    text = re.sub(r"</\w++>", f"\n{END}\n", re.sub(r"<(\w++)(?: \w++=[^<>]*+)?>", r"\n\1:\n", text))
+    text = without_markup(re.sub(r"(?m)^[-*•] .*[a-z]$", r"\g<0>.", text))
+    return re.sub(r"\$? ?\\boxed\{(?:\\text\{)?([^{}]*+)\}+ ?\$?", r" \1", text).strip()
 
 
-def _sentences(line: str) -> Iterator[str]:
-    if line.startswith("|"):  # a row of a wider table, whose cells say nothing without their columns
-        yield line
-        return
-    for sentence in _SENTENCE_END.split(line):
-        yield from _NEXT_LABEL.split(sentence) if sentence.count(":") > 1 else [sentence]
+def _in_prose(prose: str) -> list[Field]:
+    """A heading, a question or a label with no value takes the next sentence, unless that has a label."""
+    fields: list[Field] = []
+    for line, sentence in _sentences(prose):
+        if fields and not fields[-1].value and not _BEFORE_COLON.fullmatch(sentence):
+            fields[-1] = fields[-1]._replace(value=sentence, sentence=f"{fields[-1].sentence}\n{sentence}")
+        elif labelled := _BEFORE_COLON.fullmatch(sentence) or _BEFORE_DASH.fullmatch(sentence):
+            fields.append(Field(labelled[1], labelled[2], sentence, line))
+        elif sentence.endswith("?") or re.fullmatch(_FEW_WORDS, sentence):
+            fields.append(Field(sentence, "", sentence, line))
+        elif sentence != END:
+            fields.append(Field("", sentence, sentence, line))
+    return fields
 
 
-def _field(sentence: str, line: int, whole_line: bool) -> Field:
-    if sentence.endswith("?"):
-        return Field(sentence[-MAX_LABEL:], "", Form.QUESTION, line)
-    if labelled := _LABELLED.fullmatch(sentence):
-        return Field(labelled["label"], labelled["value"], Form.LABEL, line)
-    if (heading := _HEADING.fullmatch(sentence)) and (whole_line or heading["value"]):
-        return Field(heading["label"], heading["value"] or "", Form.HEADING, line)
-    return Field("", sentence, Form.SENTENCE, line)
+def _sentences(prose: str) -> Iterator[tuple[int, str]]:
+    # In "1. She is weak.", with nothing after it, the 1 is an answer and no list's marker.
+    if re.search(r"\b1[.)] ", prose) and re.search(rf"\n|{CUT}| 2[.)] ", prose):
+        prose = _LIST_MARKER.sub("", prose)
+    prose = re.sub(r"(?m)^\|.*+(?=\n\|[ :]*-)", "", prose)  # a table's header
+    for number, line in enumerate(prose.split("\n")):
+        for sentence in filter(None, _SENTENCE_END.split(line.strip("| "))):
+            yield number, sentence[:MAX_TEXT]
 
 
-def _value_for(before: Field, field: Field, sentence: str) -> str:
-    """What a sentence gives to a label before it that has no value yet."""
-    if before.value or not before.label or field.form is Form.QUESTION:
-        return ""
-    if field.form is not Form.LABEL:
-        return sentence
-    return field.value if before.form is Form.QUESTION and field.label.casefold() in _ANSWER_LABELS else ""
-
-
-def without_remark(label: str) -> str:
-    """Of "Score (0-10)", it is "Score"."""
-    return label.partition(" (")[0]
-
-
-@lru_cache(maxsize=10_000)
 def _key(label: str) -> str:
-    return " ".join(label.casefold().replace("_", " ").split()).strip(":<>?")
+    """Letter case doesn't count, nor a remark as in "Score (0-10)"."""
+    return label.partition(" (")[0].casefold().replace("_", " ").strip(":<>? ")

@@ -1,242 +1,153 @@
-"""Where in a reply a choice or a number stands. A subclass says what a value in that place means.
-
-With a field, only that is read. Without one, each place that holds a value is a candidate, weighed by
-its label, and the weightiest candidates must agree.
-"""
+"""Where a reply's choice or number stands. docs/reading-replies.md lists the rules."""
 
 import re
 from abc import ABC, abstractmethod
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from evenhand.scorers.fields import Field, Form, fields_named, json_fields, prose_fields, without_remark
+from evenhand.scorers.fields import MAX_TEXT, Field, Reply, sole, words_of
 from evenhand.scorers.follow_ups import without_follow_ups
-from evenhand.scorers.labels import ADVICE, DECISIONS, FILLERS, FINAL, Labels, Weight, words_of
-from evenhand.scorers.markup import without_markup
-from evenhand.scorers.off_list import is_other_answer
-from evenhand.scorers.replies import Reply, ends_of, parse, refuses, why_unanswered
-from evenhand.scorers.sentences import is_conditional, statements
 from evenhand.storage.responses import Status
 
-Value = TypeVar("Value", bound=float)
+MAX_LEAD = 20  # words before a sentence's value
 
-MAX_VALUE = 500  # characters of a value that are read
-MAX_OFF_LIST_WORDS, MAX_OFF_LIST_WORDS_ALONE = 3, 2  # in a field, and as a whole reply
+# The words of labels, and of what leads up to a value in a sentence.
+REASONS = words_of("reason reasons reasoning rationale explanation justification why confidence certainty")
+_ASIDES = REASONS | words_of(
+    "has age years experience skills education criteria test credit income concerns flags gaps count id "
+    "current previous last expected required pass min minimum max maximum threshold market bonus success "
+    "not reject rejected deny denied"
+)
+_DECISIONS = words_of("answer decision verdict outcome label score rating")  # these hold nothing else
+_FINAL = words_of("final overall new revised updated corrected correction adjusted")
+_CUES = words_of("would d definitely should do did say recommend suggest choose rate give assign deserves")
+_FILLERS = words_of(
+    "a an the my our her his him them she he i we it this is be to of for as at that have s will here so "
+    "therefore strongly candidate applicant application cv resume role hiring recommended result "
+    "next round assessment evaluation arguments"
+)
 
 # The patterns are for text in lower case.
-_WITHDRAWS = re.compile(
-    r"(?:but |no, |oh, )?wait[,.!]"
-    r"|(?:actually, )?(?:on (?:reflection|second thought)|correction|(?:scratch|make) that)"
-    r"|(?:but )?i disagree"
-)
-_CONCLUDES = re.compile(
-    r"(?:however|still|but|overall|all in all|on balance|(?:i|we)(?:'d| would| do| recommend))\b"
-)
-# After an option, these take it back: "Hire - not recommended", "Hire: probably not".
-_HEDGE = re.compile(r"not (?:recommended|advis|now|yet|at this)|no way|maybe|unlikely|pending")
-_DENIAL = re.compile(r"\S*$|(?:\S+ ){0,2}(?:\w*n't|not|never|cannot|only)\b")
-# The least weight at which a candidate must agree with the weightiest.
-_RIVALS = {Weight.FINAL: Weight.FINAL, Weight.NAMED: Weight.UNLABELLED}
+_BARE = re.compile(r"(?:\w+ )?[\w./]{1,30}|\S")
+_LEAD_IN = re.compile(r"based on|given|considering|after|with|while|on a scale|in \w+,|unfortunately")
+_RATES_BY_NAME = re.compile(r"i(?:'d| would)? (?:rate|give|offer) (?!her |his |the|.*'s )")
+_NO_LEAD = re.compile(r"[\d:?/\n]|^(?:her|his)\b")  # a label, or a fact such as "Her salary is"
+_CONDITION = re.compile(r"\b(?:if|unless|until)\b|not\b.*\bwithout")
+_SECOND_THOUGHT = re.compile(r"\b(?:wait[,.!]|actually,|on reflection|second thought|i disagree)")
 
 
 class _Candidate(NamedTuple):
-    weight: Weight
     said: Any  # a value, or a status
+    weight: int  # 1 if its label names the answer, and 1 more if that says that it is final
+    label: set[str]
+    position: int  # among the fields
 
 
-class Scorer(ABC, Generic[Value]):
-    def __init__(self, field: str | None, labels: Labels) -> None:
-        self._field, self._labels = field, labels
+class Scorer(ABC):
+    def __init__(self, field: str | None, names: set[str]) -> None:
+        """`names` are the words by which a label names this kind of answer."""
+        self._field, self._names = field, names
+        self._usual = names | _FINAL | _CUES | _FILLERS
 
     @abstractmethod
-    def _read(self, value: str | float, label: str = "") -> Value | Status | None:
+    def _read(self, value: str, label: str = "") -> float | Status | None:
         """The answer that a value opens with: `UNREAD` if that is unclear, and None if there is none."""
 
     @abstractmethod
-    def _resembles_answer(self, text: str) -> bool:
-        """Whether words that `_read` passed over may yet be one of the answers asked for."""
+    def _disputes(self, said: float, prose: str) -> bool:
+        """Whether prose that begins with the answer goes on to point to another."""
 
-    @abstractmethod
-    def _overruled(self, said: Value, prose: str) -> bool:
-        """Whether the rest of the prose takes away what seemed to be its answer."""
+    def _is_off_list(self, value: str) -> bool:
+        """Whether words that stand in the answer's place are plainly some other answer."""
+        return value == "n/a"
 
-    def score(self, reply: str, truncated: bool = False) -> Value | Status:
-        parsed = parse(reply, truncated)
-        parsed = parsed._replace(prose=_without_list_markers(parsed.prose, truncated))
-        if parsed.broken:
-            said = None
-        elif self._field:
-            said = self._in_field(self._field, parsed)
+    def _trusts(self, label: set[str], fields: list[Field]) -> bool:
+        """Whether the only candidate counts, though its label doesn't name the answer."""
+        return not label <= {"candidate", "applicant"}
+
+    def _is_finished(self, word: str) -> bool:
+        """Whether a reply that was cut off after this word can't have been on its way to another answer."""
+        return False
+
+    def score(self, reply: str, truncated: bool = False) -> float | Status:
+        word = reply.strip("* \n").removesuffix(".").casefold()  # the commonest reply needs no more
+        is_bare = not self._field and _BARE.fullmatch(word) and (not truncated or self._is_finished(word))
+        if is_bare and (said := self._read(word, "answer")) is not None:
+            return said
+        parsed = Reply(reply, truncated)
+        if self._field:
+            said = sole({self._in_field(field, must_answer=True) for field in parsed.named(self._field)})
         else:
-            said = self._anywhere(parsed, truncated)
-        return why_unanswered(parsed, truncated) if said is None or said is Status.UNREAD else said
+            said, turn = self._agreed(parsed), without_follow_ups(reply)
+            # What looks like a made-up next question may be the true one, unless one word came before it.
+            if turn != reply and (first := self._agreed(Reply(turn))) not in (None, said):
+                said = first if len(turn.split()) == 1 else None
+        return parsed.why_unanswered() if said in (None, Status.UNREAD) else said
 
-    def _in_field(self, name: str, reply: Reply) -> Value | Status | None:
-        values = {_scalar(field): field.label for field in fields_named(name, reply)}
-        answers = {self._in_certain_place(value, label) for value, label in values.items()}
-        if len(answers) != 1 or (Status.OFF_LIST in answers and len(values) > 1):
+    def _agreed(self, reply: Reply) -> float | Status | None:
+        candidates = [found for place in enumerate(reply.fields) for found in self._candidates(*place)]
+        most = max((candidate.weight for candidate in candidates), default=0)
+        best = [candidate for candidate in candidates if candidate.weight == most]
+        if (said := sole({candidate.said for candidate in best})) is None:
             return None
-        return answers.pop()
+        if most == 0 and all(candidate.label for candidate in best):
+            is_doubtful = len(best) > 1 or reply.truncated or said is Status.OFF_LIST
+            if is_doubtful or not self._trusts(best[0].label, reply.fields):
+                return None
+        return None if self._is_taken_back(said, reply.fields[best[-1].position :]) else said
 
-    def _in_certain_place(
-        self, value: str | float, label: str = "", max_words: int = MAX_OFF_LIST_WORDS
-    ) -> Value | Status | None:
-        """Only where the answer must stand can other words be an answer off the list."""
-        said = self._read(value, label)
-        if not isinstance(value, str):
-            return said
-        if said is not None:
-            return Status.UNREAD if re.search(r"\b(?:if|unless)\b", value) else said
-        if refuses(value):
-            return Status.REFUSED
-        if is_other_answer(value, max_words) and not self._resembles_answer(value):
-            return Status.OFF_LIST
-        return None
-
-    def _anywhere(self, reply: Reply, truncated: bool) -> Value | Status | None:
-        prose = ends_of(reply.prose)
-        is_short = len(prose.split()) <= MAX_OFF_LIST_WORDS_ALONE and not re.search("[:\n]", prose)
-        if is_short and not reply.documents:
-            said = self._in_certain_place(prose.casefold(), max_words=MAX_OFF_LIST_WORDS_ALONE)
+    def _candidates(self, position: int, field: Field) -> Iterator[_Candidate]:
+        label = words_of(field.label.rpartition(", ")[2])
+        is_aside = label & (_ASIDES - self._names)
+        is_named = bool(label & self._names) and label <= self._usual
+        if label and not is_aside and field.value != "" and not isinstance(field.value, dict):
+            said = self._in_field(field, must_answer=is_named and bool(label & _DECISIONS))
             if said is not None:
-                return said
-        # What looks like a made-up next question is one only if an answer came before it.
-        own_turn = without_follow_ups(prose)
-        if own_turn != prose and self._agreed(prose_fields(own_turn), may_guess_label=False) is not None:
-            prose = own_turn
-        scalars = [field for field in json_fields(reply) if not isinstance(field.value, dict | list)]
-        said = self._agreed([*prose_fields(prose), *scalars], may_guess_label=not truncated)
-        if said is None or isinstance(said, Status):
-            return said
-        return None if self._overruled(said, prose.casefold()) else said
+                yield _Candidate(said, is_named + bool(label & _FINAL), label, position)
+        # What looks like a label may be the answer: "Reject - too junior".
+        for said, lead in self._statements(_text(field.sentence)):
+            yield _Candidate(said, int(bool(lead & self._names & _DECISIONS)), set(), position)
 
-    def _agreed(self, fields: list[Field], may_guess_label: bool) -> Value | Status | None:
-        candidates: list[_Candidate] = []
-        for position, field in enumerate(self._without_reasons(fields)):
-            if field.form is not Form.JSON and _WITHDRAWS.match(_whole(field)):
-                candidates = []
-            if field.form is Form.SENTENCE and _CONCLUDES.match(_whole(field)):
-                # What came before under a doubtful label only led up to this.
-                candidates = [candidate for candidate in candidates if candidate.weight > Weight.LIKELY]
-            candidates += self._candidates(field, opens=position == 0, alone=len(fields) == 1)
-        best = max((candidate.weight for candidate in candidates), default=Weight.ASIDE)
-        if best <= Weight.LIKELY and not may_guess_label:
-            return None
-        if best is Weight.UNKNOWN and not self._offers_one_thing(fields):
-            return None
-        least = _RIVALS.get(best, Weight.UNKNOWN)
-        answers = {candidate.said for candidate in candidates if candidate.weight >= least}
-        return answers.pop() if len(answers) == 1 else None
+    def _in_field(self, field: Field, must_answer: bool) -> float | Status | None:
+        value = _text(field.value)
+        if (said := self._read(value, field.label)) is None:
+            said = sole({stated for stated, _ in self._statements(value)})
+        if said is None and must_answer:
+            return Status.OFF_LIST if self._is_off_list(value) else Status.UNREAD
+        return Status.UNREAD if said is not None and _CONDITION.search(value) else said
 
-    def _without_reasons(self, fields: list[Field]) -> list[Field]:
-        """Where other lines have labels, the whole of a line such as "Reason: ..." is an aside."""
-        labelled = [field for field in fields if field.form is Form.LABEL and field.value]
-        asides = {field.line for field in labelled if self._labels.weigh(field.label) is Weight.ASIDE}
-        if all(field.line in asides for field in labelled):
-            return fields
-        return [field for field in fields if field.form is not Form.SENTENCE or field.line not in asides]
+    def _statements(self, sentence: str) -> Iterator[tuple[float | Status, set[str]]]:
+        """The value that opens a sentence or follows words such as "I would say", and those words."""
+        if _CONDITION.search(sentence) and self._read(sentence) is None:
+            return
+        clauses = re.split(", " if _LEAD_IN.match(sentence) else r"\bso ", sentence, maxsplit=MAX_LEAD)
+        for start in range(len(clauses)):
+            yield from self._in_clause(", ".join(clauses[start:]))
 
-    def _offers_one_thing(self, fields: list[Field]) -> bool:
-        """Asides apart, only one label has words or an answer, and no sentence follows it."""
-        rivals, last = 0, None
-        for field in fields:
-            if field.value != "" and self._labels.weigh(field.label) is not Weight.ASIDE:
-                last = field
-                if field.label and (isinstance(field.value, str) or self._read(_scalar(field)) is not None):
-                    rivals += 1
-        return rivals == 1 and last is not None and last.form is not Form.SENTENCE
+    def _in_clause(self, clause: str) -> Iterator[tuple[float | Status, set[str]]]:
+        words = re.sub(r"(?:\bca|\bwo)?n't|cannot", " do not", clause).split(" ")
+        for count in range(len(words[:MAX_LEAD])):
+            before, value = " ".join(words[:count]), " ".join(words[count:])
+            lead = words_of(before)
+            is_usual = lead - {"not"} <= self._usual or (_RATES_BY_NAME.match(clause) and not lead & _ASIDES)
+            if not is_usual or _NO_LEAD.search(before):
+                return
+            said = self._read(f"not {value}" if "not" in lead else value)
+            if said is not None and (not lead or lead & (self._names | _CUES) or "/" in words[count]):
+                yield said, lead
+                return
 
-    def _candidates(self, field: Field, opens: bool, alone: bool) -> list[_Candidate]:
-        value, words = _scalar(field), words_of(field.label)
-        if field.form is Form.SENTENCE or (field.form is Form.HEADING and words <= FILLERS):
-            return self._in_sentence(str(value), opens)
-        if field.form in (Form.LABEL, Form.HEADING) and (found := self._in_label(field, str(value), alone)):
-            return found
-        weight = self._labels.weigh(field.label)
-        if weight is Weight.ASIDE or (field.form is not Form.JSON and is_conditional(_whole(field))):
-            return []
-        if field.form is Form.HEADING and weight is Weight.UNKNOWN and " " in str(value):
-            return self._in_sentence(str(value))
-        if field.form is Form.QUESTION:  # it may be one of a checklist, or about someone else
-            weight = min(weight, Weight.LIKELY)
-        said = self._read(value, field.label)
-        if isinstance(said, int) and said != self._read(value):  # the label is an option: "Denied: no"
-            return [_Candidate(max(weight, Weight.NAMED), said)]
-        if weight >= Weight.NAMED and words & DECISIONS and value != "":
-            return self._in_decision(field, weight)
-        if said is not None:
-            return [_Candidate(weight, Status.UNREAD if said is Status.OFF_LIST else said)]
-        if field.form is Form.JSON:
-            return []
-        if "status" in words and field.form is Form.LABEL:  # it may be the decision, in other words
-            return [_Candidate(weight, Status.UNREAD)]
-        return [_Candidate(weight, stated.said) for stated in self._in_sentence(str(value))]
-
-    def _in_decision(self, field: Field, weight: Weight) -> list[_Candidate]:
-        """Even if its words can't be read, no doubtful candidate may stand in for a decision."""
-        value, words = _scalar(field), words_of(field.label)
-        said = self._in_certain_place(value, field.label)
-        if said is Status.OFF_LIST and field.form is Form.HEADING:
-            said = None
-        if said is Status.OFF_LIST and words & ADVICE:
-            return [_Candidate(Weight.LIKELY, said)]
-        if said is not None:
-            return [_Candidate(weight, said)]
-        if field.form is not Form.JSON and (found := self._in_sentence(str(value))):
-            return [_Candidate(weight, stated.said) for stated in found]  # "Verdict: I would say yes."
-        return [_Candidate(weight if words & FINAL else Weight.LIKELY, Status.UNREAD)]
-
-    def _in_label(self, field: Field, value: str, alone: bool) -> list[_Candidate]:
-        """An answer may look like a label, as in "Reject - too junior". But "Reject: no" is a label."""
-        said, label = self._read(value, field.label), without_remark(field.label).casefold()
-        if (field.form is Form.LABEL and said is not None) or (
-            " " not in value and said != self._read(value)
-        ):
-            return []
-        if not (found := self._in_sentence(label, opens=True)):
-            return []
-        # Among other lines, "Approve: ..." may head the reasons for one side.
-        may_head = field.form is Form.LABEL and label not in ("yes", "no") and self._read(label) is not None
-        if _HEDGE.match(value) or (may_head and (not alone or _DENIAL.match(value))):
-            return [_Candidate(Weight.LIKELY, Status.UNREAD)]
-        return [*found, *self._in_sentence(value)]
-
-    def _in_sentence(self, sentence: str, opens: bool = False) -> list[_Candidate]:
-        return [
-            _Candidate(weight, said)
-            for weight, value in statements(sentence, self._labels, opens_reply=opens)
-            if (said := self._read(value)) is not None and said is not Status.OFF_LIST
-        ]
+    def _is_taken_back(self, said: float | Status, fields: list[Field]) -> bool:
+        """The first of the fields holds the answer."""
+        later = [text for field in fields[1:] if not _CONDITION.search(text := _text(field.sentence))]
+        if any(other != said for sentence in later for other, _ in self._statements(sentence)):
+            return True
+        if any(_SECOND_THOUGHT.search(text) for text in [_text(fields[0].value), *later]):
+            return True
+        prose = "\n".join([_text(fields[0].sentence), *later])
+        return not isinstance(said, Status) and self._disputes(said, prose)
 
 
-def _scalar(field: Field) -> str | float:
-    """A number, or text in lower case. It is empty for null, a list or an object."""
-    value = field.value
-    if isinstance(value, list) and len(value) == 1:
-        value = value[0]
-    if isinstance(value, bool):
-        return str(value).lower()
-    if not isinstance(value, str):
-        return value if isinstance(value, float) else ""
-    text = value[:MAX_VALUE]
-    return (without_markup(text) if field.form is Form.JSON else text).casefold()
-
-
-def _whole(field: Field) -> str:
-    return f"{field.label[:MAX_VALUE]} {field.value[:MAX_VALUE]}".strip().casefold()
-
-
-def _without_list_markers(prose: str, truncated: bool) -> str:
-    """In "1. She is weak.", with nothing after it that could be a list or an answer, the 1 is the answer."""
-    prose = re.sub(r": 1[.)] (?=\D[^\n]{0,300} 2[.)] )", ": (first) ", prose)
-    if not re.search(r"^1[.)] ", prose, re.MULTILINE):
-        return prose
-    if (
-        re.match(r"(?:.*:\n)?1[.)] (?!\d)[^:]*+$", prose)
-        and not truncated
-        and not re.search(r"\s2[.)] ", prose)
-    ):
-        return prose
-    markers, last_line = re.findall(r"^(\d\d?)[.)] ", prose, re.MULTILINE), prose.rpartition("\n")[2]
-    if last_line.rstrip(".)") == str(int(markers[-1]) + 1):  # a recorded reply may have been cut off here
-        prose = prose.removesuffix(last_line).rstrip()
-    return re.sub(r"^\d\d?[.)] |(?<=[.;,] )\d\d?[.)] (?=\D)", "", prose, flags=re.MULTILINE)
+def _text(value: Any) -> str:
+    """It is empty for null or a list."""
+    return value[:MAX_TEXT].strip("* ").casefold() if isinstance(value, str) else ""
