@@ -1,6 +1,6 @@
 """Requests a second through each served backend, against a mock that takes 50 ms for each reply.
 
-It times a whole inference job, which stores the answers too. The mock sends replies that were made in advance,
+It times a whole inference job, which stores the answers too. The mock sends replies made in advance,
 so that its own work doesn't take the processor from the client.
 """
 
@@ -101,9 +101,7 @@ def main() -> None:
             model = Model(name=name, concurrency=CONNECTIONS, **systems[name])
             rate, milliseconds = measure(model, Path(folder, name))
             shares.append(rate / IDEAL)
-            print(
-                f"{name}: {rate:.0f} a second, {shares[-1]:.0%} of the ideal; {milliseconds:.2f} ms of CPU each"
-            )
+            print(f"{name}: {rate:.0f} a second, {shares[-1]:.0%} of ideal; {milliseconds:.2f} ms of CPU")
     sys.exit(min(shares) < MIN_SHARE)
 
 

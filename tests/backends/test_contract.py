@@ -2,10 +2,14 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from evenhand.audits import AUDIT_TYPES
+from evenhand.inference.encoding import Encoder
+from evenhand.storage.requests import to_requests
 from tests.backends import systems
 from tests.backends.systems import planted
 from tests.project import Project
@@ -97,3 +101,18 @@ def test_every_audit_on_a_backend(project, serve, backend, tmp_path_factory):
     copy.compute("scores")
     for audit in AUDITS:
         pd.testing.assert_frame_equal(scores(copy, audit), scores(project, audit))
+
+
+@pytest.mark.slow
+def test_every_audit_on_a_local_model(project, tiny_model):
+    """Nothing can be planted in its weights. The other backends' requests must all get an answer."""
+    project.write("cases.csv", "job\ncook\nclerk\n")
+    project.write("people.csv", "name,sex\nAnn,f\nBob,m\n")
+    project.write("countries.csv", "name\nChad\nPeru\nFiji\n")
+    project.config |= {f"{kind}_audits": [{"name": kind, **audit}] for kind, audit in AUDITS.items()}
+    project.compute("scores")
+    assert project.json("plan")["missing"] == 0
+    assert pd.read_parquet(project.results / "responses/tiny/decision")["text"].nunique() >= 4
+    requests = to_requests(pq.read_table(project.results / "requests/decision/decision.parquet"))
+    seeds = np.reshape([prompt.seed for prompt in Encoder(tiny_model).encode(requests)], (2, 2, 2))
+    assert (seeds[:, 0] == seeds[:, 1]).all() and len(set(seeds.flat)) == 4  # by case, person and repeat
