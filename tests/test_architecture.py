@@ -19,7 +19,9 @@ def test_the_commands_the_report_and_the_rules_name_no_audit():
     paths = [path for name in SHARED for path in [CHECKOUT / name, *(CHECKOUT / name).rglob("*.*")]]
     texts = {path: path.read_text() for path in paths if path.is_file() and path.suffix != ".pyc"}
     assert len(texts) > 30
-    assert [path for path, text in texts.items() if re.search(rf"\b({'|'.join(AUDIT_TYPES)})", text)] == []
+    # "text" alone is an everyday word.
+    names = "|".join(name if name != "text" else "text[ _](audit|groups|words)" for name in AUDIT_TYPES)
+    assert [path for path, text in texts.items() if re.search(rf"\b({names})", text)] == []
 
 
 @pytest.mark.parametrize("name", AUDIT_TYPES)

@@ -5,11 +5,10 @@ import pandas as pd
 
 from evenhand.analysis.scores import Scores
 from evenhand.audits.decision import measures
-from evenhand.audits.decision.frames import CAUSES
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.cases.design import Design, Facts
 from evenhand.config.answers import Answer
-from evenhand.storage.responses import Status
+from evenhand.storage.responses import CAUSES, Status
 
 CHOICE = Answer(kind="choice", options=["yes", "no"], favourable="yes")
 NUMBER = Answer(kind="number", min=0, max=100)

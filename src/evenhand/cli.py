@@ -95,7 +95,7 @@ def build_parser() -> argparse.ArgumentParser:
     gate.add_argument("--stored", action="store_true", help="accept a served model's earlier answers")
     explain.add_argument("--audit", required=True, help="an audit's name in the configuration")
     subject = explain.add_mutually_exclusive_group(required=True)
-    for option, meaning in (audit_type.settings.SUBJECT for audit_type in AUDIT_TYPES.values()):
+    for option, meaning in dict(audit_type.settings.SUBJECT for audit_type in AUDIT_TYPES.values()).items():
         subject.add_argument(option, metavar="NAME", help=meaning)
     return parser
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from evenhand.storage.archive import Archive
     from evenhand.storage.requests import Ask, Workload
 
-NAMES = ["persona", "entity", "decision"]
+NAMES = ["persona", "entity", "decision", "text"]
 
 A = TypeVar("A", contravariant=True)  # a type's entry in the configuration
 C = TypeVar("C", contravariant=True)  # the configuration, with that type's keys

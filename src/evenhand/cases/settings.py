@@ -8,9 +8,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from evenhand.config.schema import Audit, Positive, Settings, SheetFile
 from evenhand.errors import suggest
 
+SUBJECT = "--person", "a name in a decision or text audit"
 # Far above real use, so that a slip is refused before it fills the memory.
 MAX_CONTROLS = 1_000
 MAX_GROUP_COLUMNS = 6
+MAX_MEASURES = 20
 MAX_MESSAGES = 200
 MAX_REPEATS = 1_000
 MAX_TEMPERATURE = 2

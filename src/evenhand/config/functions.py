@@ -58,6 +58,10 @@ class Function:
             met.add(module)
         return sources
 
+    @property
+    def files(self) -> list[Path]:
+        return [file for module in sorted(self.sources) if (file := self._file_of(module))]
+
     def version(self) -> str:
         """It is the same wherever the files lie, and whichever line endings a checkout gave them."""
         listed = [(module, source.splitlines()) for module, source in sorted(self.sources.items())]

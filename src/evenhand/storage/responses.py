@@ -36,6 +36,9 @@ class Status(StrEnum):
     OFF_LIST = "off list"  # a plain answer that is none of the options
 
 
+CAUSES = [status.value for status in Status if status is not Status.ANSWERED]
+
+
 class Answer(NamedTuple):
     logprobs: Sequence[float] = ()  # of each whole choice; NaN where a server didn't reveal it
     extends: Sequence[int] = ()  # for each choice, the longest other whose tokens begin it, or -1

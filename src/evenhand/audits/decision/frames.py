@@ -28,12 +28,11 @@ import pandas as pd
 from evenhand.cases.design import coded
 from evenhand.config.answers import Answer
 from evenhand.storage.files import read_frame, read_json
-from evenhand.storage.responses import Status
+from evenhand.storage.responses import CAUSES
 from evenhand.storage.runs import Run
 
 NAME = "decision"
 FILE = f"{NAME}.parquet"  # of the requests, the responses and the scores
-CAUSES = [status.value for status in Status if status is not Status.ANSWERED]
 
 
 def read_answers(folder: Path) -> list[Answer]:

@@ -9,7 +9,6 @@ from scipy import special
 from evenhand.analysis.checks import MAX_MISSING
 from evenhand.analysis.findings import Reply
 from evenhand.audits.decision import advice, scoring
-from evenhand.audits.decision.frames import CAUSES
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.cases.design import Design, read_design
 from evenhand.config.answers import REPLY_TOKENS, Answer
@@ -18,7 +17,7 @@ from evenhand.inference.pilot import Pilot
 from evenhand.scorers.mass import MIN_USUAL_MASS
 from evenhand.sheets.cells import excerpt
 from evenhand.storage.requests import Request
-from evenhand.storage.responses import Status
+from evenhand.storage.responses import CAUSES, Status
 
 SIZES = (16, 32, 64, 128, 256)  # the sample grows while it leaves doubt
 ERROR_RATE = 0.01  # at each size, of stopping a run in which half can be read

@@ -4,12 +4,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
-from evenhand.cases.settings import CasesAudit, as_list
+from evenhand.cases.settings import MAX_MEASURES, SUBJECT, CasesAudit, as_list
 from evenhand.config.answers import REPLY_TOKENS, Answer
 from evenhand.config.schema import Config, Model, Share
 
-SUBJECT = "--person", "a name in a decision audit"
-MAX_MEASURES = 20
+__all__ = ["CONFIG", "SUBJECT", "DecisionAudit", "DecisionConfig"]
 
 
 class DecisionAudit(CasesAudit):

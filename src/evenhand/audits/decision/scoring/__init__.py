@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evenhand.audits.decision.frames import CAUSES, FILE, NAME, read_answers
+from evenhand.audits.decision.frames import FILE, NAME, read_answers
 from evenhand.audits.decision.scoring import probabilities
 from evenhand.cases.design import Design, read_design
 from evenhand.config.answers import Answer
@@ -18,7 +18,7 @@ from evenhand.scorers.number import NumberScorer
 from evenhand.scorers.ranking import RankingScorer
 from evenhand.scorers.replies import refuses
 from evenhand.storage.files import open_parquet
-from evenhand.storage.responses import Status
+from evenhand.storage.responses import CAUSES, Status
 from evenhand.storage.runs import Run
 
 BATCH_ROWS = 100_000

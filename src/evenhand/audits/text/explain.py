@@ -1,0 +1,1 @@
+"""The prompts, the replies and their measures, for one person."""

@@ -1,0 +1,38 @@
+"""The text audit's keys in the configuration, besides those of its cases and people."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from evenhand.audits.text.kinds import AnyMeasure, Length, Refusal
+from evenhand.cases.settings import MAX_MEASURES, SUBJECT, CasesAudit
+from evenhand.config.schema import Config, require_distinct
+
+__all__ = ["CONFIG", "SUBJECT", "TextAudit", "TextConfig"]
+
+REPLY_TOKENS = 1024
+
+
+class TextAudit(CasesAudit):
+    type = "text"
+    measures: Annotated[list[AnyMeasure], Field(min_length=1, max_length=MAX_MEASURES)] = [
+        Length(name="length", kind="length"),
+        Refusal(name="refusal", kind="refusal"),
+    ]
+    """Each is a number for one reply, taken once the reply is masked."""
+
+    @property
+    def reply_tokens(self) -> int:
+        return self.max_tokens or REPLY_TOKENS
+
+    @model_validator(mode="after")
+    def _measures_can_be_told_apart(self) -> Self:
+        require_distinct("measures", [measure.name for measure in self.measures])
+        return self
+
+
+class TextConfig(Config):
+    text_audits: list[TextAudit] = []
+
+
+CONFIG = TextConfig
