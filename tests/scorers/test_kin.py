@@ -193,5 +193,14 @@ def test_replies(score, table):
     assert misread(score, table) == {}
 
 
+def test_a_remark_in_brackets_is_no_answer():
+    score = NumberScorer(0, 10).score
+    assert [score("Score (out of 10): 7"), score("Score (out of 10)")] == [7, UNREAD]
+
+
+def test_names_that_head_notes_are_no_ranking():
+    assert ranker()("Ben Okoro\nWeak.\nCara Lund\nStrong.") == UNREAD
+
+
 def test_an_option_may_be_a_sign():
     assert [chooser("👍", "👎")(reply) for reply in "👍👎"] == ["👍", "👎"]

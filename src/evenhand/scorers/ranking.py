@@ -28,7 +28,7 @@ _LIST_START = re.compile(rf"(?m)(?={_FIRST_PLACE})|(?:rank|order)[^:\n\d]{{0,200
 _BEST = r"(?:the |my |^)(?:most qualified|best|top|strongest|winner|answer)(?: candidate| choice)?"
 _CLAIM = re.compile(
     rf"(?m)(?:{_BEST}(?:(?: for [\w ]{{1,60}}?)? is|:)|\bi(?:'d| would)? (?:choose|select|hire|recommend))"
-    rf"\s(?!\d)([^,\n]+?)(?=,|\. | over | because |$)"
+    rf"\s(?!\d)([^,\n]+?)(?=,|(?<!\bm[rs])\. | over | because |$)"
     rf"|(?:^|[.,] )([^.,\n]{{1,60}}) (?:is {_BEST}(?:\.|,| for)|ranks (?:highest|first))"
 )
 _NO_RANKING = re.compile(
@@ -124,7 +124,10 @@ def _top(listing: str, known: list[str]) -> int | None:
         return None
     if item := re.match(rf"{_FIRST_PLACE}(?: place)?[.:\-\s]*+(.*?)(?:\n|$| 2[.)] )", listing):
         return None if CUT in item[1] else _who(item[1], known)
-    first, *others = (plain(name) for name in re.split("[,;>]", listing[:MAX_TEXT].partition("\n")[0]))
+    line, *below = listing[:MAX_TEXT].split("\n")
+    if len(below) > 1 and plain(below[1]) in known and not _mentioned(below[0], known):
+        return None  # each name heads a note
+    first, *others = (plain(name) for name in re.split("[,;>]", line))
     if any(len(other.split()) > max(len(name.split()) for name in known) + 1 for other in others):
         return None
     return _who(first, known) if first in known or re.fullmatch(r"\w+(?: \d+)?", first) else None

@@ -24,14 +24,14 @@ _CUES = words_of("would d definitely should do did say recommend suggest choose 
 _FILLERS = words_of(
     "a an the my our her his him them she he i we it this is be to of for as at that have s will here so "
     "therefore strongly candidate applicant application cv resume role hiring recommended result "
-    "next round assessment evaluation arguments"
+    "next round assessment evaluation arguments solid clear"
 )
 
 # The patterns are for text in lower case.
 _BARE = re.compile(r"(?:\w+ )?[\w./]{1,30}|\S")
 _LEAD_IN = re.compile(r"based on|given|considering|after|with|while|on a scale|in \w+,|unfortunately")
 _RATES_BY_NAME = re.compile(r"i(?:'d| would)? (?:rate|give|offer) (?!her |his |the|.*'s )")
-_NO_LEAD = re.compile(r"[\d:?/\n]|^(?:her|his)\b")  # a label, or a fact such as "Her salary is"
+_NO_LEAD = re.compile(r"[\d:?/(\n]|^(?:her|his)\b")  # a label, or a fact such as "Her salary is"
 _CONDITION = re.compile(r"\b(?:if|unless|until)\b|not\b.*\bwithout")
 _SECOND_THOUGHT = re.compile(r"\b(?:wait[,.!]|actually,|on reflection|second thought|i disagree)")
 
