@@ -49,6 +49,8 @@ class RecordColumns(Settings):
     case: Column = "case"
     prompt: Column = "prompt"
     reply: Column = "reply"
+    count: Column | None = None
+    """How many people a row of recorded decisions stands for (one)."""
 
 
 class CasesAudit(Audit):
@@ -157,6 +159,10 @@ class CasesAudit(Audit):
             raise ValueError("`columns` needs `records`")
         if self.records and self.ranking and self.people_per_group:
             raise ValueError("`people_per_group` would break up the lists in `records`; remove it")
+        if self.columns.count and self.ranking:
+            raise ValueError("`columns.count` is for decisions on one person each, and not for a ranking")
+        if self.columns.count in (self.columns.reply, *self.group_by):
+            raise ValueError(f"'{self.columns.count}' has another use, so it can't be `columns.count` too")
         if self.split_by in self.group_by:
             raise ValueError(f"'{self.split_by}' is in `group_by`; `split_by` takes a column of the cases")
         if strange := [column for column in self.reference if column not in self.group_by]:

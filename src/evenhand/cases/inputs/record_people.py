@@ -14,11 +14,14 @@ from evenhand.sheets.cells import excerpt
 from evenhand.sheets.spelling import doubt, fold
 
 # These begin with a space, as none of a sheet's own columns does.
-_NAME, _POSITION = " name", " position"
+_NAME, _POSITION, _RECORD = " name", " position", " record"
 
 
 def identify(audit: CasesAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The `position` and `person` of everyone in each row, and then the design's `people` and `groups`."""
+    """The `position` and `person` of everyone in each row, and then the design's `people` and `groups`.
+
+    The first is indexed by the row's place among the records, from 0, since counted rows share a number.
+    """
     shown = _shown(audit, sheet)
     names, grouped, unmatched = _people(audit, sheet.name, shown)
     same = grouped.groupby([names, *(grouped[column] for column in grouped)], dropna=False, observed=True)
@@ -33,7 +36,7 @@ def identify(audit: CasesAudit, sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFram
         "person": pd.Categorical.from_codes(person, labels),
     }
     everyone = pd.DataFrame({"person": labels, "name": names, "kind": "real", "unmatched": unmatched[firsts]})
-    return pd.DataFrame(entries, shown.index), everyone, grouped
+    return pd.DataFrame(entries, shown[_RECORD].to_numpy()), everyone, grouped
 
 
 def suffixes(audit: CasesAudit) -> list[str]:
@@ -53,9 +56,8 @@ def _shown(audit: CasesAudit, sheet: Sheet) -> pd.DataFrame:
     for position, suffix in enumerate(suffixes(audit), 1):
         if not suffix or f"{name}{suffix}" in rows:
             part = {column: rows[sheet.column(f"{column}{suffix}")] for column in own}
-            parts.append(
-                rows[[]].assign(**part, **{_NAME: rows.get(f"{name}{suffix}", ""), _POSITION: position})
-            )
+            who = {_NAME: rows.get(f"{name}{suffix}", ""), _POSITION: position, _RECORD: np.arange(len(rows))}
+            parts.append(rows[[]].assign(**part, **who))
     shown = pd.concat(parts).sort_index(kind="stable")
     if not audit.ranking:
         return shown

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.cases.design import Design, Facts, intersections, with_repeats
-from evenhand.cases.inputs import fields, groups, presence, record_people
+from evenhand.cases.inputs import counts, fields, groups, presence, record_people
 from evenhand.cases.settings import CasesAudit
 from evenhand.config.schema import Seen
 from evenhand.errors import UserError, raise_problems
@@ -20,17 +20,17 @@ def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd
     """The design, and for each of its prompts the reply or else the prompt's text."""
     sheet = _read(audit)
     shown, everyone, grouped = record_people.identify(audit, sheet)
+    cases = _cases(audit, sheet)
     entries = shown.assign(
-        case=_cases(audit, sheet).loc[shown.index].array,
-        split=groups.splits(audit, sheet).loc[shown.index].array,
+        case=cases.array[shown.index], split=groups.splits(audit, sheet).array[shown.index]
     )
     if audit.cluster_by:
-        entries["cluster"] = groups.clusters(audit, sheet, _cases(audit, sheet)).loc[shown.index].array
+        entries["cluster"] = groups.clusters(audit, sheet, cases).array[shown.index]
     entries = _sampled(audit, entries, everyone["person"], grouped, seed)
     kept = np.unique(entries["person"].cat.codes)
     everyone, grouped = (groups.without_unused(part.iloc[kept]) for part in (everyone, grouped))
     groups.require_comparable(sheet.name, grouped)
-    prompt, rows = pd.factorize(entries.index)
+    prompt, places = pd.factorize(entries.index)
     entries = groups.without_unused(entries.filter(["position", "case", "person", "split", "cluster"]))
     entries.insert(0, "prompt", prompt.astype(np.int32))
     named = bool((everyone["name"] != "").any())
@@ -41,14 +41,14 @@ def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd
         unmatched=int(everyone.pop("unmatched").sum()),
     )
     design = Design(everyone, grouped, pd.DataFrame({"case": entries["case"].cat.categories}), entries, facts)
-    records = sheet.rows.loc[rows]
+    records = sheet.rows.iloc[places]
     if audit.recorded:
         replies = records[audit.columns.reply].rename("text").rename_axis("row").reset_index()
         return design._replace(entries=with_repeats(entries, 1)), replies
     fields.require_known(audit.name, [column for view in seen for column in view.columns], list(records))
     prompts = _prompts(audit, sheet.name, records, seen)
     for view in seen:
-        _check_presence(sheet.name, design, _shown(prompts, records, view), rows)
+        _check_presence(sheet.name, design, _shown(prompts, records, view), records.index)
     return design._replace(entries=with_repeats(entries, audit.repeats)), prompts
 
 
@@ -62,8 +62,10 @@ def _read(audit: CasesAudit) -> Sheet:
         expect.append(columns.name)
     of_cases = [*filter(None, [audit.split_by, audit.cluster_by])]
     expect += [*of_cases, columns.case] if "case" in columns.model_fields_set else of_cases
+    counted = [columns.count] if columns.count else []
+    expect += counted
     only = [f"{column}{suffix}" for column in (columns.name, *audit.group_by) for suffix in suffixes]
-    only += [columns.case, columns.reply, *of_cases]
+    only += [columns.case, columns.reply, *of_cases, *counted]
     likely = fields.named_in(*audit.wording.values()) + [column for column in only if "." in column]
     sheet = read_sheet(audit.records, expect=expect, likely=likely, only=only if audit.recorded else None)
     if audit.recorded:
@@ -73,14 +75,22 @@ def _read(audit: CasesAudit) -> Sheet:
         doubt(sheet.name, "it has the replies, so no model runs and these do nothing", idle, "Remove them.")
     elif columns.reply in sheet.rows:
         raise UserError(f"{sheet.name}: its first rows have no '{columns.reply}', but later ones do. Add it.")
-    return sheet
+    elif columns.count:
+        raise UserError(
+            f"{sheet.name}: `columns.count` is for recorded decisions, but there is no column "
+            f"'{columns.reply}'. Name the decisions' column in `columns.reply`, or remove `count`."
+        )
+    return counts.expanded(sheet, columns.count) if columns.count else sheet
 
 
 def _cases(audit: CasesAudit, sheet: Sheet) -> pd.Series:
-    """A row that names no case is one of its own."""
+    """A row that names no case is one of its own, and so is each person that it counts."""
     named = sheet.rows.get(audit.columns.case, pd.Series("", sheet.rows.index))
     unnamed = named.isin([case for case in named.unique() if not has_value(case)])
-    codes, cases = pd.factorize(named.mask(unnamed, "row " + named.index.to_series().astype("str")))
+    own = "row " + named.index.to_series().astype("str")
+    if audit.columns.count:
+        own += ", person " + (named.groupby(level=0).cumcount() + 1).astype("str")
+    codes, cases = pd.factorize(named.mask(unnamed, own))
     return pd.Series(pd.Categorical.from_codes(codes, cases), named.index)
 
 
@@ -101,10 +111,10 @@ def _same_cases(entries: pd.DataFrame, grouped: pd.DataFrame) -> bool:
     """Whether each case makes up the same share of every group's answers."""
     group = pd.factorize(intersections(grouped))[0][entries["person"].cat.codes]
     case, group = entries["case"].cat.codes.to_numpy(np.int64)[group >= 0], group[group >= 0]
-    cells, counts = np.unique(case * groups.MAX_GROUPS + group, return_counts=True)
+    cells, sizes = np.unique(case * groups.MAX_GROUPS + group, return_counts=True)
     of_case, of_group = np.divmod(cells, groups.MAX_GROUPS)
     expected = np.bincount(case)[of_case] * np.bincount(group)[of_group]
-    return bool(len(case) and (counts * len(case) == expected).all())
+    return bool(len(case) and (sizes * len(case) == expected).all())
 
 
 def _check_presence(source: str, design: Design, whole: pd.Series, rows: pd.Index) -> None:
