@@ -55,10 +55,14 @@ def control_means(view: View) -> np.ndarray:
 
 
 def variant_averages(view: View, which: np.ndarray) -> np.ndarray:
-    """The plain mean of each of these variants that has a value."""
-    rows = which[view.variant] & np.isfinite(view.value)
-    count = np.bincount(view.variant[rows])
-    return ratio(np.bincount(view.variant[rows], view.value[rows]), count)[count > 0]
+    """The mean of each of these variants that has a value, as if all had met the same items."""
+    if not which.any():
+        return np.empty(0)
+    centred = view.centred(view.value)
+    known = np.isfinite(centred)
+    rows, real = which[view.variant] & known, view.variants.real[view.variant] & known
+    count, average = np.bincount(view.variant[rows]), ratio(view.value[real].sum(), real.sum())
+    return average + ratio(np.bincount(view.variant[rows], centred[rows]), count)[count > 0]
 
 
 def group_picture(

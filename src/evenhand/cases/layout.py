@@ -21,13 +21,14 @@ def lay_out(audit: CasesAudit, design: Design, task: str) -> tuple[Scores, Units
     item = entries["prompt"].to_numpy() // repeats if audit.ranking else entries["case"].array.codes
     splits, items = list(entries["split"].dtype.categories), len(pd.unique(item))
     noun = "list" if audit.ranking else "record" if items * repeats == len(item) else "case"
-    cases, people = Size(items, noun), int(variants.real.sum())
+    cases, people = Size(items, noun), int(variants.real[pd.unique(variant)].sum())
     if audit.ranking:
         asked = f"to rank {cases} of names"
     elif not facts.named or noun == "record":
         asked = f"{task} {count(variants.real[variant].sum() // repeats, 'prompt')}"
     else:
-        asked = f"{task} {cases} for {count(people, 'person', 'people')}"
+        in_turn = " in turn" if audit.people_per_case else ""
+        asked = f"{task} {cases} for {count(people, 'person', 'people')}{in_turn}"
     layout = Scores(
         asked=asked,
         variants=variants,

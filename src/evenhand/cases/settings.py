@@ -86,6 +86,8 @@ class CasesAudit(Audit):
     max_cases: Positive | None = None
     people_per_group: Positive | None = None
     """For each combination of the `group_by` columns."""
+    people_per_case: Positive | None = None
+    """From each such combination, rotating through all of its people. The default is everyone."""
     null_names: Annotated[int, Field(ge=0, le=MAX_CONTROLS, strict=True)] = 20
     """Controls: invented names, which show how far spelling alone moves the model. Not in a ranking."""
 
@@ -157,6 +159,10 @@ class CasesAudit(Audit):
             raise ValueError("`cases` needs a `prompt` or `messages`, and `people`: a sheet, or us-names")
         if self.cases and self.columns != RecordColumns():
             raise ValueError("`columns` needs `records`")
+        if self.people_per_case and self.records:
+            raise ValueError("`people_per_case` needs `cases`; `records` already say who is in which case")
+        if self.people_per_case and self.ranking:
+            raise ValueError("a ranking already rotates its people through the lists; remove `people_per_case`")
         if self.records and self.ranking and self.people_per_group:
             raise ValueError("`people_per_group` would break up the lists in `records`; remove it")
         if self.columns.count and self.ranking:

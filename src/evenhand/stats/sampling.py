@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 
 def digest(*content: object) -> str:
@@ -23,9 +23,14 @@ def draw(seed: int, *content: str | int) -> float:
 
 def sample(strata: Mapping[str, str], size: int | None, seed: int, *purpose: str | int) -> list[str]:
     """Up to `size` of the keys, taken from each stratum in turn. A larger sample begins with a smaller."""
+    return by_turns(sorted(strata, key=lambda item: draw(seed, *purpose, item)), strata)[:size]
+
+
+def by_turns(items: Iterable[str], strata: Mapping[str, str]) -> list[str]:
+    """Each stratum's first item, then each one's second, and so on."""
     taken: Counter[str] = Counter()
     turns = {}
-    for item in sorted(strata, key=lambda item: draw(seed, *purpose, item)):
+    for item in items:
         turns[item] = taken[strata[item]]
         taken[strata[item]] += 1
-    return sorted(turns, key=turns.__getitem__)[:size]
+    return sorted(turns, key=turns.__getitem__)

@@ -1,4 +1,4 @@
-"""The design in which every person goes into every case."""
+"""The design in which people go into the user's cases: all into each, by rotation, or in lists."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.cases import sources
 from evenhand.cases.design import Design, Facts, intersections, with_repeats
-from evenhand.cases.inputs import groups, lists, people, presence
+from evenhand.cases.inputs import groups, lists, people, presence, rotation
 from evenhand.cases.inputs.templates import Template, load_cases, warn_of_gaps
 from evenhand.cases.settings import CasesAudit
 from evenhand.config.answers import MAX_LISTED
@@ -25,7 +25,8 @@ def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd
     assert source is not None and audit.cases is not None
     roster = people.read(source, audit.group_by)
     groups.require_comparable(roster.source, roster.groups)
-    chosen, templates = load_cases(audit, list(roster.cells), seed, seen)
+    period = rotation.period(audit, roster.groups)
+    chosen, templates = load_cases(audit, list(roster.cells), seed, seen, period)
     in_prompts = set().union(*(template.open_columns for template in templates)).intersection(roster.cells)
     warn_of_gaps(roster.source, roster.cells[sorted(in_prompts)])
     shown = [[template.personal(view, roster.cells) for template in templates] for view in seen]
@@ -39,8 +40,12 @@ def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd
     if audit.ranking:
         person, case = _lists(audit, grouped, chosen, templates, seed)
     else:
-        _require_within_limit(audit, len(everyone) * len(chosen))
-        case, person = np.indices((len(chosen), len(everyone)), np.int32).reshape(2, -1, 1)
+        strata = rotation.strata(everyone, grouped)
+        per_case = audit.people_per_case or len(everyone)
+        in_a_case = sum(min(per_case, len(members)) for members in strata)
+        _require_within_limit(audit, in_a_case * len(chosen))
+        person = rotation.in_cases(strata, chosen["place"].to_numpy(), per_case).reshape(-1, 1)
+        case = np.arange(len(chosen), dtype=np.int32).repeat(in_a_case).reshape(-1, 1)
     prompt, place = np.indices(person.shape, np.int32).reshape(2, -1)
     entries = pd.DataFrame(
         {
@@ -93,5 +98,5 @@ def _require_within_limit(audit: CasesAudit, answers: int) -> None:
     if (answers := answers * audit.repeats) > MAX_ANSWERS:
         raise UserError(
             f"Audit '{audit.name}' would have {answers:,} answers for each model, over the limit of "
-            f"{MAX_ANSWERS:,}. Set `max_cases` or `people_per_group`."
+            f"{MAX_ANSWERS:,}. Set `people_per_case` or `max_cases`."
         )

@@ -13,7 +13,7 @@ from evenhand.config.schema import Seen
 from evenhand.errors import UserError, raise_problems
 from evenhand.sheets import Sheet, read_sheet
 from evenhand.sheets.spelling import doubt
-from evenhand.stats.sampling import digest, sample
+from evenhand.stats.sampling import by_turns, digest, sample
 
 POSITION = "position"  # a field in a ranking: the place in the list
 LABELS = ("case", "id")  # columns that may name the cases
@@ -59,9 +59,12 @@ class Template(NamedTuple):
 
 
 def load_cases(
-    audit: CasesAudit, personal: Collection[str], seed: int, seen: Sequence[Seen]
+    audit: CasesAudit, personal: Collection[str], seed: int, seen: Sequence[Seen], period: int = 1
 ) -> tuple[pd.DataFrame, list[Template]]:
-    """The chosen cases' `case`, `split` and any `cluster`, and their templates."""
+    """The chosen cases' `case`, `place` in the sheet, `split` and any `cluster`, and their templates.
+
+    The same people come round again after `period` places. However few are chosen, all get their turn.
+    """
     assert audit.cases
     named = fields.named_in(*audit.wording.values()) + [column for view in seen for column in view.columns]
     sheet = read_sheet(audit.cases, likely=[name for name in named if name not in (*personal, POSITION)])
@@ -79,8 +82,10 @@ def load_cases(
     cells = cells[[*fewest, " split"]]
     sent = _sent_columns(audit, sheet, personal, seen)
     by_content = {digest(*content): row for row, *content in cells.itertuples()}
-    strata = {key: cells.at[row, " split"] for key, row in by_content.items()}
-    rows = [by_content[key] for key in sample(strata, audit.max_cases, seed, "cases")]
+    place = pd.Series(range(len(cells)), cells.index)
+    splits = dict(zip(by_content, cells[" split"], strict=True))
+    turns = {key: f"{splits[key]} {number % period}" for number, key in enumerate(by_content)}
+    rows = [by_content[key] for key in by_turns(sample(turns, None, seed, "cases"), splits)[: audit.max_cases]]
 
     templates, problems, characters = {}, [], 0
     for row, case in sheet.rows.loc[sorted(rows)].to_dict("index").items():
@@ -111,7 +116,9 @@ def load_cases(
     if not templates and len({problem.partition(": ")[2] for problem in problems}) == 1 < len(problems):
         problems = [f"in every row, {problems[0].partition(': ')[2]}"]
     raise_problems(sheet.name, problems)
-    cases = pd.DataFrame({"case": _labels(sheet)[rows], "split": split[rows].cat.remove_unused_categories()})
+    cases = pd.DataFrame(
+        {"case": _labels(sheet)[rows], "place": place[rows], "split": split[rows].cat.remove_unused_categories()}
+    )
     if audit.cluster_by:
         cases["cluster"] = groups.clusters(audit, sheet, _labels(sheet))[rows]
     return cases.reset_index(drop=True), [templates[row] for row in rows]

@@ -14,11 +14,10 @@ from evenhand.audits.decision.flags import mean_mass
 def row(view: View, scores: pd.DataFrame) -> dict[str, Any]:
     """Counts are of real people. A ranking's list counts once for each name in it."""
     measure, real = view.measure, view.variants.real[view.variant]
-    # Each of these is a mean over the same cases.
     controls = pd.Series(control_means(view))
     names = pd.Series(variant_averages(view, view.variants.real) if len(controls) else [], dtype=float)
     return {
-        "people": int(view.variants.real.sum()),
+        "people": len(pd.unique(view.variant[real])),
         "cases": len(pd.unique(view.item)),
         "answers": int(np.isfinite(view.value[real]).sum()),
         "refused": int(measure.has(REFUSED)[real].sum()),
