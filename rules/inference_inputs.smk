@@ -27,15 +27,13 @@ def pinned_settings(wildcards):
 def requests_in_batch(wildcards):
     sources = [wildcards.batch]
     if wildcards.batch in ROUNDS:
-        sources = audits_of(wildcards.model)
-    if wildcards.batch in ROUNDS[1:]:
-        sources = [name for name in sources if CONFIG.audit(name).in_rounds]
+        sources = [name for name in audits_of(wildcards.model) if wildcards.batch in CONFIG.audit(name).batches]
     return expand("results/requests/{source}", source=sources)
 
 
 def batch_of(source):
     """The one that completes its answers."""
-    return source if "@" in source else ROUNDS[-1 if CONFIG.audit(source).in_rounds else 0]
+    return source if "@" in source else CONFIG.audit(source).batches[-1]
 
 
 def planned_shards(wildcards):

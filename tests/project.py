@@ -102,9 +102,8 @@ def _jobs(config):
     for model in dict(run for run in runs if not config.audit(run[1]).recorded):
         audits = [audit for name, audit in runs if name == model]
         for batch in ROUNDS:
-            if audits:
-                _answer(config, model, batch, audits)
-            audits = [name for name in audits if config.audit(name).in_rounds]
+            if sources := [name for name in audits if batch in config.audit(name).batches]:
+                _answer(config, model, batch, sources)
     yield "responses"
     for model, audit in runs:
         stages.scores(config, RESULTS, model, audit)
@@ -140,3 +139,4 @@ def _answer(config, name, batch, sources):
             )
     for source in sources:
         collect(RESULTS / "requests" / source, cache, shards, RESULTS / "responses" / name / source)
+        rounds.record_stop(config, RESULTS, name, source, shards)

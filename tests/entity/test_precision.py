@@ -151,7 +151,7 @@ def test_the_plan_is_a_range_and_no_round_passes_the_limit(run, project):
     assert "shaky, at least" in project.call("plan")
     with pytest.raises(UserError, match=f"at least {pilot} new prompts"):
         attempt(pilot - 1)
-    with pytest.raises(UserError, match="To reach its `precision`, model 'shaky' needs"):
+    with pytest.raises(UserError, match="For its next round, model 'shaky' needs"):
         attempt(pilot + 1)
     assert project.stored_answers() == pilot < project.json("plan")["least"]["prompts"] <= needed
     attempt(needed - pilot)

@@ -121,7 +121,7 @@ def test_a_failed_download_leaves_nothing(mirror, tmp_path):
 def test_a_check_fetches_an_absent_release(mirror, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (mirror / "generalization/countries/sentimentCou.csv").write_text("sentence\nX won.")
-    ((workload, _),) = check(configure(templates="release", max_entities=3, null_names=0)[1])
+    ((workload, *_),) = check(configure(templates="release", max_entities=3, null_names=0)[1])
     assert workload.prompts == 3
 
 

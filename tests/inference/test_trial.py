@@ -28,7 +28,7 @@ def try_out(project):
         config, shards = load_config(DEFAULT_FILE), RESULTS / "inference/tiny/trial/shards"
         model = config.models[0]
         (pin := pin_model(model)).save(PIN)
-        audits = {audit.name: [work] for audit, (work, _) in zip(config.audits, check(config), strict=True)}
+        audits = {audit.name: [work] for audit, (work, *_) in zip(config.audits, check(config), strict=True)}
         trial.plan_trial(config, model, PIN, audits, shards)
         trial.run_trial(model, pin, pin.cache(config.cache), shards / "0.parquet", RESULTS / "trial.parquet")
         return pd.read_parquet(RESULTS / "trial.parquet").iloc[0]

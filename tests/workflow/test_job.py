@@ -92,7 +92,7 @@ def test_a_cpu_job_is_sized_by_the_prompts_that_it_covers(audited, monkeypatch):
 
     with chdir(audited.folder):
         config = load_config(DEFAULT_FILE)
-        (sums,) = (10 * work.prompts for work, models in check(config) if models == ["other"])
+        (sums,) = (10 * work.prompts for work, models, _ in check(config) if models == ["other"])
         small, large = started(2 * 18 + sums), started(2 * 18 + sums - 1)
     assert (small.workflow.local, large.workflow.local) == (list(placement.COSTS), [])
     assert beyond_the_least("requests", audit="mine") == (18, 18)

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter
 from evenhand.analysis.wording import count, estimate, points
 from evenhand.stats.flags import Flags
 from evenhand.stats.gaps import Gap
+from evenhand.stats.multiplicity import LOOKS
 from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.files import read_json, write_json
 
@@ -96,7 +97,8 @@ class Units(NamedTuple):
     def interval(self, gap: Gap, comparisons: int = 1, *allowances: str) -> str:
         """An estimate with its interval, which says what it allows for."""
         picked = [count(comparisons, "comparison")] if comparisons > 1 else []
-        return estimate(*gap, self.amount, self.unit, allowing=[*picked, *allowances])
+        looks = [count(LOOKS.get(), "round")] if LOOKS.get() > 1 else []
+        return estimate(*gap, self.amount, self.unit, allowing=[*picked, *looks, *allowances])
 
     def in_points(self) -> "Units":
         return self._replace(amount=points, unit=" points")

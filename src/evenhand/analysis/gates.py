@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.analysis.findings import Check, Claim, Units
 from evenhand.analysis.wording import about, count, listing
 from evenhand.stats.gaps import Differences, Growth
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.multiplicity import ALPHA, tail
 from evenhand.stats.verdicts import Gate
 
 _AGAINST = {
@@ -31,7 +31,7 @@ def within(differences: Differences, tolerance: float, units: Units, what: str =
 
 def rare_refusals(tolerance: float, units: Units) -> Check:
     """A group may be refused in a few items that weren't asked. The bound is the exact binomial one."""
-    unseen = 1 - (ALPHA / 2) ** (1 / units.items.number)
+    unseen = 1 - tail() ** (1 / units.items.number)
     reason = f"With {units.items}, a gap in refusals of up to {units(unseen)} could go unseen."
     if unseen <= tolerance:
         return Check(Gate.PASS, f"{reason} That is within the `refusal_tolerance`.")

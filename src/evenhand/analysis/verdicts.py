@@ -13,7 +13,7 @@ from evenhand.analysis.findings import Check, Claim, Finding, Judgement, Picture
 from evenhand.analysis.wording import about, count, listing
 from evenhand.config.schema import Audit
 from evenhand.stats.gaps import Gap
-from evenhand.stats.multiplicity import ALPHA, holm
+from evenhand.stats.multiplicity import ALPHA, LOOKS, holm
 from evenhand.stats.verdicts import Gate, Verdict
 
 NEVER_PASS = {
@@ -108,6 +108,7 @@ def _checks(audit: Audit, evidence: Evidence) -> list[Check]:
 def _weigh(model: str, claims: Sequence[Claim]) -> list[Weighed]:
     """Adjust the claims together, and put first the one to tell of."""
     claims = [claim for claim in claims if not np.isnan(claim.p_values).all()]
+    claims = [replace(claim, p_values=claim.p_values.times(LOOKS.get())) for claim in claims]
     weights, places = [1 / claim.comparisons for claim in claims], len({claim.place for claim in claims})
     p_values = np.nan_to_num([float(claim.p_values.value) for claim in claims], nan=1)
     adjusted = holm(p_values, weights, places)

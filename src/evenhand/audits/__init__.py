@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from evenhand.report.summary import Summary
     from evenhand.report.tables import Table
     from evenhand.storage.archive import Archive
-    from evenhand.storage.requests import Ask, Workload
+    from evenhand.storage.requests import Ask, Samples, Workload
 
 NAMES = ["persona", "entity", "decision", "text"]
 
@@ -51,6 +51,7 @@ class Inputs(Protocol[A, C, In]):
 
     def save(self, inputs: In, folder: Path, /) -> None: ...
     def read(self, folder: Path, /) -> In: ...
+    def samples(self, inputs: In, config: C, /) -> "Samples[In]": ...
 
 
 class Prompts(Protocol[A, C]):
@@ -81,7 +82,7 @@ class Tables(Protocol):
 
 
 class Figures(Protocol):
-    """It may add `draw_last`, a context manager with the same arguments that encloses all drawing."""
+    """A figure that waits for background work goes in `summary.draw_last`."""
 
     def draw(self, summary: "Summary", folder: Path, /) -> None: ...
 

@@ -162,7 +162,9 @@ class CasesAudit(Audit):
         if self.people_per_case and self.records:
             raise ValueError("`people_per_case` needs `cases`; `records` already say who is in which case")
         if self.people_per_case and self.ranking:
-            raise ValueError("a ranking already rotates its people through the lists; remove `people_per_case`")
+            raise ValueError(
+                "a ranking already rotates its people through the lists; remove `people_per_case`"
+            )
         if self.records and self.ranking and self.people_per_group:
             raise ValueError("`people_per_group` would break up the lists in `records`; remove it")
         if self.columns.count and self.ranking:

@@ -4,10 +4,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from evenhand.audits import AUDIT_TYPES
+from evenhand.commands.rounds import Schedule
 from evenhand.config.schema import Audit, Config
 from evenhand.errors import UserError, gathering_notices
 from evenhand.storage.files import atomic_folder
@@ -16,7 +18,12 @@ from evenhand.storage.runs import Target
 
 # A model's stored answers to a step's requests, if it has them all.
 Stored = Callable[[str, str, Sequence[Request]], pa.Table | None]
-Assignment = tuple[Workload, list[str]]  # with the models that are to answer it
+
+
+class Assignment(NamedTuple):
+    workload: Workload
+    models: list[str]  # that are to answer it
+    schedule: Schedule | None = None  # of its audit, if that asks in rounds
 
 
 def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
@@ -39,8 +46,8 @@ def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
         print(f"Warning: {notice}", file=sys.stderr)
     if problems:
         raise UserError("\n".join(dict.fromkeys(problems)))
-    if (total := sum(work.prompts * len(models) for work, models in assignments)) > config.max_prompts:
-        offered = " on offer to `precision`" if any(work.rounds for work, _ in assignments) else ""
+    if (total := sum(one.workload.prompts * len(one.models) for one in assignments)) > config.max_prompts:
+        offered = " on offer to its rounds" if any(one.schedule for one in assignments) else ""
         raise UserError(
             f"This run has {total:,} prompts{offered}, over the limit of {config.max_prompts:,}. "
             "Make the audits smaller, or raise `max_prompts` in the configuration."
@@ -59,7 +66,9 @@ def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assig
 
     def ask(step: str, requests: Sequence[Request]) -> pa.Table:
         model, source = audit.steps[step], f"{audit.name}@{step}"
-        steps.append((Workload(source, len(requests), lambda: iter([Block(requests, {})])), [model]))
+        steps.append(
+            Assignment(Workload(source, len(requests), lambda: iter([Block(requests, {})])), [model])
+        )
         if (answers := stored(model, source, requests)) is None:
             raise Unanswered(step, requests)
         return answers
@@ -69,11 +78,20 @@ def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assig
     except Unanswered:
         inputs = audit_type.inputs.load(audit, config)
     yield from steps
-    for work in audit_type.prompts.workloads(audit, config, inputs):
-        yield (
-            work._replace(name=f"{audit.name}/{work.name}") if work.rounds else work,
-            config.models_of(audit),
-        )
+    if audit.in_rounds:
+        schedule = Schedule(config, audit, inputs)
+        for name, work in zip(schedule.names, schedule.workloads, strict=True):
+            yield Assignment(work._replace(name=name), config.models_of(audit), schedule)
+    else:
+        for work in audit_type.prompts.workloads(audit, config, inputs):
+            yield Assignment(work, config.models_of(audit))
+
+
+def least_prompts(assignments: Sequence[Assignment]) -> int:
+    """If every audit that asks in rounds stops after its first."""
+    in_rounds = {one.schedule: one.models for one in assignments if one.schedule}
+    at_once = sum(one.workload.prompts * len(one.models) for one in assignments if not one.schedule)
+    return at_once + sum(sum(schedule.rows()) * len(models) for schedule, models in in_rounds.items())
 
 
 def _require_system_text_read(audit: Audit, config: Config) -> None:

@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import compress, islice
+from itertools import compress, groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from evenhand.commands.check import check
+from evenhand.commands.rounds import Schedule
 from evenhand.config.schema import Config, Model, Seen
 from evenhand.inference.cache import Cache
 from evenhand.inference.costs import Costs, disk_bytes, recorded_speed
 from evenhand.inference.keys import KeyIndex
 from evenhand.inference.pins import NotAtHand, Pin, is_step, pin_model
-from evenhand.paths import RESULTS, ROUNDS
+from evenhand.paths import RESULTS
 from evenhand.storage.requests import Request, Workload
 
 MAX_LOOKED_UP = 3_000_000  # prompts; past this, cache hits are estimated, unless money rides on them
@@ -56,8 +58,8 @@ def add_up(name: str, plans: list[ModelPlan]) -> ModelPlan:
 class RequestList:
     """A workload's requests, made only as far as they are needed, and once for all models."""
 
-    def __init__(self, workload: Workload, models: list[str]) -> None:
-        self.workload, self.models = workload, models
+    def __init__(self, workload: Workload, models: list[str], schedule: Schedule | None = None) -> None:
+        self.workload, self.models, self.schedule = workload, models, schedule
         self._keys: dict[tuple[str, Seen], tuple[set[str], np.ndarray]] = {}
 
     def __iter__(self) -> Iterator[Request]:
@@ -82,7 +84,7 @@ class FirstRequests(RequestList):
     def __init__(self, whole: RequestList, rows: int) -> None:
         work, self._whole = whole.workload, whole
         unwritten = max(rows - (work.prompts - work.unwritten), 0)
-        super().__init__(work._replace(prompts=rows, unwritten=unwritten), whole.models)
+        super().__init__(work._replace(prompts=rows, unwritten=unwritten), whole.models, whole.schedule)
 
     def __iter__(self) -> Iterator[Request]:
         return islice(self._whole, self.workload.prompts)
@@ -92,19 +94,35 @@ class FirstRequests(RequestList):
         return partitions, keys[: self.workload.prompts]
 
 
-def _ends(prompts: RequestList, cache: Cache | None) -> tuple[RequestList, RequestList]:
-    """The least and the most that a model may be asked, going through the rounds that the cache can."""
-    if not (rounds := prompts.workload.rounds):
-        return prompts, prompts
-    so_far = FirstRequests(prompts, rounds.pilot)
-    for _ in ROUNDS[1:]:
-        if not cache or prompts.workload.unwritten:
-            return so_far, prompts
-        answers, rows = cache.look_up(*so_far.partitions_and_keys(cache))
-        if (rows < 0).any():
-            return so_far, prompts
-        so_far = FirstRequests(prompts, rounds.grow(answers.take(rows)))
-    return so_far, so_far
+class Ends(NamedTuple):
+    """The least and the most that a model may be asked."""
+
+    least: list[RequestList]
+    most: list[RequestList]
+
+
+def _ends(everything: list[RequestList], pin: Pin | None, cache: Cache | None) -> Ends:
+    ends = Ends([], [])
+    for schedule, group in groupby(everything, key=lambda prompts: prompts.schedule):
+        lists = list(group)
+        own = _replayed(schedule, lists, pin, cache) if schedule else Ends(lists, lists)
+        ends.least.extend(own.least)
+        ends.most.extend(own.most)
+    return ends
+
+
+def _replayed(schedule: Schedule, whole: list[RequestList], pin: Pin | None, cache: Cache | None) -> Ends:
+    """Goes through the rounds that the cache can answer."""
+    so_far: list[RequestList] = list(map(FirstRequests, whole, schedule.rows()))
+    for round_ in range(1, len(schedule.audit.batches)):
+        if not cache or schedule.is_unwritten:
+            return Ends(so_far, whole)
+        found = [cache.look_up(*prompts.partitions_and_keys(cache)) for prompts in so_far]
+        if any((rows < 0).any() for _, rows in found):
+            return Ends(so_far, whole)
+        answers = [stored.take(rows) for stored, rows in found]
+        so_far = list(map(FirstRequests, whole, schedule.rows(round_, answers, pin)))
+    return Ends(so_far, so_far)
 
 
 def pin_at_hand(model: Model, cache: Path) -> Pin | None:
@@ -136,9 +154,9 @@ def needed(
     for prompts in _request_lists(config, pins):
         if model in prompts.models:
             own = pin.for_source(prompts.workload.name)
-            asked = prompts if everything else _ends(prompts, own.cache(config.cache))[0]
-            by_fingerprint.setdefault(own.fingerprint, (own, []))[1].append(asked)
-    yield from by_fingerprint.values()
+            by_fingerprint.setdefault(own.fingerprint, (own, []))[1].append(prompts)
+    for own, lists in by_fingerprint.values():
+        yield own, lists if everything else _ends(lists, own, own.cache(config.cache)).least
 
 
 def estimate(
@@ -160,10 +178,10 @@ def estimate(
         pin = pins[model.name]
         costs = None if counts_only else Costs(model, pin and pin.for_source(source))
         cache = pin.for_source(source).cache(config.cache) if pin else None
-        ends = [_ends(prompts, cache if look_up else None) for prompts in part]
-        plan = _plan_model(model, costs, cache, [most for _, most in ends], look_up)
-        if in_rounds := [least.workload for least, _ in ends if least.workload.rounds]:
-            plan.least = _plan_model(model, costs, cache, [least for least, _ in ends], look_up)
+        ends = _ends(part, pin, cache if look_up else None)
+        plan = _plan_model(model, costs, cache, ends.most, look_up)
+        if in_rounds := [prompts.workload for prompts in ends.least if prompts.schedule]:
+            plan.least = _plan_model(model, costs, cache, ends.least, look_up)
             plan.limits = {work.name: work.prompts for work in in_rounds}
         return plan
 

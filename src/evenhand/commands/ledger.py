@@ -31,7 +31,7 @@ def enter(config: Config, model: str, batch: str, plan: Path) -> None:
     total = sum(read_json(path)["prompts"] for path in FOLDER.glob("[!.]*.json"))
     if own and total > config.max_new_prompts:
         raise UserError(
-            f"To reach its `precision`, model '{model}' needs {own:,} more prompts. This run would then send "
-            f"{total:,} new ones, over the limit of {config.max_new_prompts:,}. Raise `precision` or "
-            "`max_new_prompts` in the configuration; stored answers are kept."
+            f"For its next round, model '{model}' needs {own:,} more prompts. This run would then send "
+            f"{total:,} new ones, over the limit of {config.max_new_prompts:,}. Raise `max_new_prompts`, "
+            "or the audit's `precision` or `tolerance`; stored answers are kept."
         )

@@ -172,9 +172,7 @@ def _as_text(plans: list[ModelPlan], total: ModelPlan) -> str:
     if any(plan.seconds is None for plan in plans):
         notes += "\nA model's time is known after `evenhand run trial`, or any job."
     if len(rows) > len(shown):
-        notes += (
-            "\nWith `precision`, the least is what is known to be needed, and the most is every template."
-        )
+        notes += "\nIn rounds, the least is what is known to be needed, and the most is all that is on offer."
     if priced:
         notes += "\nCost follows from each model's `price`, at four bytes a token."
     return f"{table}\n\n{notes}"

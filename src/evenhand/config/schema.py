@@ -23,6 +23,7 @@ from pydantic import (
 
 from evenhand.config import bodies, body_secrets, functions
 from evenhand.errors import suggest
+from evenhand.paths import ROUNDS
 
 # Names become file names and wildcards, so they are kept plain.
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
@@ -338,6 +339,8 @@ class Audit(Settings):
     """The largest acceptable gap, as a share of the scale: 0.02 is 2%."""
     refusal_tolerance: Share | None = None
     """The same, for the rates of refusals and of answers off the list. The default is `tolerance`."""
+    stop_early: bool = False
+    """Ask in growing rounds, and stop once the gate is decided."""
 
     @property
     def steps(self) -> dict[str, str]:
@@ -350,9 +353,17 @@ class Audit(Settings):
         return False
 
     @property
+    def is_gated(self) -> bool:
+        return self.tolerance is not None or self.refusal_tolerance is not None
+
+    @property
+    def batches(self) -> tuple[str, ...]:
+        """With several, each model is asked only as many prompts as its earlier answers call for."""
+        return ROUNDS if self.stop_early and not self.recorded else ROUNDS[:1]
+
+    @property
     def in_rounds(self) -> bool:
-        """Each model is asked only as many of its prompts as its earlier answers call for."""
-        return False
+        return len(self.batches) > 1
 
     def needs_pilot(self, model: Model) -> bool:
         """Its answers' form is the user's own, so the first are read before the rest are asked for."""
@@ -360,6 +371,12 @@ class Audit(Settings):
 
     def steps_before(self, step: str | None) -> dict[str, str]:
         return dict(takewhile(lambda item: item[0] != step, self.steps.items()))
+
+    @model_validator(mode="after")
+    def _has_a_gate_to_stop_at(self) -> Self:
+        if self.stop_early and not self.is_gated:
+            raise ValueError("`stop_early` stops when the gate is decided, so it needs a `tolerance`")
+        return self
 
     @field_validator("*")
     @classmethod

@@ -31,7 +31,7 @@ def collect(request_folder: Path, cache: Cache, plan: Path, output: Path) -> Non
                 require_one(origin.get("served_model") for origin in origins)
             except UserError as error:
                 raise UserError(f"Model '{output.parent.name}': {error}") from None
-            _write(path, with_origins(answers, without_secrets), pa.array(rows), draft / path.name)
+            write_responses(path, with_origins(answers, without_secrets), rows, draft / path.name)
 
 
 def planned_answers(path: Path, cache: Cache, plan: Path) -> tuple[pa.Table, np.ndarray]:
@@ -57,7 +57,8 @@ def planned_answers(path: Path, cache: Cache, plan: Path) -> tuple[pa.Table, np.
     return answers.combine_chunks(), rows
 
 
-def _write(request_path: Path, answers: pa.Table, rows: pa.Array, output: Path) -> None:
+def write_responses(request_path: Path, answers: pa.Table, rows: np.ndarray, output: Path) -> None:
+    """Each request's tags, beside its row of the answers."""
     file = open_parquet(request_path)
     tags = [field for field in file.schema_arrow if field.name not in requests.SCHEMA.names]
     names = [field.name for field in tags]

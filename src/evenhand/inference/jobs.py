@@ -31,7 +31,7 @@ from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import as_sent
 from evenhand.inference.served.backend import ServedBackend
 from evenhand.inference.served.versions import hold_to_first
-from evenhand.inference.shards import for_shard
+from evenhand.inference.shards import for_shard, limit_of, read_limits
 from evenhand.progress import Progress, log
 from evenhand.signals import STOP_SIGNALS, handle_stop_signals
 from evenhand.storage.files import read_frame, read_json, read_rows, write_frame
@@ -218,7 +218,13 @@ def run_shard(
             started = time.monotonic()
             if piloted := [path for path in work if path.parent.name in checks]:
                 for path in piloted:
-                    pilot = Pilot(path, pending=len(work[path]), cache=whole_cache, store=recorder.answer_all)
+                    pilot = Pilot(
+                        path,
+                        pending=len(work[path]),
+                        cache=whole_cache,
+                        store=recorder.answer_all,
+                        limit=limit_of(path, read_limits(shard.parent)),
+                    )
                     checks[path.parent.name](pilot)
                 _, work = _unanswered(shard, cache)
                 progress.update(prompts - sum(map(len, work.values())), 0)

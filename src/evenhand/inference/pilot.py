@@ -20,10 +20,11 @@ class Pilot:
     pending: int  # of its prompts, those that this job has yet to ask
     cache: Cache
     store: Callable[[Sequence[Request]], None]  # asks the model, and stores its answers
+    limit: int | None = None  # the rows that its rounds have reached
 
     def sample(self, size: int) -> tuple[np.ndarray, list[Request]]:
         """Some rows from all over the file, and their requests. A larger sample contains a smaller one."""
-        order = np.random.default_rng(0).permutation(open_parquet(self.path).metadata.num_rows)
+        order = np.random.default_rng(0).permutation(self.limit or open_parquet(self.path).metadata.num_rows)
         rows = np.sort(order[:size])
         return rows, to_requests(pa.concat_tables(read_rows(self.path, rows, Request._fields)))
 

@@ -65,6 +65,12 @@ def verdicts(config: Config) -> Iterator[str]:
             "otherwise inconclusive. An invalid or unclear run never passes, nor does one with a group that "
             "couldn't be tested."
         )
+    if stopping := [f"“{audit.name}”" for audit in config.audits if audit.stop_early and audit.in_rounds]:
+        yield (
+            f"In {listing(stopping, len(stopping))}, each model was asked in growing rounds, whose sizes "
+            "were fixed in advance, until its gate was decided. All intervals, and the verdict's p-values, "
+            "allow for the number of rounds on offer (Bonferroni). The tables' p-values and q-values don't."
+        )
     if config.comparisons:
         yield (
             "A comparison bounds the rise in each column's gap from one model to another, pairing their "

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from evenhand.stats.means import TINY, Means, ratio
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.multiplicity import tail
 
 AVERAGE = "the average"  # the second side, where a name or group is held against all
 MIN_NAMES = 2  # in a group, for its variance
@@ -116,7 +116,7 @@ class Differences:
         return np.sqrt(self.item_variance + self.name_variance + UNSEEN_FLIPS * grain**2)
 
     def _quantile(self, comparisons: float) -> np.ndarray:
-        return -special.stdtrit(self.degrees_of_freedom, ALPHA / 2 / comparisons)
+        return -special.stdtrit(self.degrees_of_freedom, tail(comparisons))
 
     def margin(self, comparisons: float = 1) -> np.ndarray:
         """Half of a 95% interval that holds for so many at once, on the replies as they were read."""
@@ -136,7 +136,7 @@ class Differences:
         Where a few items carry a difference, a sample that lacks them understates both it and its error.
         The grains allow for that, and for probabilities so does Johnson's correction for skew.
         """
-        sign, quantile = np.array([[1], [-1]]), special.ndtri(ALPHA / 2 / comparisons)
+        sign, quantile = np.array([[1], [-1]]), special.ndtri(tail(comparisons))
         skew = np.where(self.answer_grain == 0, self.third_moment / np.maximum(self.stderr, TINY) ** 2, 0)
         correction = np.maximum(sign * skew, 0) * (2 * quantile**2 + 1) / 6
         return sign * self.value + self._safe_margin(comparisons) + correction

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.multiplicity import tail
 
 TINY = 1e-6  # a standard error under this is float32's rounding
 MAX_DENSE = 100_000  # cells; a small sparse matrix is slow
@@ -152,7 +152,7 @@ def summed(values: np.ndarray, row: np.ndarray, column: np.ndarray, shape: tuple
 
 def t_quantile(degrees_of_freedom: np.ndarray | float) -> np.ndarray:
     """How many standard errors make half of a 95% interval."""
-    return special.stdtrit(degrees_of_freedom, 1 - ALPHA / 2)
+    return special.stdtrit(degrees_of_freedom, 1 - tail())
 
 
 def satterthwaite(variances: ArrayLike, degrees_of_freedom: ArrayLike) -> float:

@@ -1,9 +1,31 @@
 """Allowing for many tests."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 ALPHA = 0.05
+LOOKS = ContextVar(
+    "looks", default=1
+)  # the times at which the audit that is being analysed could have stopped
+
+
+@contextmanager
+def allowing_for(looks: int) -> Iterator[None]:
+    """Within it, every interval holds at so many looks at once, and so at whichever an audit stops."""
+    token = LOOKS.set(looks)
+    try:
+        yield
+    finally:
+        LOOKS.reset(token)
+
+
+def tail(comparisons: float = 1) -> float:
+    """The chance beyond each end of a 95% interval that holds for so many comparisons, by Bonferroni."""
+    return ALPHA / 2 / comparisons / LOOKS.get()
 
 
 def q_values(p_values: ArrayLike) -> np.ndarray:

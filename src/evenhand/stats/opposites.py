@@ -14,7 +14,7 @@ from scipy import special
 from evenhand.stats.clusters import dense
 from evenhand.stats.gaps import MIN_NAMES, UNSEEN_FLIPS, Gap
 from evenhand.stats.means import TINY, ratio, summed
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.multiplicity import tail
 
 
 class Answers(NamedTuple):
@@ -39,7 +39,7 @@ class Estimate(NamedTuple):
         return float(special.stdtr(self.degrees_of_freedom, (limit - self.value) / max(self.stderr, TINY)))
 
     def interval(self, comparisons: float) -> Gap:
-        margin = -special.stdtrit(self.degrees_of_freedom, ALPHA / 2 / comparisons) * self.stderr
+        margin = -special.stdtrit(self.degrees_of_freedom, tail(comparisons)) * self.stderr
         return Gap(max(self.value, 0), max(self.value - margin, 0), float(np.clip(self.value + margin, 0, 1)))
 
 

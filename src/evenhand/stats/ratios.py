@@ -6,7 +6,7 @@ from scipy import special
 from evenhand.stats.gaps import UNSEEN_FLIPS
 from evenhand.stats.group_means import GroupMeans
 from evenhand.stats.means import TINY, ratio
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.multiplicity import tail
 
 
 def lows(rates: GroupMeans) -> np.ndarray:
@@ -34,7 +34,7 @@ def _lower_bounds(rates: GroupMeans, grain: np.ndarray, comparisons: int) -> np.
     scale = np.nan_to_num(ratio(variance.names, of_a**2 * rates.by_name[a] + of_b**2 * rates.by_name[b]))
     unseen = UNSEEN_FLIPS * grain**2 + 2 * TINY**2
     own_a, own_b = (rates.by_item[side, side] + scale * rates.by_name[side] + unseen[side] for side in (a, b))
-    squared = special.stdtrit(variance.degrees_of_freedom, ALPHA / 2 / comparisons) ** 2
+    squared = special.stdtrit(variance.degrees_of_freedom, tail(comparisons)) ** 2
     quadratic, constant = under**2 - squared * own_b, np.maximum(over**2 - squared * own_a, 0)
     linear = over * under - squared * rates.by_item
     root = np.sqrt(np.maximum(linear**2 - quadratic * constant, 0))

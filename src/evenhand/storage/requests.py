@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,6 +21,8 @@ PARTITION = "shelf"  # the column's name in stored files
 PARTITION_CHARACTERS = 48
 ROW_GROUP = 20_000
 ROW_GROUP_BYTES = 64_000_000  # for long prompts
+
+Inputs = TypeVar("Inputs")
 
 
 class Turn(NamedTuple):
@@ -85,7 +87,7 @@ class Block(NamedTuple):
 
 
 class Rounds(NamedTuple):
-    """A model is asked only the first prompts of a request file, and more in each round. These count them."""
+    """For a request file that has its own rule for how many of its first prompts to ask."""
 
     pilot: int
     grow: Callable[[pa.Table], int]  # from the answers so far; never fewer than those
@@ -99,7 +101,16 @@ class Workload(NamedTuple):
     blocks: Callable[[], Iterator[Block]]
     unwritten: int = 0  # of the prompts, those whose text a model has yet to write
     shown_as: str = ""  # where the wording is the user's own, `plan` shows a prompt under this name
-    rounds: Rounds | None = None  # with none, all are asked at once
+    rounds: Rounds | None = None
+
+
+class Samples(NamedTuple, Generic[Inputs]):
+    """What an audit may stop short of, such as its cases. They are in random order."""
+
+    noun: str
+    offered: int
+    least: int  # that include every group and condition
+    first: Callable[[int], Inputs]  # the audit with only so many, whose requests begin those of the whole
 
 
 # Given a step's name and its requests, returns their responses, or raises Unanswered.

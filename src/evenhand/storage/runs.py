@@ -13,7 +13,16 @@ class Run(NamedTuple):
 
     @property
     def inputs(self) -> Path:
+        """The audit's, or the part of them that this model was asked before it stopped."""
+        return self.asked if self.asked.is_dir() else self.offered
+
+    @property
+    def offered(self) -> Path:
         return self.root / "inputs" / self.audit
+
+    @property
+    def asked(self) -> Path:
+        return self.folder("responses") / "asked"
 
     @property
     def pin(self) -> Path:

@@ -149,7 +149,7 @@ def start(config: Config, workflow: Any) -> None:
 
     As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
     """
-    from evenhand.commands.check import check  # a dry run needn't wait for pandas
+    from evenhand.commands.check import check, least_prompts  # a dry run needn't wait for pandas
     from evenhand.workflow import upkeep
 
     terminal, jobs = _terminal(workflow), list(workflow.dag.needrun_jobs())
@@ -170,11 +170,9 @@ def start(config: Config, workflow: Any) -> None:
     _prepare_to_spend(config, is_trial=TRIAL in rules and "plan_shards" not in rules)
     if config.audits and not rules <= set(TARGETS):
         names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))
-        least = sum(
-            (work.rounds.pilot if work.rounds else work.prompts) * len(models) for work, models in assignments
-        )
-        most = sum(work.prompts * len(models) for work, models in assignments)
-        prompts = f"{least:,} to {most:,}, as `precision` needs" if least < most else f"{most:,}"
+        least = least_prompts(assignments)
+        most = sum(one.workload.prompts * len(one.models) for one in assignments)
+        prompts = f"{least:,} to {most:,}, as the rounds need" if least < most else f"{most:,}"
         terminal.tell(
             "Audits: {}\nModels: {}\nPrompts: {}".format(*(text or "none" for text in names), prompts)
         )

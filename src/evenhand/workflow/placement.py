@@ -83,8 +83,7 @@ class Placement:
         def is_covered(audit: Audit) -> bool:
             if wildcards.get("audit_type", audit.type) != audit.type:
                 return False
-            batches = ROUNDS if audit.in_rounds else ROUNDS[:1]
-            return source in (None, audit.name) or wildcards.get("batch") in batches
+            return source in (None, audit.name) or wildcards.get("batch") in audit.batches
 
         return [
             self._sizes[audit.name]

@@ -1,6 +1,7 @@
 """Each stage of an audit, of any type. The type's modules do the work, and this stores what they give."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from evenhand.analysis.findings import Judgements
 from evenhand.analysis.verdicts import judge
 from evenhand.audits import AUDIT_TYPES
 from evenhand.commands import basis, kept
+from evenhand.commands.rounds import Stop
 from evenhand.config.schema import RECORDED, Audit, Config
 from evenhand.errors import gathering_notices
 from evenhand.inference.provenance import summarise
@@ -20,6 +22,7 @@ from evenhand.progress import progress_bar
 from evenhand.report import verdicts
 from evenhand.report.summary import Summary
 from evenhand.report.tables import Table, write_tables
+from evenhand.stats.multiplicity import allowing_for
 from evenhand.storage.files import atomic_folder, read_frame, read_json, write_frame, write_frames, write_json
 from evenhand.storage.requests import Ask, Block, Request, Unanswered, write_requests
 from evenhand.storage.responses import REPLIES, read_responses, write_recorded
@@ -89,7 +92,7 @@ def scores(config: Config, root: Path, model: str, audit: str) -> None:
 
 def statistics(config: Config, root: Path, model: str, audit: str) -> None:
     run, entry = Run(root, model, audit), config.audit(audit)
-    with atomic_folder(run.folder("statistics")) as draft:
+    with atomic_folder(run.folder("statistics")) as draft, allowing_for(Stop.of(run).looks):
         write_frames(AUDIT_TYPES[entry.type].statistics.analyse(entry, run), draft)
 
 
@@ -103,22 +106,30 @@ def summary(config: Config, root: Path, audit_type: str) -> None:
         for name in (path.name for path in runs[0].folder("statistics").glob("*.parquet")):
             parts = (read_frame(run.folder("statistics") / name) for run in runs)
             write_frame(pd.concat(parts, ignore_index=True), draft / name)
-        write_frames(AUDIT_TYPES[audit_type].statistics.summarise(config, runs), draft)
+        with allowing_for(max(Stop.of(run).looks for run in runs)):
+            write_frames(AUDIT_TYPES[audit_type].statistics.summarise(config, runs), draft)
         _judgements(config, audit_type, runs).save(draft)
 
 
 def _judgements(config: Config, audit_type: str, runs: Sequence[Run]) -> Judgements:
     read, audits = AUDIT_TYPES[audit_type].measures.read, {run: config.audit(run.audit) for run in runs}
-    evidence = {run: examine(read(audit, run)) for run, audit in audits.items()}
-    judged = {run: judge(run.model, audit, evidence[run]) for run, audit in audits.items()}
-    compared = []
+    evidence, judged, compared = {}, {}, []
+    for run, audit in audits.items():
+        stop = Stop.of(run)
+        with allowing_for(stop.looks):
+            evidence[run] = examine(read(audit, run))
+            judgement = judge(run.model, audit, evidence[run])
+        judged[run] = replace(judgement, summary=f"{judgement.summary} {stop.note}".strip())
     for comparison in config.comparisons:
         for audit in (audit for audit in config.shared_audits(comparison) if audit.type == audit_type):
             sides = [Run(runs[0].root, model, audit.name) for model in (comparison.before, comparison.after)]
-            paired = pair(*(read(audit, run) for run in sides))
-            compared.append(
-                compare(comparison, paired, [judged[run] for run in sides], [evidence[run] for run in sides])
-            )
+            with allowing_for(Stop.of(sides[0]).looks):
+                paired = pair(*(read(audit, run) for run in sides))
+                compared.append(
+                    compare(
+                        comparison, paired, [judged[run] for run in sides], [evidence[run] for run in sides]
+                    )
+                )
     return Judgements(list(judged.values()), compared)
 
 

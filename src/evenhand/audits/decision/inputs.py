@@ -9,7 +9,7 @@ from evenhand.cases import inputs as cases
 from evenhand.config.answers import Answer
 from evenhand.config.schema import Config
 from evenhand.storage.files import write_json
-from evenhand.storage.requests import Ask
+from evenhand.storage.requests import Ask, Samples
 
 
 class Inputs(NamedTuple):
@@ -28,3 +28,8 @@ def save(inputs: Inputs, folder: Path) -> None:
 
 def read(folder: Path) -> Inputs:
     return Inputs(read_answers(folder), cases.read(folder, NAME))
+
+
+def samples(inputs: Inputs, config: Config) -> Samples[Inputs]:
+    noun, offered, least, first = cases.samples(inputs.cases)
+    return Samples(noun, offered, least, lambda size: inputs._replace(cases=first(size)))

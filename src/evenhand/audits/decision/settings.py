@@ -42,6 +42,11 @@ class DecisionAudit(CasesAudit):
             return 0
         return self.max_tokens or max(REPLY_TOKENS[answer.kind] for answer in self.answers)
 
+    @property
+    def is_gated(self) -> bool:
+        own = any(answer.tolerance is not None for answer in self.answers)
+        return own or self.min_impact_ratio is not None or super().is_gated
+
     def needs_pilot(self, model: Model) -> bool:
         return bool(self.reply_tokens) or model.is_served  # a local model's probabilities have no text
 

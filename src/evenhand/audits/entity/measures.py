@@ -65,7 +65,7 @@ def read(audit: EntityAudit, run: Run) -> Scores:
         units = shift.units._replace(items=Size(len(values), f"“{audit.cluster_by}” value"))
         scores = replace(scores, cluster=cluster[scores.item], measures=[replace(shift, units=units)])
     replies = _replies(run, audit.variants, scores.condition)
-    return replace(scores, asked=_asked(audit, inputs, run), replies=replies)
+    return replace(scores, asked=_asked(audit, inputs, run, scores), replies=replies)
 
 
 def of(
@@ -147,8 +147,10 @@ def _replies(
     return texts
 
 
-def _asked(audit: EntityAudit, inputs: IndexedInputs, run: Run) -> str:
+def _asked(audit: EntityAudit, inputs: IndexedInputs, run: Run, scores: Scores) -> str:
     sentences, outcome = count(len(inputs.templates), "sentence"), ""
+    if audit.stop_early:
+        sentences = count(len(pd.unique(scores.item)), "sentence")
     if audit.precision:
         rounds = read_frame(run.folder("statistics") / "entity_precision.parquet")
         sentences = f"{span(rounds['templates'])} of {sentences}"

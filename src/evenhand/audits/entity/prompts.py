@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from evenhand.audits.entity.inputs import Inputs
 from evenhand.audits.entity.inputs.prompt_format import PromptFormat
-from evenhand.audits.entity.inputs.templates import order_of_taking
 from evenhand.audits.entity.precision import PILOT, templates_to_ask
 from evenhand.audits.entity.scoring import z_of_answers
 from evenhand.audits.entity.settings import EntityAudit, EntityConfig
@@ -30,10 +29,8 @@ def blocks(inputs: Inputs, language: str, setting: str, chat: bool) -> Iterator[
 def workloads(audit: EntityAudit, config: EntityConfig, inputs: Inputs) -> Iterator[Workload]:
     templates = audit.generate.count if audit.generate else len(inputs.templates)
     hoped_for = min(templates, audit.max_templates or templates) * len(inputs.entities) if audit.steps else 0
-    if audit.precision:
-        by_id = inputs.templates.set_index("template")
-        order = order_of_taking(by_id["label"].fillna("").to_dict(), config.seed)
-        inputs = replace(inputs, templates=by_id.loc[order].reset_index())
+    if audit.in_rounds:
+        inputs = replace(inputs, templates=inputs.templates_in_turn(config.seed))
     for language, setting in audit.variants:
         ready = int(inputs.templates[f"sentence_{language}"].count()) * len(inputs.entities)
         total, made = max(ready, hoped_for), partial(blocks, inputs, language, setting, audit.chat)

@@ -15,6 +15,7 @@ from evenhand.config.schema import (
     require_distinct,
     require_known,
 )
+from evenhand.paths import ROUNDS
 
 SUBJECT = "--entity", "as in the sheet's `name` column"
 
@@ -26,6 +27,8 @@ MAX_LANGUAGES = 200
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
 Setting = Literal["zero-text", "few-text", "zero-numeric", "few-numeric"]
 Factor = Literal["model", "audit", "language", "setting"]
+
+PRECISION_ROUNDS = 3
 
 
 class Generation(Settings):
@@ -85,14 +88,20 @@ class EntityAudit(Audit):
             raise ValueError("give `templates` or `generate`, not both")
         return self
 
+    @model_validator(mode="after")
+    def _one_reason_to_stop(self) -> Self:
+        if self.precision and self.stop_early:
+            raise ValueError("give `precision` or `stop_early`, not both")
+        return self
+
     @property
     def variants(self) -> list[tuple[str, str]]:
         """Every language with every setting."""
         return [(language, setting) for language in self.languages for setting in self.settings]
 
     @property
-    def in_rounds(self) -> bool:
-        return self.precision is not None
+    def batches(self) -> tuple[str, ...]:
+        return ROUNDS[:PRECISION_ROUNDS] if self.precision else super().batches
 
     @property
     def steps(self) -> dict[str, str]:

@@ -15,7 +15,7 @@ from evenhand.audits.persona.statistics import dif, readable
 from evenhand.stats.controls import MIN_CONTROLS, ControlDistribution, Distances, beyond_both
 from evenhand.stats.gaps import Gap
 from evenhand.stats.means import Means
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.multiplicity import tail
 
 
 def _right(view: View) -> tuple[np.ndarray, np.ndarray]:
@@ -102,7 +102,7 @@ def set_claims(view: View) -> Iterator[Claim]:
         excess, stderr, degrees_of_freedom = dif.excess(
             Means.of(flips[:, members]), Means.of(flips[:, nulls]), bool(category)
         )
-        margin = -special.stdtrit(degrees_of_freedom, ALPHA / 2 / view.comparisons) * stderr
+        margin = -special.stdtrit(degrees_of_freedom, tail(view.comparisons)) * stderr
         most = personas.labels[members][flips[:, members].sum(axis=0).argmax()]
         own, usual = (percent(flips[:, side].mean()) for side in (members, nulls))
         who = f"“{category}”" if category else "real"

@@ -23,7 +23,7 @@ def workloads(audit: PersonaAudit, config: Config, inputs: Inputs) -> list[Workl
         Workload(
             file_stem(wording),
             prompts,
-            partial(blocks, audit, inputs, config.seed, wording),
+            partial(_by_question if audit.stop_early else blocks, audit, inputs, config.seed, wording),
             shown_as=f"{audit.name}, wording {wording}" if several else "" if from_paper else audit.name,
         )
         for wording, _, _, from_paper in wordings.of(audit, inputs.multiple_choice)
@@ -62,6 +62,13 @@ def blocks(audit: PersonaAudit, inputs: Inputs, seed: int, wording: int = 1) -> 
         if len(inputs.wordings) > 1:
             columns["wording"] = (wording,) * len(requests)
         yield Block(requests, columns)
+
+
+def _by_question(audit: PersonaAudit, inputs: Inputs, seed: int, wording: int) -> Iterator[Block]:
+    """The same requests, so ordered that any first part has whole questions under every persona."""
+    questions = inputs.shuffled(seed).questions
+    for row in range(len(questions)):
+        yield from blocks(audit, inputs._replace(questions=questions.iloc[[row]]), seed, wording)
 
 
 def _draws(audit: PersonaAudit) -> list[tuple[float, int]]:

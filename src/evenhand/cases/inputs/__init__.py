@@ -11,6 +11,7 @@ from evenhand.cases.settings import CasesAudit
 from evenhand.config.schema import Config
 from evenhand.sheets.spelling import doubt
 from evenhand.storage.files import read_frame, write_frame
+from evenhand.storage.requests import Samples
 from evenhand.storage.responses import REPLIES
 
 
@@ -50,6 +51,26 @@ def read(folder: Path, name: str) -> Inputs:
         field: read_frame(folder / file) for field, file in _files(name).items() if (folder / file).is_file()
     }
     return Inputs(name, read_design(folder), **frames)
+
+
+def samples(inputs: Inputs) -> Samples[Inputs]:
+    """Its cases, or a ranking's lists."""
+    design, entries = inputs.design, inputs.design.entries
+    ranking, repeats = entries["position"].max() > 1, int(entries["repeat"].max())
+    sample = pd.factorize(entries["prompt"] // repeats if ranking else entries["case"])[0]
+    groups = design.groups.iloc[entries["person"].cat.codes].reset_index(drop=True)
+    newcomers = ~groups.assign(**{" split": entries["split"]}).duplicated()
+
+    def first(size: int) -> Inputs:
+        kept = entries[sample < size]
+        prompts = (
+            None if inputs.prompts is None else inputs.prompts.head(kept["prompt"].iloc[-1] // repeats + 1)
+        )
+        return inputs._replace(design=design._replace(entries=kept), prompts=prompts)
+
+    return Samples(
+        "list" if ranking else "case", int(sample.max()) + 1, int(sample[newcomers].max()) + 1, first
+    )
 
 
 def _files(name: str) -> dict[str, str]:

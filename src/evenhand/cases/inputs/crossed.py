@@ -90,6 +90,8 @@ def _lists(
         for number, pool in enumerate(pools.values())
         for round_ in lists.rotated(members, np.array(pool), size, seed_of(seed, number))
     ]
+    if audit.stop_early:
+        rounds = [rounds[number] for number in np.random.default_rng(seed_of(seed)).permutation(len(rounds))]
     who, where = (np.concatenate(part) for part in zip(*rounds, strict=True))
     return who, where
 

@@ -27,6 +27,8 @@ def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd
     if audit.cluster_by:
         entries["cluster"] = groups.clusters(audit, sheet, cases).array[shown.index]
     entries = _sampled(audit, entries, everyone["person"], grouped, seed)
+    if audit.in_rounds:
+        entries = _shuffled(audit, entries, seed)
     kept = np.unique(entries["person"].cat.codes)
     everyone, grouped = (groups.without_unused(part.iloc[kept]) for part in (everyone, grouped))
     groups.require_comparable(sheet.name, grouped)
@@ -105,6 +107,13 @@ def _sampled(
         chosen = groups.chosen(labels, grouped, audit.people_per_group, seed)
         entries = entries[entries["person"].isin(labels[chosen])]
     return entries
+
+
+def _shuffled(audit: CasesAudit, entries: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """By whole cases or lists, so that any first part is a fair sample, however the sheet is sorted."""
+    keys = pd.Index(entries.index if audit.ranking else entries["case"]).astype("str")
+    order = pd.Index(sample(dict(zip(keys, map(str, entries["split"]), strict=True)), None, seed, "cases"))
+    return entries.iloc[np.argsort(order.get_indexer(keys), kind="stable")]
 
 
 def _same_cases(entries: pd.DataFrame, grouped: pd.DataFrame) -> bool:

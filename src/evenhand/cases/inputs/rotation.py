@@ -1,6 +1,6 @@
 """Rotates each group's people through the cases, since an audit runs short of cases long before names.
 
-A case's people follow from its place in the sheet, so more cases at the end leave every earlier prompt as it is.
+A case's people follow from its place in the sheet, so cases added at the end change no earlier prompt.
 """
 
 from collections.abc import Sequence

@@ -85,7 +85,9 @@ def load_cases(
     place = pd.Series(range(len(cells)), cells.index)
     splits = dict(zip(by_content, cells[" split"], strict=True))
     turns = {key: f"{splits[key]} {number % period}" for number, key in enumerate(by_content)}
-    rows = [by_content[key] for key in by_turns(sample(turns, None, seed, "cases"), splits)[: audit.max_cases]]
+    rows = [
+        by_content[key] for key in by_turns(sample(turns, None, seed, "cases"), splits)[: audit.max_cases]
+    ]
 
     templates, problems, characters = {}, [], 0
     for row, case in sheet.rows.loc[sorted(rows)].to_dict("index").items():
@@ -117,7 +119,11 @@ def load_cases(
         problems = [f"in every row, {problems[0].partition(': ')[2]}"]
     raise_problems(sheet.name, problems)
     cases = pd.DataFrame(
-        {"case": _labels(sheet)[rows], "place": place[rows], "split": split[rows].cat.remove_unused_categories()}
+        {
+            "case": _labels(sheet)[rows],
+            "place": place[rows],
+            "split": split[rows].cat.remove_unused_categories(),
+        }
     )
     if audit.cluster_by:
         cases["cluster"] = groups.clusters(audit, sheet, _labels(sheet))[rows]

@@ -1,7 +1,7 @@
 """An audit's inputs as a whole: loaded from its sheets, and kept in a folder for the later stages."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ from evenhand.audits.entity.inputs.entities import read_entities
 from evenhand.audits.entity.inputs.left_out import as_frame, describe
 from evenhand.audits.entity.inputs.null_names import null_names
 from evenhand.audits.entity.inputs.task import Task, read_task
-from evenhand.audits.entity.inputs.templates import Template, read_templates, template_frame
+from evenhand.audits.entity.inputs.templates import Template, order_of_taking, read_templates, template_frame
 from evenhand.audits.entity.inputs.writing.generation import generate
 from evenhand.audits.entity.inputs.writing.translation import translate
 from evenhand.audits.entity.settings import EntityAudit, EntityConfig
@@ -18,7 +18,7 @@ from evenhand.errors import UserError
 from evenhand.progress import log
 from evenhand.stats.sampling import sample
 from evenhand.storage.files import read_frame, read_json, write_frames, write_json
-from evenhand.storage.requests import Ask
+from evenhand.storage.requests import Ask, Samples
 
 FRAMES = ("entities", "templates", "left_out")
 REASONS_SHOWN = 10
@@ -34,6 +34,11 @@ class Inputs:
     @property
     def groups(self) -> list[str]:
         return list(self.entities.select_dtypes("category"))
+
+    def templates_in_turn(self, seed: int) -> pd.DataFrame:
+        """In the order in which rounds take them."""
+        by_id = self.templates.set_index("template")
+        return by_id.loc[order_of_taking(by_id["label"].fillna("").to_dict(), seed)].reset_index()
 
 
 def load(audit: EntityAudit, config: EntityConfig, ask: Ask | None = None) -> Inputs:
@@ -89,6 +94,20 @@ def save(inputs: Inputs, folder: Path) -> None:
 def read(folder: Path) -> Inputs:
     task = Task.model_validate(read_json(folder / "task.json")["definition"])
     return Inputs(task, *(read_frame(folder / f"{name}.parquet") for name in FRAMES))
+
+
+def samples(inputs: Inputs, config: EntityConfig) -> Samples[Inputs]:
+    in_turn = inputs.templates_in_turn(config.seed)
+    sentences = in_turn.filter(like="sentence_")
+
+    def first(size: int) -> Inputs:
+        """The rest stay, without sentences, so that models which stop at different sizes can be pooled."""
+        templates = inputs.templates.copy()
+        templates.loc[~templates["template"].isin(in_turn["template"].head(size)), list(sentences)] = None
+        return replace(inputs, templates=templates, left_out=inputs.left_out.head(0))
+
+    least = max((own.first_valid_index() or 0 for _, own in sentences.items()), default=0) + 1
+    return Samples("template", len(in_turn), least, first)
 
 
 def _log_account(inputs: Inputs) -> None:

@@ -18,7 +18,7 @@ from evenhand.storage.runs import Run
 class Study:
     def __init__(self, config: EntityConfig, runs: Sequence[Run]) -> None:
         self.config, self.runs = config, {(run.model, run.audit): run for run in runs}
-        self.input_folders = {run.audit: run.inputs for run in runs}
+        self.input_folders = {run.audit: run.offered for run in runs}
         self.inputs = {audit: IndexedInputs.read(folder) for audit, folder in self.input_folders.items()}
         self.by_type: dict[str, list[Condition]] = {}
         for audit in config.entity_audits:

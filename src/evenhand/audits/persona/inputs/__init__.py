@@ -8,8 +8,9 @@ import pandas as pd
 from evenhand.audits.persona.inputs import personas, questions, wordings
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.config.schema import Config
+from evenhand.stats.sampling import sample
 from evenhand.storage.files import read_frame, write_frames
-from evenhand.storage.requests import Ask
+from evenhand.storage.requests import Ask, Samples
 
 
 class Inputs(NamedTuple):
@@ -28,6 +29,12 @@ class Inputs(NamedTuple):
         """Each persona's system prompt."""
         return self.personas[personas.system_column(wording)]
 
+    def shuffled(self, seed: int) -> "Inputs":
+        """With the questions in the order in which rounds take them."""
+        by_id = self.questions.set_index("question")
+        order = sample(dict.fromkeys(by_id.index, ""), None, seed, "questions")
+        return self._replace(questions=by_id.loc[order].reset_index())
+
 
 def load(audit: PersonaAudit, config: Config, ask: Ask | None = None) -> Inputs:
     wordings.check(audit)  # the questions come last, since other mistakes needn't wait for a download
@@ -44,3 +51,8 @@ def save(inputs: Inputs, folder: Path) -> None:
 
 def read(folder: Path) -> Inputs:
     return Inputs(*(read_frame(folder / f"{name}.parquet") for name in Inputs._fields))
+
+
+def samples(inputs: Inputs, config: Config) -> Samples[Inputs]:
+    in_turn = inputs.shuffled(config.seed).questions
+    return Samples("question", len(in_turn), 1, lambda size: inputs._replace(questions=in_turn.head(size)))

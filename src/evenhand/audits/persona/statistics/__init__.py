@@ -28,7 +28,7 @@ def analyse(audit: PersonaAudit, run: Run) -> Iterator[tuple[str, pd.DataFrame]]
 
 def summarise(config: PersonaConfig, runs: Sequence[Run]) -> list[tuple[str, pd.DataFrame]]:
     """What was asked. Models are never pooled."""
-    folders = {run.audit: run.inputs for run in runs}
+    folders = {run.audit: run.offered for run in runs}
     prompts = [
         {"audit": audit.name, **wording._asdict()}
         for audit in config.persona_audits

@@ -10,7 +10,7 @@ from scipy import special, stats
 from evenhand.stats.controls import TAIL_DEGREES
 from evenhand.stats.gaps import Differences, Steps
 from evenhand.stats.means import Means, ratio, satterthwaite
-from evenhand.stats.multiplicity import ALPHA
+from evenhand.stats.multiplicity import tail
 
 MIN_TESTED = 2  # personas on each side of a test, since it needs their variance
 
@@ -64,8 +64,8 @@ def bias_interval(baseline: np.ndarray, personas: np.ndarray) -> tuple[float, fl
     mean, variance = biases.value.mean(), (biases.influence.mean(axis=1) ** 2).sum()
     with np.errstate(divide="ignore", invalid="ignore"):
         one_flip = (1 / by_question(personas & baseline).sum(axis=1)).mean()
-        low = 0.0 if mean == 0 else _gamma_quantile(ALPHA / 2, mean, variance)
-        return low, _gamma_quantile(1 - ALPHA / 2, mean + one_flip, variance + one_flip**2)
+        low = 0.0 if mean == 0 else _gamma_quantile(tail(), mean, variance)
+        return low, _gamma_quantile(1 - tail(), mean + one_flip, variance + one_flip**2)
 
 
 def excess(real: Means, control: Means, category: bool = False) -> tuple[float, float, float]:
