@@ -40,8 +40,9 @@ class Evidence:
     declined: dict[str, Differences]  # in the rates of refusals and the like, by their noun
     impact: Check | None
     flags: Flags
-    left_out: list[str]  # sentences, as are the next two
+    left_out: list[str]  # sentences, as are the next three
     uncovered: list[str]  # why no gap can speak for everyone
+    uncovered_by_ratios: list[str]  # as that, but for groups under `min_group_share`
     notes: list[str]  # for the summary
     unread: list[Reply]
 
@@ -52,17 +53,18 @@ def examine(scores: Scores) -> list[Evidence]:
 
 def _examine(scores: Scores, measure: Measure) -> Evidence:
     claims: list[Claim] = []
-    gaps, selections = [], []
+    gaps, selections, small = [], [], []
     untested: dict[str, list[str]] = defaultdict(list)
     for view in views(scores, measure, measure.valid):
         pairs = []
         for breakdown in view.breakdowns():
             for why, groups in breakdown.untested().items():
                 untested[why] += groups
+            small += breakdown.named(impact.too_small(breakdown))
             if len(breakdown.pairs):
                 pairs.append(breakdown.pairs)
                 claims += placed(view, [group_claim(breakdown), *opposite_claims(breakdown)])
-                if measure.min_impact_ratio is not None:
+                if measure.min_impact_ratio is not None and impact.rated(breakdown).any():
                     selections.append(impact.Selection.of(breakdown))
         gaps.append(view.gaps(pairs))
         claims += placed(view, measure.tests(view))
@@ -77,6 +79,14 @@ def _examine(scores: Scores, measure: Measure) -> Evidence:
         if groups
     ]
     unread, least = examples(scores, measure, UNREAD), measure.min_impact_ratio
+    ratio = None if least is None else impact.check(selections, least, measure.units)
+    if small:
+        unrated = (
+            f"Left out of the impact ratios, as {impact.under_share(measure)}: {listing(small, MAX_NAMED)}."
+        )
+        groups_left_out.append(unrated)
+        ratio = ratio and ratio._replace(reason=f"{ratio.reason} {unrated}")
+    in_no_test = list(dict.fromkeys(group for groups in untested.values() for group in groups))
     return Evidence(
         asked=scores.asked,
         measure=measure.name,
@@ -85,10 +95,11 @@ def _examine(scores: Scores, measure: Measure) -> Evidence:
         claims=list(clearest(scores, claims)),
         differences=differences.select(differences.known),
         declined=dict(_declined(scores, measure)),
-        impact=None if least is None else impact.check(selections, least, measure.units),
+        impact=ratio,
         flags=_flags(scores, measure),
         left_out=[*_conditions_left_out(scores, measure), *groups_left_out],
-        uncovered=list(_uncovered(scores, untested)),
+        uncovered=list(_uncovered(scores, in_no_test)),
+        uncovered_by_ratios=list(_uncovered(scores, [group for group in in_no_test if group not in small])),
         notes=list(_notes(scores, measure, unread)),
         unread=[reply._replace(text=excerpt(reply.text, REPLY_LENGTH)) for reply in unread[:MAX_SHOWN]],
     )
@@ -120,8 +131,8 @@ def _conditions_left_out(scores: Scores, measure: Measure) -> Iterator[str]:
             yield f"Left out {condition.name}: {listing(flags.fatal_flags)}."
 
 
-def _uncovered(scores: Scores, untested: dict[str, list[str]]) -> Iterator[str]:
-    if groups := list(dict.fromkeys(group for groups in untested.values() for group in groups)):
+def _uncovered(scores: Scores, groups: list[str]) -> Iterator[str]:
+    if groups:
         yield (
             f"A pass would speak for groups that couldn't be tested: {listing(groups, MAX_NAMED)}. "
             "Give each more names with answers, or merge it with another."

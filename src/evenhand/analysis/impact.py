@@ -1,4 +1,4 @@
-"""Holds the lowest impact ratio to `min_impact_ratio`, as a gap is held to a tolerance."""
+"""Says which groups get an impact ratio, and holds the lowest to `min_impact_ratio`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.analysis.checks import one_answer
 from evenhand.analysis.findings import Check, Units
 from evenhand.analysis.gates import to_settle
-from evenhand.analysis.scores import UNANSWERED
+from evenhand.analysis.scores import UNANSWERED, Measure
 from evenhand.analysis.views import Breakdown
 from evenhand.analysis.wording import estimate, listing
 from evenhand.stats import ratios
@@ -24,8 +24,24 @@ _LIES = {
 }
 
 
+def too_small(breakdown: Breakdown) -> np.ndarray:
+    """The groups under `min_group_share`. People with no answer count, so refusals can't hide a group."""
+    people = np.bincount(breakdown.group)
+    return people / people.sum() < breakdown.view.measure.min_group_share
+
+
+def under_share(measure: Measure) -> str:
+    return f"under {100 * measure.min_group_share:g}% of the people whose group is known"
+
+
+def rated(breakdown: Breakdown) -> np.ndarray:
+    """The groups that get a ratio. Only these may set the standard for the others."""
+    large = breakdown.means.testable & ~too_small(breakdown)
+    return large & (large.sum() > 1)
+
+
 class Selection(NamedTuple):
-    """The selection rates of one column's tested groups, in one view."""
+    """The selection rates of one column's `rated` groups, in one view."""
 
     where: str
     rates: GroupMeans  # bounded for unread replies, which can't fail a model
@@ -34,15 +50,20 @@ class Selection(NamedTuple):
 
     @classmethod
     def of(cls, breakdown: Breakdown) -> "Selection":
-        view, rates = breakdown.view, breakdown.selection
+        view, rates, kept = breakdown.view, breakdown.selection, rated(breakdown)
         at_worst = (
             rates if rates.in_lists else breakdown.bounded(rates, view.measure.has(UNANSWERED)[view.rows])
         )
         assert view.measure.selected is not None
         selected = view.measure.selected[view.rows][breakdown.rows]
-        known = np.isfinite(selected)
+        known = np.isfinite(selected) & kept[breakdown.group]
         one_sided = one_answer(selected[known], view.item[breakdown.rows][known])
-        return cls(where=breakdown.where, rates=rates.tested, at_worst=at_worst.tested, one_sided=one_sided)
+        return cls(
+            where=breakdown.where,
+            rates=rates.select(kept),
+            at_worst=at_worst.select(kept),
+            one_sided=one_sided,
+        )
 
     @property
     def ratio(self) -> float:

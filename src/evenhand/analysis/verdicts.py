@@ -97,11 +97,12 @@ def _checks(audit: Audit, evidence: Evidence) -> list[Check]:
             made.append(gates.within(differences, limit, evidence.units.in_points(), f"gap in {noun}"))
     if audit.refusal_tolerance is not None:
         made.append(gates.rare_refusals(audit.refusal_tolerance, evidence.units.in_points()))
+    uncovered = evidence.uncovered if made else evidence.uncovered_by_ratios
     if evidence.impact:
         made.append(evidence.impact)
     if not made:
         return []
-    doubts = evidence.uncovered if len(evidence.differences) else ["The gap can't be measured."]
+    doubts = uncovered if len(evidence.differences) else ["The gap can't be measured."]
     return [*made, *(Check(Gate.INCONCLUSIVE, doubt) for doubt in doubts)]
 
 

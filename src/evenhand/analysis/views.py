@@ -210,8 +210,10 @@ class Breakdown:
         means, headcount = self.means, self.clusters.headcount()
         silent = (means.answers == 0) & (headcount >= MIN_NAMES)
         too_few = "with too few names to test" + (", or in fixed places" if means.in_lists else "")
-        where = self.where if self.view.scores.splits else self.column
         reasons = {too_few: ~means.testable & ~silent, "with no answer": silent}
-        return {
-            why: [f"“{label}” ({where})" for label in means.labels[which]] for why, which in reasons.items()
-        }
+        return {why: self.named(which) for why, which in reasons.items()}
+
+    def named(self, groups: np.ndarray) -> list[str]:
+        """The groups of this mask, as a sentence lists them."""
+        where = self.where if self.view.scores.splits else self.column
+        return [f"“{label}” ({where})" for label in self.clusters.labels[groups]]

@@ -83,7 +83,7 @@ class GroupFigures:
         """Save the figure of a table that also has `impact_ratio`, `ratio_low` and `ratio_high`."""
         rows = self.rows
         if rows["impact_ratio"].isna().all():
-            return plots.skip_figure(folder, name, "no one was selected, so there are no impact ratios.")
+            return plots.skip_figure(folder, name, "no group has an impact ratio; their table says why.")
         rows = rows.assign(value=rows["impact_ratio"], low=rows["ratio_low"], high=rows["ratio_high"])
         figure, panels, plotted = self._draw(rows.assign(marked=rows["high"] < (least or 0)), "Impact ratio")
         for axes in panels.values():
@@ -95,6 +95,7 @@ class GroupFigures:
             "allow for that pick: by chance alone, a fair model's ratios are under 1.",
             f"The dashed line is the audit's limit, {least:g}." if least else "",
             "A filled dot's whole interval is under it." if plotted["marked"].any() else "",
+            "A group with no dot has no ratio." if plotted["value"].isna().any() else "",
             "The gate's interval also allows for the number of groups and splits." if least else "",
             "This is no legal verdict.",
         ]

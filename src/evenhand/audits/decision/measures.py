@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import checks
+from evenhand.analysis import checks, impact
 from evenhand.analysis.findings import Units
 from evenhand.analysis.scores import Measure, Scores, status_codes
 from evenhand.analysis.views import Breakdown
@@ -64,6 +64,7 @@ def _measure(
         axis=axis,
         tolerance=answer.tolerance,
         min_impact_ratio=audit.min_impact_ratio,
+        min_group_share=audit.min_group_share,
         tell=partial(_tell, answer),
         advice=partial(advice.on_unread, audit, answer),
     )
@@ -94,7 +95,7 @@ def _tell(answer: Answer, breakdown: Breakdown, higher: str, lower: str, size: s
     rates = (
         f"{share_beside(fewer, more)} of “{lower}” against {share_beside(more, fewer)} of “{higher}” {where}"
     )
-    if more > 0:
+    if more > 0 and {lower, higher} <= set(breakdown.means.labels[impact.rated(breakdown)]):
         rates += f", a ratio of {fewer / more:.2f}"
     if answer.kind == "ranking":
         return f"ranks first {rates} and {gap}, once position is taken off"

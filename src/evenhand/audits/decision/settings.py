@@ -21,6 +21,8 @@ class DecisionAudit(CasesAudit):
     """One, or a list. All are read from the same reply."""
     min_impact_ratio: Share | None = None
     """The lowest acceptable ratio of a group's selection rate to the highest. It is gated too."""
+    min_group_share: Share = 0
+    """A group with a smaller share of the people keeps its rate, but gets no ratio and sets no standard."""
 
     @property
     def answers(self) -> list[Answer]:

@@ -12,7 +12,12 @@ _GROUP_TESTS = "q is for its outcome against the others'. A ratio's interval all
 
 def collect(summary: Summary) -> dict[str, Table]:
     checks = summary.table("decision_checks")
-    layouts = {"decision_groups": _groups, "decision_tests": _tests, "decision_positions": _positions}
+    layouts = {
+        "decision_groups": _groups,
+        "decision_tests": _tests,
+        "decision_positions": _positions,
+        "impact_ratios": _ratios,
+    }
     return {
         name: layouts[name](frame, captions.flags(checks["flags"], "result"))
         if name in layouts
@@ -36,6 +41,24 @@ def _groups(frame: pd.DataFrame, flags: str) -> Table:
         shown=frame[[*sections, "group", "answers", *estimates, "q_value"]],
         intervals=intervals,
         percent=["outcome", "selection_rate"],
+        sections=sections,
+    )
+
+
+def _ratios(frame: pd.DataFrame, flags: str) -> Table:
+    caption = (
+        "Each group's selection rate, and its impact ratio: that rate over the highest group's. The interval "
+        "allows for picking the highest. This is no legal verdict."
+    )
+    sections = [*RUN, *varied(frame, "measure"), "column"]
+    figures = ["people", "selected", "selection_rate", "impact_ratio", *ends("ratio")]
+    return Table(
+        frame,
+        captions.join(caption, flags),
+        notes=["note"],
+        shown=frame[[*sections, "group", *figures, "note"]],
+        intervals={"impact_ratio": ends("ratio")},
+        percent=["selection_rate"],
         sections=sections,
     )
 

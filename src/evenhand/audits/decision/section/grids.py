@@ -69,6 +69,7 @@ def details(results: Summary) -> Iterator[Grid]:
         folded=False,
         examples=partial(examples.of_groups, results),
     )
+    yield _impact_ratios(results)
     yield Grid(
         "Gaps to the reference",
         "A group's outcome less the reference group's, with the interval of that one difference. In logits "
@@ -99,6 +100,26 @@ def details(results: Summary) -> Iterator[Grid]:
             Column("selection_rate", "Ranked first", "percent", digits=1, bounds=INTERVAL),
             Column("chance", "By chance", "percent", digits=1),
         ],
+    )
+
+
+def _impact_ratios(results: Summary) -> Grid:
+    ratios = results.table("impact_ratios")
+    return Grid(
+        "Impact ratios, as they are filed",
+        "Each audit as a whole, with the people of unknown group. Someone who is in ten cases counts as ten "
+        "people. Evenhand gives no legal verdict, and is no independent auditor.",
+        "impact_ratios.csv",
+        ratios.assign(unanswered=ratios["unanswered"].where(ratios["unanswered"] > 0)),
+        [
+            Column("group", "Group"),
+            *facets("column", "model", "audit", *varied(ratios, "measure")),
+            *counts(people="People", selected="Selected", unanswered="Unanswered"),
+            Column("selection_rate", "Selection rate", "percent", digits=1),
+            Column("impact_ratio", "Impact ratio", "number", bounds=ends("ratio")),
+            Column("note", "Note", "sentence"),
+        ],
+        folded=not any(audit.recorded for audit in results.config.decision_audits),
     )
 
 

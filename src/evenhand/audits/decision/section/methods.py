@@ -53,6 +53,13 @@ def _audit(results: Summary[DecisionConfig], audit: DecisionAudit) -> Iterator[s
     )
     if audit.cluster_by:
         yield f"Cases that share a value of “{audit.cluster_by}” count as one sample."
+    if audit.columns.count:
+        yield f"Each row stands for as many people as its column “{audit.columns.count}” says."
+    if audit.min_group_share:
+        yield (
+            f"A group with under {100 * audit.min_group_share:g}% of the people whose group is known has no "
+            "impact ratio, and sets no standard for the others."
+        )
     for answer in audit.answers:
         if answer.field:
             yield f"“{answer.measure}” was read from the field “{answer.field}” alone."

@@ -11,7 +11,7 @@ from evenhand.analysis.views import View
 from evenhand.audits.decision import measures
 from evenhand.audits.decision.frames import read_scores
 from evenhand.audits.decision.settings import DecisionAudit
-from evenhand.audits.decision.statistics import checks, groups
+from evenhand.audits.decision.statistics import checks, groups, impact_ratios
 from evenhand.cases.design import ALL, JOINER, Design, read_design
 from evenhand.config.schema import Config
 from evenhand.stats.group_means import wilson
@@ -34,7 +34,7 @@ def summarise(config: Config, runs: Sequence[Run]) -> list[tuple[str, pd.DataFra
 
 def tables(audit: DecisionAudit, design: Design, stored: pd.DataFrame) -> dict[str, pd.DataFrame]:
     scores, references = measures.of(audit, design, stored), _references(design)
-    by_group, tests, checked = [], [], []
+    by_group, tests, checked, filed = [], [], [], []
     for answer, measure in zip(audit.answers, scores.measures, strict=True):
         own = stored[stored["measure"] == measure.name]
         for split, view in _splits(scores, measure):
@@ -47,11 +47,13 @@ def tables(audit: DecisionAudit, design: Design, stored: pd.DataFrame) -> dict[s
                 tests.append(where | test_row(breakdown))
             if split == ALL:
                 checked.append({"measure": measure.name, "kind": answer.kind} | checks.row(view, own))
+                filed.append(impact_ratios.table(view, 1 if audit.recorded else audit.repeats))
     return {
         "decision_groups": _with_q(pd.concat(by_group, ignore_index=True)),
         "decision_tests": _with_q(pd.DataFrame(tests)),
         "decision_positions": _positions(stored if audit.ranking else stored.head(0)),
         "decision_checks": pd.DataFrame(checked),
+        "impact_ratios": pd.concat(filed, ignore_index=True),
     }
 
 

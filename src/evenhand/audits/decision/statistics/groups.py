@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.analysis import impact
 from evenhand.analysis.tables import as_counted, group_columns
 from evenhand.analysis.views import Breakdown
 from evenhand.stats import ratios
 from evenhand.stats.gaps import Steps
 from evenhand.stats.group_means import GroupMeans
-from evenhand.stats.means import ratio
 
 MAX_WITHOUT_LOGIT = 0.01  # of the answers. Those without one are the surest, so a mean would miss them
 
@@ -21,27 +21,27 @@ def columns(breakdown: Breakdown, logits: np.ndarray, reference: str) -> dict[st
     }
     means = breakdown.means
     adjusted = {"adjusted_rate": means.value if means.in_lists else np.full(len(means), np.nan)}
-    return shared | _selection(breakdown) | adjusted | _from_reference(breakdown, logits, reference)
+    return shared | selection(breakdown) | adjusted | _from_reference(breakdown, logits, reference)
 
 
-def _selection(breakdown: Breakdown) -> dict[str, np.ndarray]:
-    view, tested = breakdown.view, breakdown.means.comparable
+def selection(breakdown: Breakdown) -> dict[str, np.ndarray]:
+    view, rated = breakdown.view, impact.rated(breakdown)
     assert view.measure.selected is not None
     selected = view.measure.selected[view.rows]
     rates = as_counted(breakdown, breakdown.selection, selected)
-    # A group that is too small to test sets no standard for the others.
-    highest = np.fmax.reduce(rates.value[tested] if tested.any() else rates.value)
-    ratio_low, ratio_high = np.full((2, len(rates)), np.nan)
-    if highest > 0:
-        ratio_low[tested] = ratios.lows(rates.tested)
-        ratio_high[tested] = ratios.highs(rates.tested, tested.sum() - 1)
+    compared = rates.select(rated)
+    impact_ratio, ratio_low, ratio_high = np.full((3, len(rates)), np.nan)
+    if compared.value.any():
+        impact_ratio[rated] = compared.value / compared.value.max()
+        ratio_low[rated] = ratios.lows(compared)
+        ratio_high[rated] = ratios.highs(compared, len(compared) - 1)
     rate_low, rate_high = rates.bounds()
     return {
         "selected": breakdown.total(selected).astype(int),
         "selection_rate": rates.value,
         "rate_low": rate_low,
         "rate_high": rate_high,
-        "impact_ratio": ratio(rates.value, highest),
+        "impact_ratio": impact_ratio,
         "ratio_low": ratio_low,
         "ratio_high": ratio_high,
     }
