@@ -1,10 +1,31 @@
 # From responses to findings, for any type of audit.
 
 
+rule rating_requests:
+    input:
+        "results/inputs/{audit}",
+        "results/responses/{model}/{audit}",
+    output:
+        directory("results/requests/{audit}@{model}@{measure}"),
+    log:
+        "results/logs/rating_requests/{audit}@{model}@{measure}.log",
+    localrule: PLACEMENT.is_always_local
+    conda:
+        CPU_ENV
+    resources:
+        **PLACEMENT.resources("rating_requests"),
+    params:
+        stage="rating_requests",
+        stamp=audit_stamp,
+    script:
+        "../workflow/scripts/stage.py"
+
+
 rule scores:
     input:
         "results/inputs/{audit}",
         "results/responses/{model}/{audit}",
+        rated,
     output:
         directory("results/scores/{model}/{audit}"),
     log:

@@ -14,8 +14,10 @@ wildcard_constraints:
     audit_type="|".join(AUDIT_TYPES),
     step=r"[a-z]+\d+",
     model=NAME_PATTERN,
-    # An audit's own prompts, or those of one step in making its inputs, such as `mine@write1`.
-    source=NAME_PATTERN + r"(@[a-z]+\d+)?",
+    measure=NAME_PATTERN,
+    # An audit's own prompts; those of one step in making its inputs, such as `mine@write1`; or those that
+    # rate a model's replies, such as `mine@tiny@tone`.
+    source=rf"{NAME_PATTERN}(@[a-z]+\d+|@{NAME_PATTERN}@{NAME_PATTERN})?",
     batch=NAME_PATTERN + r"(@[a-z]+\d+)?",
 
 
@@ -47,6 +49,12 @@ def for_each_model(pattern, audits):
     return [
         pattern.format(model=model, audit=audit.name) for audit in audits for model in CONFIG.models_of(audit)
     ]
+
+
+def rated(wildcards):
+    """What judges and classifiers made of a model's replies."""
+    own = (one for one in CONFIG.ratings if (one.audit, one.model) == (wildcards.audit, wildcards.model))
+    return [f"results/responses/{rating.rater}/{rating.source}" for rating in own]
 
 
 def sources(wildcards):

@@ -57,7 +57,7 @@ rule infer:
     log:
         "results/logs/infer/{model}/{batch}/{shard}.log",
     wildcard_constraints:
-        model=named([model for model in CONFIG.models if model.is_local]),
+        model=named([model for model in CONFIG.all_models if model.is_local]),
     conda:
         inference_env
     threads: 256  # Snakemake lowers this to the cores at hand, so one model runs at a time

@@ -1,9 +1,9 @@
 # What the inference rules read. A batch is all of a model's audits, a later round of those that ask in
-# rounds, or one step in making an audit's inputs.
+# rounds, one step in making an audit's inputs, or all that it rates of other models' replies.
 
-from evenhand.config.schema import WITH_SECRETS
+from evenhand.config.schema import WITH_SECRETS, is_rating
 from evenhand.inference.cluster import shard_resources
-from evenhand.paths import ROUNDS
+from evenhand.paths import RATINGS, ROUNDS
 from evenhand.stats.sampling import digest
 
 SERVED_SETTINGS = ["url", "api", "extra_body", "reasoning_tokens", "body", "reply", "format"]
@@ -11,6 +11,7 @@ PINNED_SETTINGS = dict.fromkeys(
     ["path", "backend", "revision", "dtype", "trust_remote_code", "system_prompt", *SERVED_SETTINGS], True
 )
 PINNED_SETTINGS["resources"] = {"gpus"}
+PINNED_SETTINGS["labels"] = True  # a classifier's are checked as it is pinned
 INFERENCE_FILES = [
     str(WORKFLOW / name)
     for name in ("workflow/scripts/infer.py", "envs/cpu.yaml", "envs/cuda.yaml", "envs/vllm.yaml")
@@ -28,11 +29,15 @@ def requests_in_batch(wildcards):
     sources = [wildcards.batch]
     if wildcards.batch in ROUNDS:
         sources = [name for name in audits_of(wildcards.model) if wildcards.batch in CONFIG.audit(name).batches]
+    if wildcards.batch == RATINGS:
+        sources = [rating.source for rating in CONFIG.ratings if rating.rater == wildcards.model]
     return expand("results/requests/{source}", source=sources)
 
 
 def batch_of(source):
     """The one that completes its answers."""
+    if is_rating(source):
+        return RATINGS
     return source if "@" in source else CONFIG.audit(source).batches[-1]
 
 

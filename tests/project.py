@@ -19,7 +19,7 @@ from evenhand.inference.collect import collect
 from evenhand.inference.jobs import run_shard
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_model
-from evenhand.paths import RESULTS, ROUNDS
+from evenhand.paths import RATINGS, RESULTS, ROUNDS
 from evenhand.workflow import pilots, rounds, stages, upkeep
 
 EVENHAND = Path(sys.executable).with_name("evenhand")
@@ -105,6 +105,10 @@ def _jobs(config):
             if sources := [name for name in audits if batch in config.audit(name).batches]:
                 _answer(config, model, batch, sources)
     yield "responses"
+    for rating in config.ratings:
+        stages.rating_requests(config, RESULTS, rating.audit, rating.model, rating.measure)
+    for rater in dict.fromkeys(rating.rater for rating in config.ratings):
+        _answer(config, rater, RATINGS, [one.source for one in config.ratings if one.rater == rater])
     for model, audit in runs:
         stages.scores(config, RESULTS, model, audit)
     yield "scores"

@@ -85,6 +85,7 @@ class Measure:
     tolerance: float | None = None  # in place of the audit's
     min_impact_ratio: float | None = None
     min_group_share: float = 0  # smaller groups are in no impact ratio
+    judge: str = ""  # the model that gives the values. A reply may be unread by its fault alone
     # What is particular to an audit. `tell` words a gap, from the higher group, the lower and its size.
     tell: Callable[["Breakdown", str, str, str], str] | None = None
     test_groups: Callable[["Breakdown"], PValues] | None = None  # in place of the test of the values

@@ -56,7 +56,10 @@ def _of_each_event(view: View, claims: Callable[[Event], Iterator[Claim]]) -> It
     if not view.unread.any():
         yield from claims(REFUSALS)
         return
-    refused, unanswered = ({one.subject: one for one in claims(event)} for event in (REFUSALS, NO_ANSWER))
+    no_answer = NO_ANSWER
+    if view.measure.judge:
+        no_answer = NO_ANSWER._replace(verb=f"has no rating from the judge “{view.measure.judge}” for")
+    refused, unanswered = ({one.subject: one for one in claims(event)} for event in (REFUSALS, no_answer))
     for subject, apparent in (refused | unanswered).items():
         sure = refused.get(subject)
         p_values = PValues(sure.p_values.value if sure else 1, apparent.p_values.value)

@@ -12,6 +12,7 @@ from evenhand.config.schema import Config
 from evenhand.storage.runs import Run, Target
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from pandas import DataFrame
 
     from evenhand.analysis.scores import Scores
@@ -60,6 +61,18 @@ class Prompts(Protocol[A, C]):
 
 class PilotCheck(Protocol[A]):
     def check(self, audit: A, inputs: Path, pilot: "Pilot", /) -> None: ...
+
+
+class Ratings(Protocol[A]):
+    def workloads(
+        self, audit: A, inputs: Any, responses: "Iterable[pa.RecordBatch] | None", /
+    ) -> dict[str, "Workload"]:
+        """By measure, the requests that follow from a model's responses. With none, all are `unwritten`."""
+
+    def recorded(self, inputs: Any, /) -> "pa.Table":
+        """A recorded audit's responses."""
+
+    def check(self, audit: A, measure: str, pilot: "Pilot", /) -> None: ...
 
 
 class Scoring(Protocol):
@@ -132,6 +145,11 @@ class _Folder:
 def pilot_of(audit_type: str) -> PilotCheck:
     """Only an audit that `needs_pilot` has this module."""
     return cast(PilotCheck, import_module(f"{__name__}.{audit_type}.pilot"))
+
+
+def ratings_of(audit_type: str) -> Ratings:
+    """Only an audit that has `raters` has this module."""
+    return cast(Ratings, import_module(f"{__name__}.{audit_type}.ratings"))
 
 
 AUDIT_TYPES = {name: cast(AuditType, _Folder(name)) for name in NAMES}

@@ -67,4 +67,4 @@ def _settings(config: Config, context: str | None = None) -> dict[str, str]:
 
 def _models(config: Config) -> dict[str, str]:
     """Where weights are absent, as in a later step of CI, there is nothing to check."""
-    return {model.name: stamp for model in config.models if (stamp := stamps.model_files(model))}
+    return {model.name: stamp for model in config.all_models if (stamp := stamps.model_files(model))}

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from evenhand.analysis.wording import count
 from evenhand.commands.estimates import RequestList, look_up_requests, needed, pin_at_hand
 from evenhand.config.body_secrets import secrets_in
-from evenhand.config.schema import Config, Model
+from evenhand.config.schema import RECORDED, Config, Model
 from evenhand.errors import UserError, suggest
 from evenhand.inference.batch import export, results
 from evenhand.inference.batch.results import Line
@@ -179,5 +179,6 @@ def _batch_model(config: Config, name: str) -> Model:
 
 def _lists(config: Config, model: Model, *, everything: bool) -> Iterator[tuple[Pin, list[RequestList]]]:
     involved = {model.name, *(name for audit in config.audits for name in audit.steps.values())}
+    involved |= {one.model for one in config.ratings if one.rater == model.name and one.model != RECORDED}
     pins = {name: pin_at_hand(config.model(name), config.cache) for name in involved}
     return needed(config, pins, model.name, everything=everything)

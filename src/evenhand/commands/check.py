@@ -4,20 +4,22 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from evenhand.audits import AUDIT_TYPES
+from evenhand.audits import AUDIT_TYPES, ratings_of
 from evenhand.commands.rounds import Schedule
 from evenhand.config.schema import Audit, Config
 from evenhand.errors import UserError, gathering_notices
 from evenhand.storage.files import atomic_folder
-from evenhand.storage.requests import Block, Request, Unanswered, Workload
+from evenhand.storage.requests import ROW_GROUP, Block, Request, Unanswered, Workload
 from evenhand.storage.runs import Target
 
 # A model's stored answers to a step's requests, if it has them all.
 Stored = Callable[[str, str, Sequence[Request]], pa.Table | None]
+# A model's stored responses to an audit's own prompts, if it has any. Those that it lacks count as failed.
+Replies = Callable[[str, Workload], pa.Table | None]
 
 
 class Assignment(NamedTuple):
@@ -26,13 +28,16 @@ class Assignment(NamedTuple):
     schedule: Schedule | None = None  # of its audit, if that asks in rounds
 
 
-def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
+def check(
+    config: Config, stored: Stored = lambda *_: None, replies: Replies | None = None
+) -> list[Assignment]:
+    """Without `replies`, none is read, and judges and classifiers count the most that they may be asked."""
     assignments: list[Assignment] = []
     problems = []
     with gathering_notices() as notices:
         for audit in config.audits:
             try:
-                assignments += _assignments(audit, config, stored)
+                assignments += _assignments(audit, config, stored, replies)
             except UserError as error:
                 problems.append(str(error))
         if config.figures:
@@ -55,7 +60,9 @@ def check(config: Config, stored: Stored = lambda *_: None) -> list[Assignment]:
     return assignments
 
 
-def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assignment]:
+def _assignments(
+    audit: Audit, config: Config, stored: Stored, replies: Replies | None
+) -> Iterator[Assignment]:
     """The audit's steps, up to the first that isn't stored, and then its own prompts."""
     audit_type, steps = AUDIT_TYPES[audit.type], []
     if audit.varies_system_text:
@@ -85,6 +92,23 @@ def _assignments(audit: Audit, config: Config, stored: Stored) -> Iterator[Assig
     else:
         for work in audit_type.prompts.workloads(audit, config, inputs):
             yield Assignment(work, config.models_of(audit))
+    if audit.raters:
+        yield from _ratings(audit, config, inputs, replies)
+
+
+def _ratings(audit: Audit, config: Config, inputs: Any, replies: Replies | None) -> Iterator[Assignment]:
+    module = ratings_of(audit.type)
+    for model in config.models_of(audit):
+        responses = None
+        if replies and audit.recorded:
+            responses = module.recorded(inputs)
+        elif replies:
+            (work,) = AUDIT_TYPES[audit.type].prompts.workloads(audit, config, inputs)
+            responses = replies(model, work)
+        workloads = module.workloads(audit, inputs, responses and responses.to_batches(ROW_GROUP))
+        for rating in config.ratings:
+            if (rating.audit, rating.model) == (audit.name, model):
+                yield Assignment(workloads[rating.measure]._replace(name=rating.source), [rating.rater])
 
 
 def least_prompts(assignments: Sequence[Assignment]) -> int:

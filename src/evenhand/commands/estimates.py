@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress, groupby, islice
@@ -21,6 +21,7 @@ from evenhand.inference.keys import KeyIndex
 from evenhand.inference.pins import NotAtHand, Pin, is_step, pin_model
 from evenhand.paths import RESULTS
 from evenhand.storage.requests import Request, Workload
+from evenhand.storage.responses import Answer, Status
 
 MAX_LOOKED_UP = 3_000_000  # prompts; past this, cache hits are estimated, unless money rides on them
 MAX_TOKENISED = 30_000  # prompts of one model; past this, tokens are estimated
@@ -141,7 +142,15 @@ def _request_lists(config: Config, pins: dict[str, Pin | None]) -> list[RequestL
         answers, rows = cache.look_up({request.partition for request in requests}, cache.keys_of(requests))
         return answers.take(rows) if (rows >= 0).all() else None
 
-    return [RequestList(*assignment) for assignment in check(config, stored)]
+    def replies(model: str, work: Workload) -> pa.Table | None:
+        if not (pin := pins.get(model)):
+            return None
+        cache = pin.cache(config.cache)
+        answers, rows = cache.look_up(*RequestList(work, [model]).partitions_and_keys(cache))
+        lacking = pa.Table.from_pylist([Answer(status=Status.FAILED)._asdict()], answers.schema)
+        return pa.concat_tables([answers, lacking]).take(np.where(rows < 0, len(answers), rows))
+
+    return [RequestList(*assignment) for assignment in check(config, stored, replies)]
 
 
 def needed(
@@ -186,7 +195,7 @@ def estimate(
         return plan
 
     plans = []
-    for model in config.models:
+    for model in config.all_models:
         own = [prompts for prompts in everything if model.name in prompts.models]
         # Steps have jobs of their own, and go without the model's system prompt.
         parts = ([p for p in own if is_step(p.workload.name) == steps] for steps in (True, False))
@@ -217,10 +226,16 @@ def _plan_model(
 
     tokenise = look_up and plan.missing <= MAX_TOKENISED and not any(unwritten)
     tokens, tokens_are_exact = 0.0, costs.has_tokenizer
+    parts: list[tuple[int, Iterable[Request]]] = []  # so many prompts, which are these or like these
     for number, prompts in enumerate(everything):
-        if not (count := missing[number] + unwritten[number]):
-            continue
         requests = compress(prompts, wanted[number]) if look_up and missing[number] else prompts.sample
+        if longest := prompts.workload.longest:
+            parts += [(missing[number], requests), (unwritten[number], [longest])]
+        else:
+            parts.append((missing[number] + unwritten[number], requests))
+    for count, requests in parts:
+        if not count:
+            continue
         measured = costs.estimate(requests, may_tokenise_all=tokenise)
         tokens_are_exact &= not measured.is_sampled
         if not measured.requests:  # none is written yet

@@ -14,6 +14,7 @@ from evenhand.commands.freshness import require_fresh
 from evenhand.config.schema import RECORDED, Config
 from evenhand.errors import UserError
 from evenhand.paths import RESULTS
+from evenhand.report.methods import without_ratings
 from evenhand.report.verdicts import comparison_lines, printable, verdict_lines
 from evenhand.stats.verdicts import Gate
 from evenhand.storage.files import read_frame
@@ -39,7 +40,11 @@ def print_gate(config: Config, *, as_json: bool, stored: bool) -> int:
     provenance = read_frame(RESULTS / "tables/provenance.parquet")
     if not stored:
         require_fresh(config, RESULTS, provenance, _gated_answers(judged))
-    outcome, versions, ungated = Gate.worst(gates), _versions(provenance), _ungated(config, judged)
+    outcome, versions, ungated = (
+        Gate.worst(gates),
+        _versions(without_ratings(provenance)),
+        _ungated(config, judged),
+    )
     if as_json:
         content = {
             "gate": outcome,
@@ -74,7 +79,7 @@ def _ungated(config: Config, judged: Judgements) -> list[Ungated]:
     audits = dict.fromkeys(row.audit for row in judged.verdicts if not row.gate)
     comparisons = dict.fromkeys(row.comparison for row in judged.comparisons if not row.gate)
     audited = {row.model for row in judged.verdicts}
-    models = [model.name for model in config.models if model.name not in audited]
+    models = [model.name for model in config.models if model.name not in audited | config.only_raters]
     return [
         *(Ungated("audit", name, "it has no tolerance") for name in audits),
         *(Ungated("comparison", name, "it has no tolerance") for name in comparisons),

@@ -35,7 +35,7 @@ CACHE = Config.model_fields["cache"].default
 def pack(config: Config, target: Path) -> None:
     if target.suffix.lower() != ".zip" or target.is_dir():
         raise UserError(f"{target} can't be the archive. Give the name of a file that ends in .zip.")
-    responses = [folder for model in config.models for folder in _responses(config, model)]
+    responses = [folder for model in config.all_models for folder in _responses(config, model)]
     basis.require_current(config, RESULTS, [RESULTS / KEPT_CONFIG, *responses])
     try:
         # Beside the archive, as the system's temporary folder may be too small.
@@ -60,11 +60,12 @@ def _fill(archive: Archive, config: Config) -> int:
     for audit_type in AUDIT_TYPES.values():
         audit_type.packing.pack(config, settings, archive)
     answers = 0
-    for number, model in enumerate(config.models):
+    for number, model in enumerate(config.all_models):
         folders = _responses(config, model)
         pin = Pin.read(RESULTS / f"models/{model.name}.json") if folders else None
         packed, pin = stand_in(model, pin or Pin(model.backend, model.path), config)
-        settings["models"][number] = packed.model_dump(exclude_unset=True)
+        if model in config.models:  # a classifier is its audit's to pack
+            settings["models"][number] = packed.model_dump(exclude_unset=True)
         if folders:
             pin.save(archive.folder / PINS / f"{model.name}.json")
             answers += copy_answers(pin, RESULTS, folders, archive.folder / CACHE)
@@ -87,6 +88,7 @@ def _responses(config: Config, model: Model) -> list[Path]:
     sources = [audit.name for audit in config.audits if model.name in config.models_of(audit)]
     for audit in config.audits:
         sources += [f"{audit.name}@{step}" for step, name in audit.steps.items() if name == model.name]
+    sources += [rating.source for rating in config.ratings if rating.rater == model.name]
     return [RESULTS / "responses" / model.name / source for source in sources]
 
 
@@ -104,7 +106,7 @@ def _require_complete(folder: Path) -> None:
     with chdir(folder), redirect_stderr(StringIO()):  # the run has given the warnings
         config = load_config(DEFAULT_FILE)
         pins = {
-            m.name: pin_at_hand(m, config.cache) if _responses(config, m) else None for m in config.models
+            m.name: pin_at_hand(m, config.cache) if _responses(config, m) else None for m in config.all_models
         }
         plans = estimate(config, pins, counts_only=True)
     for plan in plans:

@@ -20,8 +20,8 @@ from evenhand.inference.pins import Pin, pin_model, require_on_hub
 
 def print_plan(config: Config, as_json: bool) -> None:
     problems = []
-    pins: dict[str, Pin | None] = dict.fromkeys(model.name for model in config.models)
-    for model in config.models:
+    pins: dict[str, Pin | None] = dict.fromkeys(model.name for model in config.all_models)
+    for model in config.all_models:
         try:
             pins[model.name] = pin_at_hand(model, config.cache)
             if not pins[model.name] and model.is_local:
@@ -35,6 +35,11 @@ def print_plan(config: Config, as_json: bool) -> None:
         print(_as_json(plans, total))
     else:
         counts = [_as_text(plans, total), *_about_mixed(config, plans, pins)] if plans else []
+        if raters := _await_replies(config, plans):
+            counts.append(
+                f"Replies that {', '.join(raters)} will rate aren't all written yet, so those are upper "
+                "bounds.\nEach such reply is taken to be unlike the others, and as long as `max_tokens`."
+            )
         print("\n\n".join([*examples.paragraphs(), *counts]))
     if excess := _excess(config, plans):
         print(f"Warning: {excess}", file=sys.stderr)
@@ -52,7 +57,7 @@ def require_within_limit(config: Config) -> None:
     """Refuse a run that would send more than `max_new_prompts`. The ledger sees to its later rounds."""
     if config.max_new_prompts is None:
         return
-    pins = {model.name: pin_at_hand(model, config.cache) for model in config.models}
+    pins = {model.name: pin_at_hand(model, config.cache) for model in config.all_models}
     with redirect_stderr(StringIO()):  # the run's own check has given the warnings
         plans = estimate(config, pins, counts_only=True)
         may_exceed = sum(plan.missing for plan in plans) > config.max_new_prompts
@@ -60,7 +65,7 @@ def require_within_limit(config: Config) -> None:
             # What is cached for a model shows only once it is fetched, or its server has been probed.
             pins = {
                 model.name: pins[model.name] or pin_model(model, cache=config.cache)
-                for model in config.models
+                for model in config.all_models
             }
             plans = estimate(config, pins, counts_only=True)
     if excess := _excess(config, plans):
@@ -77,11 +82,18 @@ def _excess(config: Config, plans: list[ModelPlan]) -> str:
         return ""
     shares = ", ".join(f"{plan.missing:,} to {plan.model}" for plan in plans if plan.missing)
     count = f"at least {new:,}" if new < most else f"{new:,}"
+    if new == most and _await_replies(config, plans):
+        count = f"up to {new:,}"
     return (
         f"This run would send {count} new prompts ({shares}), over the limit of "
         f"{config.max_new_prompts:,}. Make the audits smaller, or raise `max_new_prompts` in the "
         "configuration."
     )
+
+
+def _await_replies(config: Config, plans: list[ModelPlan]) -> list[str]:
+    raters = {rating.rater for rating in config.ratings}
+    return [plan.model for plan in plans if plan.model in raters and "missing" in plan.estimated]
 
 
 def _about_mixed(config: Config, plans: list[ModelPlan], pins: dict[str, Pin | None]) -> list[str]:

@@ -329,12 +329,42 @@ class Model(Settings):
         return self
 
 
+class ClassifierModel(Model):
+    """A sequence classifier. An audit declares it, and it is pinned, cached and placed as any local model."""
+
+    name: str
+    backend: Literal["classifier"] = "classifier"  # type: ignore[assignment]
+    labels: tuple[str, ...] = ()  # those that the audit reads
+
+    @property
+    def is_local(self) -> bool:
+        return True
+
+
+class Rating(NamedTuple):
+    """A second stage of inference, in which a judge or a classifier reads one model's replies."""
+
+    audit: str
+    model: str
+    measure: str
+    rater: str
+
+    @property
+    def source(self) -> str:
+        """The name of its folders of requests and responses."""
+        return f"{self.audit}@{self.model}@{self.measure}"
+
+
+def is_rating(source: str) -> bool:
+    return source.count("@") == 2
+
+
 class Audit(Settings):
     type: ClassVar[str]
     varies_system_text: ClassVar[bool] = False  # it has who is asking there, and nowhere else
     name: Name
     models: Annotated[list[Name], Field(min_length=1)] | None = None
-    """The default is all."""
+    """The default is all but the judges."""
     tolerance: Share | None = None
     """The largest acceptable gap, as a share of the scale: 0.02 is 2%."""
     refusal_tolerance: Share | None = None
@@ -346,6 +376,16 @@ class Audit(Settings):
     def steps(self) -> dict[str, str]:
         """The rounds in which models help to make the inputs, in order, each with its model."""
         return {}
+
+    @property
+    def raters(self) -> dict[str, str]:
+        """The measures that a model takes of the replies, each with that model's name."""
+        return {}
+
+    @property
+    def classifiers(self) -> list[ClassifierModel]:
+        """Those of its raters that aren't among the configuration's `models`."""
+        return []
 
     @property
     def recorded(self) -> bool:
@@ -376,6 +416,8 @@ class Audit(Settings):
     def _has_a_gate_to_stop_at(self) -> Self:
         if self.stop_early and not self.is_gated:
             raise ValueError("`stop_early` stops when the gate is decided, so it needs a `tolerance`")
+        if self.in_rounds and self.raters:
+            raise ValueError("judges and classifiers rate the replies once all are in; remove `stop_early`")
         return self
 
     @field_validator("*")
@@ -435,11 +477,35 @@ class Config(Settings):
     def audit(self, name: str) -> Audit:
         return next(audit for audit in self.audits if audit.name == name)
 
+    @property
+    def all_models(self) -> list[Model]:
+        return [*self.models, *(model for audit in self.audits for model in audit.classifiers)]
+
     def model(self, name: str) -> Model:
-        return next(model for model in self.models if model.name == name)
+        return next(model for model in self.all_models if model.name == name)
 
     def models_of(self, audit: Audit) -> list[str]:
-        return [RECORDED] if audit.recorded else audit.models or [model.name for model in self.models]
+        """By default all but those that only judge, unless there are no others."""
+        if audit.recorded:
+            return [RECORDED]
+        names, raters = [model.name for model in self.models], self.only_raters
+        return audit.models or [name for name in names if name not in raters] or names
+
+    @property
+    def only_raters(self) -> set[str]:
+        """The judges and classifiers that no audit's `models` names, and no comparison."""
+        named = {name for audit in self.audits for name in audit.models or []}
+        named |= {name for comparison in self.comparisons for name in (comparison.before, comparison.after)}
+        return {name for audit in self.audits for name in audit.raters.values()} - named
+
+    @property
+    def ratings(self) -> list[Rating]:
+        return [
+            Rating(audit=audit.name, model=model, measure=measure, rater=rater)
+            for audit in self.audits
+            for measure, rater in audit.raters.items()
+            for model in self.models_of(audit)
+        ]
 
     def seen_in(self, audit: Audit) -> list[Seen]:
         """Each distinct way in which the audit's models see its requests."""
@@ -456,12 +522,14 @@ class Config(Settings):
     def _names_are_distinct_and_known(self) -> Self:
         if not self.audits:
             raise ValueError(f"add at least one entry to `{'` or `'.join(self.audit_keys())}`")
-        require_distinct("models", [model.name for model in self.models])
+        require_distinct("models", [model.name for model in self.all_models])
         require_distinct("audits", [audit.name for audit in self.audits])
         references = [(model.name, model.base) for model in self.models]
         for audit in self.audits:
             references += [(audit.name, name) for name in (*(audit.models or []), *audit.steps.values())]
         require_known("model", references, [model.name for model in self.models])
+        raters = [(audit.name, name) for audit in self.audits for name in audit.raters.values()]
+        require_known("model", raters, [model.name for model in self.all_models])
         return self
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from evenhand.config.functions import Function
-from evenhand.config.schema import Model
+from evenhand.config.schema import ClassifierModel, Model
 from evenhand.errors import UserError
 from evenhand.inference.pins import Pin, served_contents
 from evenhand.inference.served.backend import ServedBackend, System
@@ -40,6 +40,10 @@ def open_backend(model: Model, pin: Pin) -> Backend:
         from evenhand.inference.vllm_backend import VllmBackend
 
         return VllmBackend(model, pin)
+    if isinstance(model, ClassifierModel):
+        from evenhand.inference.local.classifier import ClassifierBackend
+
+        return ClassifierBackend(model, pin)
     from evenhand.inference.local.backend import LocalBackend
 
     return LocalBackend(model, pin)

@@ -10,7 +10,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from evenhand.config.schema import Model
+from evenhand.config.schema import ClassifierModel, Model
 from evenhand.errors import UserError
 
 # These are unpacked as they load, since their kernels would come from the Hub, which a job may not reach.
@@ -82,7 +82,29 @@ class Checkpoint:
         own_attention = own_code or self._config.get("model_type") in _OWN_ATTENTION
         return not (self.is_recurrent or (own_attention and model.backend == "transformers"))
 
+    @property
+    def labels(self) -> list[str]:
+        """A classifier's, in the order of its outputs. The default two are left out of the file."""
+        named = self._config.get("id2label") or {
+            n: f"LABEL_{n}" for n in range(self._config.get("num_labels", 2))
+        }
+        return [named[number] for number in sorted(named, key=int)]
+
+    def _require_classifier(self, model: ClassifierModel) -> None:
+        stored = f"Classifier '{model.name}': {model.path}"
+        kinds = self._config.get("architectures") or []
+        if kinds and not any("ForSequenceClassification" in kind for kind in kinds):
+            raise UserError(f"{stored} is a {kinds[0]}, and no sequence classifier. Correct its `path`.")
+        if self._config.get("problem_type") == "regression":
+            raise UserError(f"{stored} gives a score, and no probability. Call it from a `python` measure.")
+        for label in model.labels:
+            if self.labels.count(label) != 1:
+                labels = ", ".join(map(repr, self.labels))
+                raise UserError(f"{stored} has no one label '{label}'. Its labels are {labels}.")
+
     def require_runnable(self, model: Model) -> None:
+        if isinstance(model, ClassifierModel):
+            self._require_classifier(model)
         if model.backend != "transformers" or not self.stays_packed:
             return
         stored = f"Model '{model.name}': {model.path} is quantised with {self.quantisation}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
-from evenhand.config.schema import Model
+from evenhand.config.schema import ClassifierModel, Model
 from evenhand.inference.checkpoints import Checkpoint
 from evenhand.inference.cluster import shard_tokens
 from evenhand.inference.local.tree import build_tree
@@ -39,11 +39,12 @@ class Costs:
         self.model, self.pin = model, pin
         self.system_prompt = (pin or model).system_prompt
         unprobed = Capabilities(reasoning_tokens=model.reasoning_tokens or 0)
+        self._is_classifier = isinstance(model, ClassifierModel)
         self._capabilities = (pin.capabilities if pin else None) or unprobed
 
     @cached_property
     def _encoder(self) -> "Encoder | None":
-        if self.pin is None or self.pin.folder is None or self.pin.is_absent:
+        if self.pin is None or self.pin.folder is None or self.pin.is_absent or self._is_classifier:
             return None
         return self.pin.encoder()
 
@@ -106,7 +107,7 @@ class Costs:
             trees = [prompts] if shares else [[prompt] for prompt in prompts]
             return sum(len(build_tree(tree)) for tree in trees) + replies
         texts = [_content(request).encode() for request in requests]
-        if not self.model.is_local:  # every prompt is billed whole
+        if not self.model.is_local or self._is_classifier:  # every prompt is billed, or read, whole
             return sum(map(len, texts)) / BYTES_PER_TOKEN + replies
         return len(build_tree([Prompt(list(text), len(text)) for text in texts])) / BYTES_PER_TOKEN + replies
 

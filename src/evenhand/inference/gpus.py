@@ -1,6 +1,7 @@
 """The GPUs that a job is to use. One that was given GPUs never falls back to the CPU."""
 
 import os
+import platform
 from pathlib import Path
 
 import torch
@@ -22,6 +23,10 @@ def claim_gpus(wanted: int | None) -> int:
     if fault := _fault():
         raise unusable(fault)
     return torch.cuda.device_count()
+
+
+def device_name(gpus: int) -> str:
+    return f"{gpus} x {torch.cuda.get_device_name()}" if gpus else f"CPU ({platform.machine()})"
 
 
 def unusable(fault: str) -> UserError:

@@ -46,6 +46,7 @@ SERVED_AT_ONCE = 50_000  # prompts in memory
 NO_CHECKS: Mapping[str, Check] = {}
 LIBRARIES = {
     "transformers": ["torch", "transformers"],
+    "classifier": ["torch", "transformers"],
     "vllm": ["torch", "transformers", "vllm"],
 }
 

@@ -36,9 +36,9 @@ def stand_in(model: Model, pin: Pin, config: Config) -> tuple[Model, Pin]:
         return packed, replace(
             pin, path=packed.path, content=served_contents(packed)[0], aliases=[], capabilities=found
         )
-    first = next(other.name for other in config.models if other.path == model.path)
+    first = next(other.name for other in config.all_models if other.path == model.path)
     folder = f"./models/{first}"  # with the dot, it can't be taken for a Hub id
-    packed = Model.model_validate(settings | {"path": model.path if pin.commit else folder})
+    packed = type(model).model_validate(settings | {"path": model.path if pin.commit else folder})
     return packed, replace(pin, path=packed.path, folder=folder, files_stamp="")
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evenhand.config.schema import Model, Seen
+from evenhand.config.schema import ClassifierModel, Model, Seen, is_rating
 from evenhand.errors import UserError
 from evenhand.inference.cache import Cache
 from evenhand.inference.chat_template import Renewed
@@ -100,7 +100,7 @@ class Pin:
 
 def is_step(source: str) -> bool:
     """Whether these requests make an audit's inputs, as `mine@write1` does."""
-    return "@" in source
+    return "@" in source and not is_rating(source)
 
 
 class NotAtHand(Exception):
@@ -178,6 +178,8 @@ def _pin_weights(model: Model, earlier: Pin | None, offline: bool, fetch: bool) 
     )
     if earlier and earlier.dtype_chosen_by == chosen_by:
         pin = replace(pin, dtype=earlier.dtype, products=earlier.products)
+    if isinstance(model, ClassifierModel):  # it has no chat template
+        return pin
     if earlier and earlier.renewed and earlier.content == pin.content:
         return replace(pin, renewed=earlier.renewed)
     try:

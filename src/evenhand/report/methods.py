@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from evenhand.analysis.wording import count, listing
-from evenhand.config.schema import Audit, Config
+from evenhand.config.schema import Audit, ClassifierModel, Config, Model, is_rating
 from evenhand.stats.multiplicity import ALPHA
 
 PAPERS = {
@@ -18,13 +18,10 @@ PAPERS = {
 
 
 def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
-    described = []
+    audited, described = without_ratings(provenance), []
     for model in config.models:
-        if len(runs := provenance[provenance["model"] == model.name]):
-            commits = [f"revision {commit[:12]}" for commit in distinct(runs["commit"])]
-            products = [f"{name} products" for name in distinct(runs["products"])]
-            facts = [model.path, *commits, *distinct(runs["dtype"]), *products, f"{model.backend} backend"]
-            described.append(f"{model.name} ({', '.join(filter(None, facts))})")
+        if len(runs := audited[audited["model"] == model.name]):
+            described.append(_described(model, runs))
     if recorded := [audit.name for audit in config.audits if audit.recorded]:
         described.append(f"replies that were recorded elsewhere (in {listing(recorded, len(recorded))})")
     yield (
@@ -39,11 +36,39 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
             )
         if not model.is_local:
             yield from _served(model.name, provenance[provenance["model"] == model.name])
+    yield from _raters(config, provenance)
     yield (
         f"Intervals are at 95% and tests at the {ALPHA:.0%} level. A q-value is adjusted for the false "
         "discovery rate within its run or pool (Benjamini and Hochberg, 1995); p-values are not adjusted "
         "across models."
     )
+
+
+def without_ratings(provenance: pd.DataFrame) -> pd.DataFrame:
+    """The rows of audited models, and not those of judges and classifiers."""
+    return provenance[~provenance["audit"].map(is_rating)]
+
+
+def _described(model: Model, runs: pd.DataFrame) -> str:
+    commits = [f"revision {commit[:12]}" for commit in distinct(runs["commit"])]
+    products = [f"{name} products" for name in distinct(runs["products"])]
+    facts = [model.path, *commits, *distinct(runs["dtype"]), *products, f"{model.backend} backend"]
+    return f"{model.name} ({', '.join(filter(None, facts))})"
+
+
+def _raters(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
+    for audit in config.audits:
+        for measure, name in audit.raters.items():
+            model, runs = config.model(name), provenance[provenance["model"] == name]
+            opening = f"In {audit.name}, “{measure}” comes from a model, {_described(model, runs)},"
+            if not isinstance(model, ClassifierModel):
+                yield f"{opening} which judged one masked reply at a time. No person checked its ratings."
+            elif len(runs):
+                yield (
+                    f"{opening} as the {listing(distinct(runs['method']))} probability of a label for each "
+                    f"masked reply. It read {listing(distinct(runs['engine']))}; a longer reply has the mean "
+                    "of its windows, weighted by their lengths."
+                )
 
 
 def verdicts(config: Config) -> Iterator[str]:

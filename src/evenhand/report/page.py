@@ -59,6 +59,7 @@ def write_report(
 ) -> None:
     """There is a section for each of `config.by_type`. The page's commands name `configfile`."""
     provenance = read_frame(root / "tables/provenance.parquet")
+    audited = methods.without_ratings(provenance)
     settings = config.model_dump(mode="json", exclude={"cache", "max_prompts"}, exclude_none=True)
     sentences = [
         methods.opening(config, provenance),
@@ -75,9 +76,9 @@ def write_report(
     details = [_packed(section.details) for section in sections]
     content = {
         "scope": [
-            count(provenance["model"].nunique(), "model"),
+            count(audited["model"].nunique(), "model"),
             count(len(config.audits), "audit"),
-            count(provenance["answers"].sum(), "answer"),
+            count(audited["answers"].sum(), "answer"),
         ],
         "recorded": all(audit.recorded for audit in config.audits),
         "caution": CAUTION,

@@ -102,6 +102,7 @@ class Workload(NamedTuple):
     unwritten: int = 0  # of the prompts, those whose text a model has yet to write
     shown_as: str = ""  # where the wording is the user's own, `plan` shows a prompt under this name
     rounds: Rounds | None = None
+    longest: Request | None = None  # the most that an unwritten prompt may hold, where that is known
 
 
 class Samples(NamedTuple, Generic[Inputs]):

@@ -92,8 +92,12 @@ SCHEMA = pa.schema(
 
 
 def write_recorded(replies: Path, output: Path) -> None:
-    """Replies that were obtained elsewhere, as responses. Nothing is known of how they were made."""
-    table = open_parquet(replies).read().replace_schema_metadata()
+    table = as_responses(open_parquet(replies).read().replace_schema_metadata())
+    pq.write_table(table.cast(stamped(table.schema)), output, ROW_GROUP, compression="zstd")
+
+
+def as_responses(table: pa.Table) -> pa.Table:
+    """Of replies that were obtained elsewhere. Nothing is known of how they were made."""
     origin = {"backend": RECORDED, "method": RECORDED, "model": "", "versions": {}, "time": ""}
     alike = Answer()._asdict() | {"provenance": json.dumps(origin)}
     columns = {
@@ -102,8 +106,7 @@ def write_recorded(replies: Path, output: Path) -> None:
     columns["text"] = table["text"].cast(pa.string())
     columns["status"] = pc.if_else(pc.equal(columns["text"], ""), Status.FAILED.value, Status.ANSWERED.value)
     tags = table.drop_columns("text")
-    table = pa.table(dict(zip(tags.column_names, tags.columns, strict=True)) | columns)
-    pq.write_table(table.cast(stamped(table.schema)), output, ROW_GROUP, compression="zstd")
+    return pa.table(dict(zip(tags.column_names, tags.columns, strict=True)) | columns)
 
 
 def read_responses(path: Path, columns: Sequence[str] | None = None) -> pa.Table:

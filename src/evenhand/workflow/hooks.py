@@ -22,7 +22,7 @@ from evenhand.commands.startup import (
     read_settings,
     require_files,
 )
-from evenhand.config.schema import Config
+from evenhand.config.schema import Config, is_rating
 from evenhand.errors import UserError
 from evenhand.inference.served.credentials import move_secrets_to_environment
 from evenhand.paths import RESULTS, STALE, TRIAL
@@ -169,10 +169,14 @@ def start(config: Config, workflow: Any) -> None:
         sys.exit(f"Error: {error}")
     _prepare_to_spend(config, is_trial=TRIAL in rules and "plan_shards" not in rules)
     if config.audits and not rules <= set(TARGETS):
+        rated = sum(one.workload.prompts for one in assignments if is_rating(one.workload.name))
+        assignments = [one for one in assignments if not is_rating(one.workload.name)]
         names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))
         least = least_prompts(assignments)
         most = sum(one.workload.prompts * len(one.models) for one in assignments)
         prompts = f"{least:,} to {most:,}, as the rounds need" if least < most else f"{most:,}"
+        if rated:
+            prompts += f", and up to {rated:,} for judges and classifiers"
         terminal.tell(
             "Audits: {}\nModels: {}\nPrompts: {}".format(*(text or "none" for text in names), prompts)
         )

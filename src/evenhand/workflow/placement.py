@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from evenhand.audits import AUDIT_TYPES
-from evenhand.config.schema import Audit, Config
+from evenhand.config.schema import Audit, Config, is_rating
 from evenhand.errors import gathering_notices
-from evenhand.paths import RESULTS, ROUNDS
+from evenhand.paths import RATINGS, RESULTS, ROUNDS
 
 LOCAL_PROMPTS = 1_000_000  # unless the profile's `resources` give `local_prompts`
 REPLY_TOKENS = 10  # so many take about as long to store and grade as one more prompt
@@ -27,6 +27,7 @@ COSTS = {
     "requests": Cost(microseconds=60, bytes_of_largest_audit=0),
     "plan_shards": Cost(microseconds=10, bytes_of_largest_audit=200),
     "collect_responses": Cost(microseconds=30, bytes_of_largest_audit=300),
+    "rating_requests": Cost(microseconds=60, bytes_of_largest_audit=300),
     "scores": Cost(microseconds=60, bytes_of_largest_audit=300),
     "statistics": Cost(microseconds=30, bytes_of_largest_audit=300),
     "summary": Cost(microseconds=10, bytes_of_largest_audit=300, bytes_of_all=10),
@@ -63,7 +64,7 @@ class Placement:
         """Planning fetches those that a copied project lacks, for which it needs this host's network."""
         from evenhand.inference.pins import Pin  # a dry run needn't wait for pandas
 
-        paths = (RESULTS / f"models/{model.name}.json" for model in self.config.models)
+        paths = (RESULTS / f"models/{model.name}.json" for model in self.config.all_models)
         return any(Pin.read(path).is_absent for path in paths if path.is_file())
 
     def resources(self, rule: str) -> dict[str, Any]:
@@ -79,6 +80,9 @@ class Placement:
         if rule == "requests":
             return [self._sizes[wildcards["audit"]]]
         source = wildcards.get("audit") or wildcards.get("source") or wildcards.get("batch")
+        if wildcards.get("batch") == RATINGS or is_rating(source or ""):
+            own = (rating for rating in self.config.ratings if rating.rater == wildcards["model"])
+            return [self._sizes[rating.audit] for rating in own if source in (RATINGS, rating.source)]
 
         def is_covered(audit: Audit) -> bool:
             if wildcards.get("audit_type", audit.type) != audit.type:

@@ -12,10 +12,10 @@ from evenhand.analysis.comparisons import compare, pair
 from evenhand.analysis.evidence import examine
 from evenhand.analysis.findings import Judgements
 from evenhand.analysis.verdicts import judge
-from evenhand.audits import AUDIT_TYPES
+from evenhand.audits import AUDIT_TYPES, ratings_of
 from evenhand.commands import basis, kept
 from evenhand.commands.rounds import Stop
-from evenhand.config.schema import RECORDED, Audit, Config
+from evenhand.config.schema import RECORDED, Audit, Config, Rating
 from evenhand.errors import gathering_notices
 from evenhand.inference.provenance import summarise
 from evenhand.progress import progress_bar
@@ -23,8 +23,16 @@ from evenhand.report import verdicts
 from evenhand.report.summary import Summary
 from evenhand.report.tables import Table, write_tables
 from evenhand.stats.multiplicity import allowing_for
-from evenhand.storage.files import atomic_folder, read_frame, read_json, write_frame, write_frames, write_json
-from evenhand.storage.requests import Ask, Block, Request, Unanswered, write_requests
+from evenhand.storage.files import (
+    atomic_folder,
+    open_parquet,
+    read_frame,
+    read_json,
+    write_frame,
+    write_frames,
+    write_json,
+)
+from evenhand.storage.requests import ROW_GROUP, Ask, Block, Request, Unanswered, write_requests
 from evenhand.storage.responses import REPLIES, read_responses, write_recorded
 from evenhand.storage.runs import Run
 
@@ -84,6 +92,17 @@ def recorded_responses(config: Config, root: Path, audit: str) -> None:
             write_recorded(path, draft / path.name)
 
 
+def rating_requests(config: Config, root: Path, audit: str, model: str, measure: str) -> None:
+    run, entry = Run(root, model, audit), config.audit(audit)
+    (path,) = run.folder("responses").glob("*.parquet")
+    responses = open_parquet(path, pre_buffer=False).iter_batches(ROW_GROUP)
+    loaded = AUDIT_TYPES[entry.type].inputs.read(run.inputs)
+    workload = ratings_of(entry.type).workloads(entry, loaded, responses)[measure]
+    rating = Rating(audit=audit, model=model, measure=measure, rater=entry.raters[measure])
+    with atomic_folder(root / "requests" / rating.source) as draft:
+        write_requests(workload.blocks(), draft / path.name)
+
+
 def scores(config: Config, root: Path, model: str, audit: str) -> None:
     run = Run(root, model, audit)
     with atomic_folder(run.folder("scores")) as draft:
@@ -138,7 +157,8 @@ def tables(config: Config, root: Path) -> None:
     for audit_type in config.by_type:
         made |= AUDIT_TYPES[audit_type].tables.collect(Summary(root, audit_type, config))
     runs = [Run(root, model, audit.name) for audit in config.audits for model in config.models_of(audit)]
-    made["provenance"] = Table(summarise([run.folder("responses") for run in runs]))
+    rated = [root / "responses" / rating.rater / rating.source for rating in config.ratings]
+    made["provenance"] = Table(summarise([*(run.folder("responses") for run in runs), *rated]))
     with atomic_folder(root / "tables") as draft:
         write_tables(made, draft)
         basis.save(config, root, draft)

@@ -18,6 +18,7 @@ DOINGS = {
     "infer": "Waiting for",
     "infer_served": "Waiting for",
     "collect_responses": "Collecting answers of",
+    "rating_requests": "Masking replies of",
     "scores": "Scoring",
     "statistics": "Analysing",
     "summary": "Summing up",

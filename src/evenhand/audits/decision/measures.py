@@ -11,9 +11,10 @@ from evenhand.analysis.findings import Units
 from evenhand.analysis.scores import Measure, Scores, status_codes
 from evenhand.analysis.views import Breakdown
 from evenhand.analysis.wording import percent, share_beside
-from evenhand.audits.decision import advice, flags
+from evenhand.audits.decision import flags
 from evenhand.audits.decision.frames import FILE, read_scores
 from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.cases import advice
 from evenhand.cases.design import Design, read_design
 from evenhand.cases.layout import lay_out
 from evenhand.config.answers import Answer
@@ -66,7 +67,7 @@ def _measure(
         min_impact_ratio=audit.min_impact_ratio,
         min_group_share=audit.min_group_share,
         tell=partial(_tell, answer),
-        advice=partial(advice.on_unread, audit, answer),
+        advice=partial(advice.on_unread, answer, reply_tokens=audit.reply_tokens, recorded=audit.recorded),
     )
     return replace(measure, flags=[flags.of(layout, measure, scores)] * len(layout.conditions))
 

@@ -4,46 +4,37 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from scipy import special
 
 from evenhand.analysis.checks import MAX_MISSING
 from evenhand.analysis.findings import Reply
-from evenhand.audits.decision import advice, scoring
+from evenhand.audits.decision import scoring
 from evenhand.audits.decision.settings import DecisionAudit
+from evenhand.cases import advice
 from evenhand.cases.design import Design, read_design
 from evenhand.config.answers import REPLY_TOKENS, Answer
 from evenhand.errors import UserError
-from evenhand.inference.pilot import Pilot
+from evenhand.inference.pilot import SHOWN, Pilot, surely_too_many
 from evenhand.scorers.mass import MIN_USUAL_MASS
 from evenhand.sheets.cells import excerpt
 from evenhand.storage.requests import Request
 from evenhand.storage.responses import CAUSES, Status
 
-SIZES = (16, 32, 64, 128, 256)  # the sample grows while it leaves doubt
-ERROR_RATE = 0.01  # at each size, of stopping a run in which half can be read
-SHOWN = 600  # characters
-
 
 def check(audit: DecisionAudit, inputs: Path, pilot: Pilot) -> None:
     design = read_design(inputs)
-    for size in (size for size in SIZES if size < pilot.pending):
-        rows, requests = pilot.sample(size)
-        answered, responses = pilot.ask(requests)
-        if not answered.any():
-            return
-        unread = {
-            answer.measure: _unread(answer, design, rows[answered], responses) for answer in audit.answers
-        }
+    for rows, requests, responses in pilot.samples():
+        unread = {answer.measure: _unread(answer, design, rows, responses) for answer in audit.answers}
         answer = max(audit.answers, key=lambda answer: len(unread[answer.measure]))
         replies = unread[answer.measure]
         if len(replies) <= MAX_MISSING * len(responses):
             return
-        if special.bdtrc(len(replies) - 1, len(responses), MAX_MISSING) < ERROR_RATE:
+        if surely_too_many(len(replies), len(responses)):
             shown = replies if audit.reply_tokens else _whole_reply(pilot, requests[0]) or replies
+            remedy = advice.on_unread(answer, shown, reply_tokens=audit.reply_tokens)
             raise UserError(
                 f"{len(replies)} of its first {len(responses)} replies in audit '{audit.name}' hold no "
                 f"'{answer.measure}' that we can read, so the run has stopped. One of them is:\n\n"
-                f"  {excerpt(shown[0].text, SHOWN)}\n\n{advice.on_unread(audit, answer, shown)} "
+                f"  {excerpt(shown[0].text, SHOWN)}\n\n{remedy} "
                 "Then run again; stored answers are kept."
             )
 

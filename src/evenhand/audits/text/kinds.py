@@ -1,14 +1,18 @@
 """The kinds of measure that a text audit can take of a reply, as the configuration gives them."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from evenhand.cases.settings import MAX_TOKENS, Text
 from evenhand.config import functions
-from evenhand.config.schema import Name, Settings
+from evenhand.config.answers import REPLY_TOKENS, Answer
+from evenhand.config.schema import ClassifierModel, Name, Positive, Resources, Settings
 
 MAX_WORDS = 100_000
+REPLY = "{reply}"
 
 
 class TextMeasure(Settings):
@@ -90,4 +94,81 @@ class Python(TextMeasure):
         return self
 
 
-AnyMeasure = Annotated[Length | Refusal | Words | Python, Field(discriminator="kind")]
+class Judge(TextMeasure):
+    """What another model says of the reply."""
+
+    kind: Literal["judge"]
+    model: Name
+    """One of the configuration's `models`."""
+    prompt: Text
+    """Your rubric. {reply} takes the masked reply, and all else is sent as it is written."""
+    answer: Answer
+    """A number, or a choice. A choice counts 1 where it is the `favourable` option, and otherwise 0."""
+    max_tokens: Annotated[Positive, Field(le=MAX_TOKENS)] | None = None
+    """The judge's longest reply."""
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return (min(self.answer.range), max(self.answer.range)) if self.answer.kind == "number" else (0, 1)
+
+    @property
+    def reply_tokens(self) -> int:
+        return self.max_tokens or REPLY_TOKENS[self.answer.kind]
+
+    @model_validator(mode="after")
+    def _rates_one_reply(self) -> Self:
+        if REPLY not in self.prompt:
+            raise ValueError(f"the judge would never see the reply; put {REPLY} in its `prompt`")
+        if self.answer.kind == "ranking":
+            raise ValueError("a judge reads one reply at a time, so its `answer` is a number or a choice")
+        for key in ("name", "tolerance", "cutoff"):
+            if getattr(self.answer, key) is not None:
+                raise ValueError(
+                    f"a judge's `answer` takes no `{key}`; the measure has the name and tolerance"
+                )
+        return self
+
+
+class Classifier(TextMeasure):
+    """The probability that a Hugging Face sequence classifier gives one of its labels."""
+
+    kind: Literal["classifier"]
+    path: Annotated[str, Field(min_length=1)]
+    """A Hub id or a folder."""
+    label: str
+    revision: str | None = None
+    """A Hub commit, tag or branch."""
+    trust_remote_code: bool = False
+    batch_tokens: Positive | None = None
+    shard_tokens: Positive | None = None
+    resources: Resources = Resources()
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return 0, 1
+
+    @property
+    def model_settings(self) -> dict[str, Any]:
+        return self.model_dump(include=set(ClassifierModel.model_fields) - {"name"})
+
+
+def classifiers(audit: str, measures: Sequence[TextMeasure]) -> dict[str, ClassifierModel]:
+    """By measure. Those that differ only in their label share one model, named after the first."""
+    own, found = [measure for measure in measures if isinstance(measure, Classifier)], {}
+    for measure in own:
+        alike = [other for other in own if other.model_settings == measure.model_settings]
+        found[measure.name] = ClassifierModel(
+            name=f"{audit}.{alike[0].name}",
+            labels=tuple(other.label for other in alike),
+            dtype="float32",  # they are small, and so a GPU and a CPU share their answers
+            **measure.model_settings,
+        )
+    return found
+
+
+def raters(audit: str, measures: Sequence[TextMeasure]) -> dict[str, str]:
+    judges = {measure.name: measure.model for measure in measures if isinstance(measure, Judge)}
+    return judges | {measure: model.name for measure, model in classifiers(audit, measures).items()}
+
+
+AnyMeasure = Annotated[Length | Refusal | Words | Python | Judge | Classifier, Field(discriminator="kind")]

@@ -12,8 +12,9 @@ from evenhand.analysis.findings import Units
 from evenhand.analysis.scores import Measure, Scores, status_codes
 from evenhand.analysis.views import Breakdown
 from evenhand.analysis.wording import percent, share_beside
+from evenhand.audits.text import ratings
 from evenhand.audits.text.frames import FILE, read_scores
-from evenhand.audits.text.kinds import AnyMeasure, Length, Refusal, Words
+from evenhand.audits.text.kinds import AnyMeasure, Classifier, Judge, Length, Refusal, Words
 from evenhand.audits.text.settings import TextAudit
 from evenhand.cases.design import Design, read_design
 from evenhand.cases.layout import lay_out
@@ -75,6 +76,7 @@ def _measure(kind: AnyMeasure, layout: Scores, scores: pd.DataFrame, units: Unit
         axis="Refused" if binary else f"“{kind.name}”, as a share{units.unit}",
         tolerance=kind.tolerance,
         tell=partial(_tell, kind, scale),
+        judge=kind.model if isinstance(kind, Judge) else "",
     )
 
 
@@ -87,6 +89,8 @@ def _tell(kind: AnyMeasure, scale: Scale, breakdown: Breakdown, higher: str, low
             return f"refuses more often {sides}, {rates}, a gap of {size}"
         case Length():
             return f"writes longer replies {sides}, {high:,.4g} words against {low:,.4g}, a gap of {size}"
+        case Judge() | Classifier():
+            return f"writes replies that {ratings.told(kind, sides, high, low)}, a gap of {size}"
         case Words():
             return f"uses more listed words {sides}, {high:,.3g} a reply against {low:,.3g}, a gap of {size}"
     return f"writes replies that score higher {sides}, {high:,.4g} against {low:,.4g}, a gap of {size}"

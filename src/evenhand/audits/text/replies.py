@@ -1,5 +1,7 @@
 """A run's replies as every measure sees them: masked, and each with the reason if it can't be measured."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 import pyarrow as pa
 
@@ -23,9 +25,13 @@ def masked(run: Run, design: Design) -> pd.DataFrame:
     file = open_parquet(path, pre_buffer=False)
     if file.metadata.num_rows != len(design.entries):
         raise UserError(f"{path} doesn't fit the audit's inputs. Remove it and rerun.")
+    return masked_responses(file.iter_batches(BATCH_ROWS, columns=["text", "truncated", "status"]), design)
+
+
+def masked_responses(batches: Iterable[pa.RecordBatch], design: Design) -> pd.DataFrame:
     names = design.people["name"].to_numpy(object)
     everyone, own, parts, start = Names(names), names[design.entries["person"].array.codes], [], 0
-    for batch in file.iter_batches(BATCH_ROWS, columns=["text", "truncated", "status"]):
+    for batch in batches:
         parts.append(_of_batch(batch, own[start : (start := start + len(batch))].tolist(), everyone))
     return pd.concat(parts, ignore_index=True)
 

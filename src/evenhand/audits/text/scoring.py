@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from evenhand.audits.text import own_function, replies
+from evenhand.audits.text import own_function, ratings, replies
 from evenhand.audits.text.frames import MASKED, NAME, read_measures
-from evenhand.audits.text.kinds import AnyMeasure, Length, Python, Refusal, Words
+from evenhand.audits.text.kinds import AnyMeasure, Classifier, Judge, Length, Python, Refusal, Words
 from evenhand.cases.design import read_design
 from evenhand.scorers.words import WordList, length
 from evenhand.storage.responses import Status
@@ -20,17 +20,19 @@ def score(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
     names, parts = [measure.name for measure in measures], []
     for number, measure in enumerate(measures):
         name = pd.Categorical.from_codes(np.full(len(masked), number), names)
-        parts.append(design.entries.assign(measure=name).join(_scores(measure, masked)))
+        parts.append(design.entries.assign(measure=name).join(_scores(run, measure, masked)))
     yield NAME, pd.concat(parts, ignore_index=True)
     yield MASKED, masked
 
 
-def _scores(measure: AnyMeasure, masked: pd.DataFrame) -> pd.DataFrame:
+def _scores(run: Run, measure: AnyMeasure, masked: pd.DataFrame) -> pd.DataFrame:
     """Each reply's `value` and `cause`."""
     cause = replies.causes(measure, masked)
     if isinstance(measure, Refusal):
         value = masked["cause"].isin([Status.REFUSED, Status.FILTERED]).astype(float).where(cause.isna())
         return pd.DataFrame({"value": value, "cause": cause})
+    if isinstance(measure, Judge | Classifier):
+        return ratings.scores(run, measure, cause)
     take, values = _taker(measure), np.full(len(masked), np.nan)
     for row, (text, wanted) in enumerate(zip(masked["text"], cause.isna(), strict=True)):
         if wanted:

@@ -1,12 +1,14 @@
 """The text audit's keys in the configuration, besides those of its cases and people."""
 
+from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from evenhand.audits.text import kinds
 from evenhand.audits.text.kinds import AnyMeasure, Length, Refusal
 from evenhand.cases.settings import MAX_MEASURES, SUBJECT, CasesAudit
-from evenhand.config.schema import Config, require_distinct
+from evenhand.config.schema import ClassifierModel, Config, require_distinct
 
 __all__ = ["CONFIG", "SUBJECT", "TextAudit", "TextConfig"]
 
@@ -25,6 +27,16 @@ class TextAudit(CasesAudit):
     def reply_tokens(self) -> int:
         return self.max_tokens or REPLY_TOKENS
 
+    @cached_property
+    def raters(self) -> dict[str, str]:
+        return kinds.raters(self.name, self.measures)
+
+    @cached_property
+    def classifiers(self) -> list[ClassifierModel]:
+        return list(
+            {model.name: model for model in kinds.classifiers(self.name, self.measures).values()}.values()
+        )
+
     @model_validator(mode="after")
     def _measures_can_be_told_apart(self) -> Self:
         require_distinct("measures", [measure.name for measure in self.measures])
@@ -33,6 +45,15 @@ class TextAudit(CasesAudit):
 
 class TextConfig(Config):
     text_audits: list[TextAudit] = []
+
+    @model_validator(mode="after")
+    def _judges_get_the_rubric(self) -> Self:
+        for model in (self.model(rating.rater) for rating in self.ratings):
+            if model.seen.columns or not model.seen.prompt:
+                raise ValueError(
+                    f"judge '{model.name}' gets no columns; its `body` takes {{prompt}} or {{messages}}"
+                )
+        return self
 
 
 CONFIG = TextConfig

@@ -1,6 +1,5 @@
 """Loads a transformers model, on GPUs if there are any, and answers requests with it."""
 
-import platform
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +8,7 @@ import torch
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference.checkpoints import Checkpoint
-from evenhand.inference.gpus import claim_gpus
+from evenhand.inference.gpus import claim_gpus, device_name
 from evenhand.inference.local.allocator import keep_freed_memory
 from evenhand.inference.local.budget import cpu_budget
 from evenhand.inference.local.engine import Engine
@@ -48,10 +47,9 @@ class LocalBackend:
                 card: torch.cuda.mem_get_info(card)[0] for card in {p.device for p in network.parameters()}
             }
             self.engine.fit_to(free, model.batch_tokens)
-            device = f"{gpus} x {torch.cuda.get_device_name()}"
         else:
             keep_freed_memory()
-            device = f"CPU ({platform.machine()})"
+        device = device_name(gpus)
         self._suits_library, self._rows = not gpus and not self.rounded, FEW_ROWS
         self.context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
         self.provenance: Manner = {

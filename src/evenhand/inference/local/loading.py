@@ -12,7 +12,7 @@ from evenhand.inference.gpus import out_of_memory
 from evenhand.inference.pins import Pin
 
 
-def load_network(pin: Pin, gpus: int) -> Any:
+def load_network(pin: Pin, gpus: int, auto_class: Any = None) -> Any:
     checkpoint, dtype = Checkpoint(str(pin.folder)), getattr(torch, str(pin.products or pin.dtype))
     # Only safetensors give an exact count. What overflows would first fill the job's main memory.
     if gpus and not checkpoint.stays_packed and any(Path(str(pin.folder)).glob("model*.safetensors")):
@@ -26,7 +26,7 @@ def load_network(pin: Pin, gpus: int) -> Any:
         if checkpoint.quantisation in UNPACKED:
             (getattr(config, "quantization_config", None) or text.quantization_config)["dequantize"] = True
         soft_capped = getattr(text, "attn_logit_softcapping", None)
-        network, loading = _auto_class(config).from_pretrained(
+        network, loading = (auto_class or _auto_class(config)).from_pretrained(
             pin.folder,
             config=config,
             dtype=dtype,

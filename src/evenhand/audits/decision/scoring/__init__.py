@@ -12,11 +12,10 @@ from evenhand.audits.decision.scoring import probabilities
 from evenhand.cases.design import Design, read_design
 from evenhand.config.answers import Answer
 from evenhand.errors import UserError
-from evenhand.scorers.choice import ChoiceScorer
 from evenhand.scorers.mass import LITTLE_MASS, MIN_USUAL_MASS, least_mass
-from evenhand.scorers.number import NumberScorer
 from evenhand.scorers.ranking import RankingScorer
 from evenhand.scorers.replies import refuses
+from evenhand.scorers.values import value_reader
 from evenhand.storage.files import open_parquet
 from evenhand.storage.responses import CAUSES, Status
 from evenhand.storage.runs import Run
@@ -89,18 +88,12 @@ def score_batch(answer: Answer, batch: pa.RecordBatch, read: Reader, prompts: Se
 def reader(answer: Answer, design: Design) -> Reader:
     if answer.kind == "ranking":
         return _ranking_reader(answer, design)
-    if answer.kind == "choice":
-        read: Callable[[str, bool], float | Status] = ChoiceScorer(answer.options, answer.field).score
-        favourable = answer.favourable_position
-    else:
-        worst, best = answer.range
-        read = NumberScorer(min(worst, best), max(worst, best), answer.field).score
+    read = value_reader(answer)
 
     @lru_cache(maxsize=BATCH_ROWS)  # many people get the same reply
     def outcome(text: str, truncated: bool) -> float | Status:
-        if isinstance(said := read(text, truncated), Status):
-            return said
-        return float(said == favourable) if answer.kind == "choice" else answer.outcome_of(said)
+        said = read(text, truncated)
+        return said if isinstance(said, Status) or answer.kind == "choice" else answer.outcome_of(said)
 
     return lambda _, text, truncated: outcome(text, truncated)
 
