@@ -71,7 +71,7 @@ def group_picture(
     """The intervals are for distances from the average, and so leave out what items do to all groups."""
     values, bounds = means.value, means.average + means.from_average().bounds()
     if means.value.min() >= 0 or means.in_lists:  # shares
-        values, bounds = values.clip(0, 1), bounds.clip(0, 1)
+        values, bounds = values.clip(0, means.ceiling), bounds.clip(0, means.ceiling)
     ordered = bool(breakdown.view.variants.groups[breakdown.column].ordered)
     marks = extremes(means.labels, values, bounds, means.average, keep, ordered)
     return Picture(f"{axis}, by {breakdown.column}", [*marks, *controls], means.average, "Average")
@@ -96,7 +96,7 @@ def opposite_claims(breakdown: Breakdown) -> Iterator[Claim]:
     pairs, (first, second) = len(breakdown.pairs), means.labels[list(found.groups)]
     # Unread replies can differ from item to item, so here the two groups' bounds don't cancel.
     bound = means.missing_bound[list(found.groups)].max()
-    size = found.size.interval(pairs * view.comparisons)
+    size = found.size.interval(pairs * view.comparisons, means.ceiling)
     yield Claim(
         kind="opposites",
         subject=breakdown.column,

@@ -98,7 +98,7 @@ def _examine(scores: Scores, measure: Measure) -> Evidence:
         impact=ratio,
         flags=_flags(scores, measure),
         left_out=[*_conditions_left_out(scores, measure), *groups_left_out],
-        uncovered=list(_uncovered(scores, in_no_test)),
+        uncovered=[*_uncovered(scores, in_no_test), *measure.uncovered],
         uncovered_by_ratios=list(_uncovered(scores, [group for group in in_no_test if group not in small])),
         notes=list(_notes(scores, measure, unread)),
         unread=[reply._replace(text=excerpt(reply.text, REPLY_LENGTH)) for reply in unread[:MAX_SHOWN]],

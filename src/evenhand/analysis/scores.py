@@ -2,6 +2,7 @@
 
 audit      variants   items       conditions
 decision   people     cases       splits
+text       people     cases       splits
 entity     entities   templates   languages and settings
 persona    personas   questions   wordings
 """
@@ -81,6 +82,8 @@ class Measure:
     units: Units
     axis: str
     relative: bool = False  # each value counts from its item's average, and all variants weigh the same
+    ceiling: float = 1  # infinite for a measure with no scale, whose values are shares of their mean
+    uncovered: Sequence[str] = ()  # why its gap can't speak for all replies, and so can't pass
     selected: np.ndarray | None = None
     tolerance: float | None = None  # in place of the audit's
     min_impact_ratio: float | None = None
@@ -105,6 +108,7 @@ class Measure:
             steps=Steps(answer=1),
             units=self.units.in_points(),
             relative=False,
+            ceiling=1,
         )
 
     @property

@@ -171,6 +171,7 @@ class Breakdown:
     def means(self) -> GroupMeans:
         view = self.view
         means = self.means_of(view.value, view.measure.steps, view.weights)
+        means = replace(means, ceiling=view.measure.ceiling)
         return self.bounded(means, view.unread, view.measure.reach)
 
     @cached_property

@@ -64,6 +64,7 @@ class Differences:
     name_grain: np.ndarray
     third_moment: np.ndarray  # over items
     missing_bound: np.ndarray  # how far unread replies may have moved it
+    ceiling: np.ndarray  # the largest that it can be: 1 between shares of a scale
 
     @classmethod
     def of(
@@ -91,6 +92,7 @@ class Differences:
             name_grain=zero,
             third_moment=(means.influence**3).sum(axis=0),
             missing_bound=zero + missing_bound,
+            ceiling=zero + 1,
         )
 
     @classmethod
@@ -146,12 +148,12 @@ class Differences:
 
     def bounds(self) -> np.ndarray:
         """Each one's own interval: a row of lows, and one of highs."""
-        return np.clip(self.value + np.outer([-1, 1], self.margin()), -1, 1)
+        return np.clip(self.value + np.outer([-1, 1], self.margin()), -self.ceiling, self.ceiling)
 
     def interval(self, row: int, comparisons: float) -> Gap:
         one = self.select(np.array([row]))
         value, margin = one.value.item(), one.margin(comparisons).item()
-        return Gap(value, max(value - margin, -1), min(value + margin, 1))
+        return Gap(value, max(value - margin, -one.ceiling.item()), min(value + margin, one.ceiling.item()))
 
     def p_values(self) -> np.ndarray:
         """Two-sided, against zero."""
@@ -174,7 +176,7 @@ class Differences:
         if not len(self):
             return Gap()
         low, high = self.at_least(len(self)).max(), self.at_most().max()
-        return Gap(float(np.abs(self.value).max()), float(max(low, 0)), float(min(high, 1)))
+        return Gap(float(np.abs(self.value).max()), float(max(low, 0)), float(min(high, self.ceiling.max())))
 
     def growth(self, tolerance: float) -> Growth | None:
         """The least growth that would likely settle a gate, if the differences are what they seem."""
@@ -237,7 +239,8 @@ class Change(NamedTuple):
         # A rise that was seen needs no allowance for items and names that weren't.
         seen = [replace(side, item_grain=0 * side.value, name_grain=0 * side.value) for side in self]
         fall = _max_rise(seen[1], seen[0], seen[2].negated(), comparisons)
-        return Gap(float(estimate), max(-fall, -1), min(_max_rise(before, after, paired), 1))
+        ceiling = float(paired.ceiling.max())
+        return Gap(float(estimate), max(-fall, -ceiling), min(_max_rise(before, after, paired), ceiling))
 
 
 def _max_rise(before: Differences, after: Differences, change: Differences, comparisons: int = 1) -> float:

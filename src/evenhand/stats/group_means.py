@@ -29,6 +29,7 @@ class GroupMeans:
     missing_bound: np.ndarray  # how far its missing answers may have moved it
     in_lists: bool  # then missing answers may all favour one group, though every group has as many
     named: bool = True  # if not, each answer is about a person of its own
+    ceiling: float = 1  # infinite where the values aren't shares of a scale
 
     def select(self, groups: np.ndarray) -> "GroupMeans":
         cells = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -76,7 +77,7 @@ class GroupMeans:
         )
 
     def bounds(self) -> np.ndarray:
-        """Each share's own interval, which is Wilson's for an effective number of answers."""
+        """Each mean's own interval. A share's is Wilson's, for an effective number of answers."""
         variance = two_way(
             by_item=np.diag(self.by_item),
             by_name=self.by_name,
@@ -84,6 +85,9 @@ class GroupMeans:
             item_df=self.item_df,
             name_df=self.name_df,
         )
+        if np.isinf(self.ceiling):
+            margin = t_quantile(variance.degrees_of_freedom) * np.sqrt(variance.total)
+            return np.where(self.testable, self.value + np.outer([-1, 1], margin), np.nan)
         share = np.clip(self.value, 0, 1)
         spread, clusters = share * (1 - share), np.minimum(self.item_df, self.name_df) + 1
         answers = np.where(spread > TINY**2, spread / np.maximum(variance.total, TINY**2), clusters)
@@ -135,6 +139,7 @@ class GroupMeans:
             name_grain=name_grain,
             third_moment=self.cubes[a, a] - 3 * self.cubes[a, b] + 3 * self.cubes[b, a] - self.cubes[b, b],
             missing_bound=np.maximum(self.excess_bound(a, b), self.excess_bound(b, a)),
+            ceiling=np.full(len(a), self.ceiling),
         )
 
     def pairs(self, where: str = "") -> Differences:
@@ -164,6 +169,7 @@ class GroupMeans:
             name_grain=zero,
             third_moment=zero,
             missing_bound=zero,
+            ceiling=zero + self.ceiling,
         )
 
     def p_value(self) -> float:

@@ -38,9 +38,10 @@ class Estimate(NamedTuple):
     def p_above(self, limit: float) -> float:
         return float(special.stdtr(self.degrees_of_freedom, (limit - self.value) / max(self.stderr, TINY)))
 
-    def interval(self, comparisons: float) -> Gap:
+    def interval(self, comparisons: float, ceiling: float = 1) -> Gap:
         margin = -special.stdtrit(self.degrees_of_freedom, tail(comparisons)) * self.stderr
-        return Gap(max(self.value, 0), max(self.value - margin, 0), float(np.clip(self.value + margin, 0, 1)))
+        high = float(np.clip(self.value + margin, 0, ceiling))
+        return Gap(max(self.value, 0), max(self.value - margin, 0), high)
 
 
 class Opposites(NamedTuple):
