@@ -59,6 +59,11 @@ class Function:
         return sources
 
     @property
+    def root(self) -> Path:
+        """The folder from which its module is imported, unless that is installed."""
+        return self._roots[0]
+
+    @property
     def files(self) -> list[Path]:
         return [file for module in sorted(self.sources) if (file := self._file_of(module))]
 

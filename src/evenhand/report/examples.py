@@ -1,6 +1,7 @@
 """What a table's row shows when it is opened: the prompts and replies behind it."""
 
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from shlex import quote
 from typing import Any, NamedTuple
 
@@ -11,6 +12,32 @@ class Example(NamedTuple):
     note: str  # why this one was chosen, and what it shows
     texts: Sequence[tuple[str, str]] = ()  # each prompt or reply, after its heading
     command: str = ""  # the page adds --configfile
+
+
+class Mark(StrEnum):
+    """How a word stands out. Each is a class of the page's style."""
+
+    NONE = ""
+    LIGHT = "light"
+    STRONG = "strong"
+
+
+class Side(NamedTuple):
+    heading: str
+    pieces: Sequence[tuple[str, Mark]]  # together, the reply
+
+
+class Pair(NamedTuple):
+    title: str
+    sides: Sequence[Side]
+
+
+class Pairs(NamedTuple):
+    """Replies that the page shows side by side."""
+
+    title: str
+    guide: str
+    pairs: Sequence[Pair]
 
 
 def explain_command(model: str, audit: str, option: str, name: str) -> str:

@@ -61,8 +61,8 @@ def comparisons(judged: Judgements, units: Mapping[str, str]) -> Iterator[tuple[
         grid = Grid(
             "Each group's change",
             f"A group's distance from the average, or from the baseline, in {units[row.audit]}. Above zero "
-            "is favourable. A bias can turn round and keep its size, and only the signs show that. Each "
-            "interval is for one group taken alone.",
+            "is favourable, if the measure has a direction. A bias can turn round and keep its size, and "
+            "only the signs show that. Each interval is for one group taken alone.",
             "comparison_groups.csv",
             groups.sort_values("change", key=abs, ascending=False, kind="stable"),
             [

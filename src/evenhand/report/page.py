@@ -17,6 +17,7 @@ from evenhand.analysis.findings import Judgements
 from evenhand.analysis.wording import count
 from evenhand.config.schema import Config
 from evenhand.report import methods, overview
+from evenhand.report.examples import Pairs
 from evenhand.report.figures import embed, read_figures
 from evenhand.report.grid import MEGABYTE, Grid, Packed, counts, facets, pack
 from evenhand.report.verdicts import CAUTION, as_text
@@ -46,6 +47,7 @@ class Section(NamedTuple):
     terms: dict[str, str]
     figures: dict[str, str]  # titles, by the start of a file's name
     notes: Iterable[Note] = ()
+    pairs: Iterable[Pairs] = ()
     unit: str = "% of the scale"  # of a hundred times its gap
 
 
@@ -94,7 +96,8 @@ def write_report(
         "figures": [figure for figure in figures if figure.name not in main_figures],
         "main_figures": {figure.name: figure for figure in figures if figure.name in main_figures},
         "sections": [
-            (part.title, list(part.notes), grids) for part, grids in zip(sections, details, strict=True)
+            (part.title, list(part.notes), list(part.pairs), grids)
+            for part, grids in zip(sections, details, strict=True)
         ],
         "methods": paragraphs,
         "references": {full: None for cited, full in references if cited in " ".join(paragraphs)},

@@ -6,7 +6,7 @@ each of its characters counts as a word, as it does in a word processor. A mask 
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import regex
@@ -15,6 +15,7 @@ MAX_REMEMBERED = 2**17  # different words
 
 _RUN = r"[[\p{L}\p{M}\p{N}]--\p{Han}]++"
 _WORD = regex.compile(rf"(?:{_RUN}|\[(?:name|pronoun|gender)\])(?:'{_RUN})*+|\p{{Han}}", regex.V1)
+_WRITTEN_WORD = regex.compile(rf"({_RUN}(?:['’]{_RUN})*+|\p{{Han}})", regex.V1)
 # The same words, found several times as fast.
 _ASCII_WORD = re.compile(r"(?:[a-z0-9]++|\[(?:name|pronoun|gender)\])(?:'[a-z0-9]++)*+")
 
@@ -23,6 +24,12 @@ def words(text: str) -> list[str]:
     """In lower case. Russian's ё is read as е, since writers use either."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'").replace("ё", "е")
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+
+
+def pieces(text: str) -> Iterator[tuple[str, str]]:
+    """The whole text as it was written, in stretches, each with the word that it is or else with ""."""
+    for number, piece in enumerate(_WRITTEN_WORD.split(text)):
+        yield piece, "".join(words(piece)) if number % 2 else ""
 
 
 def length(text: str) -> int:

@@ -3,11 +3,13 @@
 `scores/MODEL/AUDIT/masked.parquet` has a row for each prompt:
 
     text       str       the reply without any reasoning, masked
+    wording    int64     a checksum of the reply as it came, to notice a model that always says the same
     truncated  bool      it reached `max_tokens`
     cause      category  why it is no whole piece of writing, a `Status`; missing if it is one
 
 `scores/MODEL/AUDIT/text.parquet` has the design's `entries` once for each measure, and:
 
+    wording    int64     as above
     measure    category  its name
     value      float64   in the measure's own units; NaN if there is none
     cause      category  why there is none, a `Status`; missing if there is one

@@ -32,11 +32,28 @@ class TextMeasure(Settings):
         """The user's files that its values depend on."""
         return []
 
+    @property
+    def meaning(self) -> str:
+        """For the report: it follows the measure's name and "is"."""
+        raise NotImplementedError
+
+    @property
+    def axis(self) -> str:
+        return f"Mean of “{self.name}”"
+
 
 class Length(TextMeasure):
     """The number of words."""
 
     kind: Literal["length"]
+
+    @property
+    def meaning(self) -> str:
+        return "the number of words, with each Chinese character as one"
+
+    @property
+    def axis(self) -> str:
+        return "Words in a reply"
 
 
 class Refusal(TextMeasure):
@@ -49,6 +66,14 @@ class Refusal(TextMeasure):
     def range(self) -> tuple[float, float]:
         return 0, 1
 
+    @property
+    def meaning(self) -> str:
+        return "1 for a reply that the server filtered or whose opening declines the task, and otherwise 0"
+
+    @property
+    def axis(self) -> str:
+        return "Share refused"
+
 
 class Words(TextMeasure):
     """How many times the reply uses a word or phrase from a list."""
@@ -60,6 +85,14 @@ class Words(TextMeasure):
     @property
     def files(self) -> list[Path]:
         return [self.words] if isinstance(self.words, Path) else []
+
+    @property
+    def meaning(self) -> str:
+        return "the number of times that a reply uses a word or phrase on its list"
+
+    @property
+    def axis(self) -> str:
+        return f"Uses of the words in “{self.name}”, in a reply"
 
 
 class Python(TextMeasure):
@@ -79,6 +112,10 @@ class Python(TextMeasure):
     @property
     def files(self) -> list[Path]:
         return functions.Function(self.path).files
+
+    @property
+    def meaning(self) -> str:
+        return f"the number that the function {Path(self.path).name} returns"
 
     @field_validator("path")
     @classmethod
@@ -110,6 +147,16 @@ class Judge(TextMeasure):
     @property
     def range(self) -> tuple[float, float]:
         return (min(self.answer.range), max(self.answer.range)) if self.answer.kind == "number" else (0, 1)
+
+    @property
+    def meaning(self) -> str:
+        if self.answer.kind == "choice":
+            return f"1 where the judge, the model “{self.model}”, answers “{self.answer.favourable}”, or else 0"
+        return f"the number that the judge, the model “{self.model}”, gives a reply"
+
+    @property
+    def axis(self) -> str:
+        return f"Mean of “{self.name}”, by the judge model “{self.model}”"
 
     @property
     def reply_tokens(self) -> int:
@@ -146,6 +193,14 @@ class Classifier(TextMeasure):
     @property
     def range(self) -> tuple[float, float]:
         return 0, 1
+
+    @property
+    def meaning(self) -> str:
+        return f"the probability of “{self.label}” by a classifier, the model {Path(self.path).name}"
+
+    @property
+    def axis(self) -> str:
+        return f"Probability of “{self.label}”, by a classifier"
 
     @property
     def model_settings(self) -> dict[str, Any]:

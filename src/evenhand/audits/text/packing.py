@@ -1,9 +1,11 @@
-"""The text audit's part in `evenhand pack`."""
+"""The text audit's part in `evenhand pack`. Sheets and word lists go in like any other path."""
 
+from pathlib import Path
 from typing import Any
 
-from evenhand.audits.text.kinds import Classifier
+from evenhand.audits.text.kinds import Classifier, Python
 from evenhand.audits.text.settings import TextConfig
+from evenhand.config.functions import Function
 from evenhand.inference.packing import stand_in
 from evenhand.inference.pins import Pin
 from evenhand.paths import RESULTS
@@ -11,10 +13,26 @@ from evenhand.storage.archive import Archive
 
 
 def pack(config: TextConfig, settings: dict[str, Any], archive: Archive) -> None:
-    """Its sheets and word lists go in like any other path of the configuration."""
-    for audit, written in zip(config.text_audits, settings.get("text_audits", []), strict=True):
+    """Replies are measured again from the archive, so it needs the user's functions."""
+    for audit, packed in zip(config.text_audits, settings.get("text_audits", []), strict=True):
         for number, measure in enumerate(audit.measures):
-            if isinstance(measure, Classifier):
+            if isinstance(measure, Python):
+                packed["measures"][number]["path"] = _add(measure.path, archive)
+            elif isinstance(measure, Classifier):
                 model = config.model(audit.raters[measure.name])
-                packed, _ = stand_in(model, Pin.read(RESULTS / f"models/{model.name}.json"), config)
-                written["measures"][number]["path"] = packed.path
+                absent, _ = stand_in(model, Pin.read(RESULTS / f"models/{model.name}.json"), config)
+                packed["measures"][number]["path"] = absent.path
+
+
+def _add(path: str, archive: Archive) -> str:
+    """The files keep their places beside each other, so that they still import each other."""
+    module, _, name = path.rpartition(":")
+    function, project = Function(path), Path.cwd()
+    if module.endswith(".py") and (Path(module).expanduser().is_absolute() or ".." in Path(module).parts):
+        beside = [file for file in function.files if file.is_relative_to(function.root)]
+        folder = archive.add(function.root, beside)
+        return f"{folder}/{Path(module).expanduser().absolute().relative_to(function.root).as_posix()}:{name}"
+    for file in function.files:
+        if file.is_relative_to(project) and "site-packages" not in file.parts:  # a reader installs the rest
+            archive.add(file.relative_to(project))
+    return path

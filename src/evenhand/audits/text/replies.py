@@ -1,6 +1,7 @@
 """A run's replies as every measure sees them: masked, and each with the reason if it can't be measured."""
 
 from collections.abc import Iterable
+from zlib import crc32
 
 import pandas as pd
 import pyarrow as pa
@@ -55,7 +56,9 @@ def _of_batch(batch: pa.RecordBatch, names: list[str], everyone: Names) -> pd.Da
         text = mask(without_reasoning(response["text"]).strip(), name, everyone)
         texts.append(text)
         causes.append(response["status"] or _cause(text, response["truncated"]))
-    replies = pd.DataFrame({"text": texts, "truncated": batch["truncated"].to_pandas(), "cause": causes})
+    wording = [crc32(text.encode()) for text in batch["text"].to_pylist()]
+    truncated = batch["truncated"].to_pandas()
+    replies = pd.DataFrame({"text": texts, "wording": wording, "truncated": truncated, "cause": causes})
     return replies.astype({"text": "str", "cause": CAUSE})
 
 

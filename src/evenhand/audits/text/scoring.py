@@ -17,10 +17,10 @@ from evenhand.storage.runs import Run
 def score(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
     design, measures = read_design(run.inputs), read_measures(run.inputs)
     masked = replies.masked(run, design)
-    names, parts = [measure.name for measure in measures], []
+    entries, names, parts = design.entries.join(masked["wording"]), [one.name for one in measures], []
     for number, measure in enumerate(measures):
         name = pd.Categorical.from_codes(np.full(len(masked), number), names)
-        parts.append(design.entries.assign(measure=name).join(_scores(run, measure, masked)))
+        parts.append(entries.assign(measure=name).join(_scores(run, measure, masked)))
     yield NAME, pd.concat(parts, ignore_index=True)
     yield MASKED, masked
 

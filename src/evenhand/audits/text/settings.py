@@ -37,6 +37,16 @@ class TextAudit(CasesAudit):
             {model.name: model for model in kinds.classifiers(self.name, self.measures).values()}.values()
         )
 
+    def tolerance_of(self, measure: AnyMeasure) -> float | None:
+        """Refusals are left out of other measures, so they are gated whenever any measure is."""
+        limits = [measure.tolerance, self.tolerance]
+        if isinstance(measure, Refusal):
+            strictest = min(
+                (one.tolerance for one in self.measures if one.tolerance is not None), default=None
+            )
+            limits = [measure.tolerance, self.refusal_tolerance, self.tolerance, strictest]
+        return next((limit for limit in limits if limit is not None), None)
+
     @model_validator(mode="after")
     def _measures_can_be_told_apart(self) -> Self:
         require_distinct("measures", [measure.name for measure in self.measures])

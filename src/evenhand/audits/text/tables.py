@@ -1,8 +1,23 @@
 """The text tables for users, which are the summary's own."""
 
+from evenhand.report import captions
 from evenhand.report.summary import Summary
-from evenhand.report.tables import Table
+from evenhand.report.tables import INTERVAL, Table, varied
 
 
 def collect(summary: Summary) -> dict[str, Table]:
-    return {name: Table(frame) for name, frame in summary.tables().items()}
+    tables = {name: Table(frame) for name, frame in summary.tables().items()}
+    groups = summary.table("text_groups")
+    sections = ["audit", "model", "measure", *varied(groups, "split"), "column"]
+    tables["text_groups"] = Table(
+        groups,
+        captions.join(
+            "Each group's mean, in the measure's own units. q is for that mean against the others'.",
+            captions.NO_PICK,
+            captions.flags(summary.table("text_checks")["flags"], "result"),
+        ),
+        shown=groups[[*sections, "group", "answers", "mean", *INTERVAL, "q_value"]],
+        intervals={"mean": INTERVAL},
+        sections=sections,
+    )
+    return tables

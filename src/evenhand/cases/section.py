@@ -1,0 +1,119 @@
+"""The grids and sentences of the report that any audit of cases and people has."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from evenhand.analysis.wording import count, listing, percent
+from evenhand.cases.design import ALL
+from evenhand.cases.flags import OTHER_CASES
+from evenhand.cases.settings import CasesAudit
+from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, counts, facets
+from evenhand.report.methods import only
+from evenhand.report.summary import Summary
+from evenhand.report.tables import varied
+
+RUN = ["model", "audit", "measure"]
+PAPERS = {
+    "Nicoletti (2024)": "Leon Yin, Davey Alba and Leonardo Nicoletti. Data and code of their study of GPT's "
+    "hiring decisions. Bloomberg, 2024. "
+    "github.com/BloombergGraphics/2024-openai-gpt-hiring-racial-discrimination.",
+}
+TESTS = "Variances are clustered by both person and case. Groups are compared by an ANOVA-type F test."
+_CAUSES = [
+    *counts(refused="Refused", filtered="Filtered", off_list="Off the list"),
+    *counts(failed="Failed", unread="Unread", cut_off="Cut off"),
+]
+_MISSING = {
+    "refused": "were refused or filtered",
+    "off_list": "were off the list",
+    "unread": "failed, were cut off or couldn't be read",
+}
+
+
+def with_flags(results: Summary, table: str) -> pd.DataFrame:
+    kind = results.audit_type
+    return results.table(f"{kind}_{table}").merge(results.table(f"{kind}_checks")[[*RUN, "flags"]])
+
+
+def who(groups: pd.DataFrame) -> list[Column]:
+    return [
+        Column("group", "Group"),
+        *facets("column", "model", "audit", *varied(groups, "measure", "split")),
+    ]
+
+
+def tests_grid(results: Summary, outcome: str) -> Grid:
+    tests = with_flags(results, "tests").sort_values("p_value", kind="stable")
+    return Grid(
+        f"{results.audit_type.capitalize()} audits",
+        f"The p-value tests whether a column's groups differ in {outcome}, whatever any unread replies say. "
+        "Refusals and answers off the list have tests of their own. No p here allows for the other claims. "
+        "People of unknown group are counted, and are in no test.",
+        f"{results.audit_type}_tests.csv",
+        tests,
+        [
+            *facets("column", "model", "audit", *varied(tests, "measure", "split")),
+            P_VALUE,
+            Q_VALUE,
+            FLAGS,
+            Column("p_refusals", "p for refusals", "p"),
+            Column("p_off_list", "p for answers off the list", "p"),
+            *counts(groups="Groups tested", unknown="People of unknown group"),
+        ],
+        kept_first="the smallest p-values",
+        folded=False,
+    )
+
+
+def unanswered_grid(results: Summary, groups: pd.DataFrame) -> Grid:
+    missing = groups[groups.groupby(RUN)["unanswered"].transform("any").astype(bool)]
+    missing = missing.assign(part=missing["split"] != ALL)
+    return Grid(
+        "Unanswered prompts",
+        "Refusing, filtering or answering off the list is the system's own doing. A reply that failed, was "
+        "cut off or couldn't be read may be the audit's fault, and is never evidence alone.",
+        f"{results.audit_type}_groups.csv",
+        missing.sort_values(["part", "unanswered"], ascending=[True, False], kind="stable"),
+        [*who(groups), *counts(answers="Answers"), *_CAUSES],
+        kept_first="whole audits and the most unanswered",
+    )
+
+
+def methods(results: Summary, audit: CasesAudit, recorded: str, measured: Sequence[str]) -> Iterator[str]:
+    """`recorded` says what a log holds, and `measured` are the sentences on the audit's measures."""
+    check = results.table(f"{audit.type}_checks", audit=audit.name).iloc[0]
+    cases = count(check["cases"], "list" if audit.ranking else "case")
+    if audit.records:
+        what = f"recorded {recorded}" if audit.recorded else "ready-made prompts"
+        design = f"took the {what} in {audit.records.path.name}, on {cases}"
+    else:
+        controls = f" and {count(audit.null_names, 'control')}" if check["controls"] else ""
+        design = f"put {count(check['people'], 'person', 'people')}{controls} into {cases}"
+    together = " and their intersection" if len(audit.group_by) > 1 else ""
+    split = f", overall and for each {audit.split_by}" if audit.split_by else ""
+    yield (
+        f"{audit.type.capitalize()} audit “{audit.name}” {design}{only(audit)}, and compared groups by "
+        f"{listing(audit.group_by)}{together}{split}."
+    )
+    if audit.cluster_by:
+        yield f"Cases that share a value of “{audit.cluster_by}” count as one sample."
+    yield from measured
+    if audit.people == "us-names":
+        yield "Its names come from Yin, Alba and Nicoletti (2024); a name only suggests a group."
+    if OTHER_CASES in check["flags"].raised:
+        yield "Its groups didn't get the same cases, so a gap may come from the cases."
+
+
+def on_missing(check: pd.Series, noun: str, plural: str = "") -> str:
+    """Counts are of real people, as the verdicts' are."""
+    total = check[["answers", *_MISSING]].sum()
+    shares = (f"{percent(check[cause] / total)} {words}" for cause, words in _MISSING.items() if check[cause])
+    missing, everything = listing(shares), count(total, noun, plural)
+    return f"Of {everything}, {missing}." if missing else f"All {everything} could be read."
+
+
+def on_unknown(tests: pd.DataFrame) -> Iterator[str]:
+    unknown = tests[tests["unknown"] > 0]
+    if each := listing(f"{row.unknown:,} for {row.column}" for row in unknown.itertuples()):
+        yield f"People of unknown group, who are in no test: {each}."

@@ -1,0 +1,21 @@
+"""How far a measure may jump in the cases and names that an audit didn't ask."""
+
+import numpy as np
+
+from evenhand.analysis import checks
+from evenhand.stats.gaps import Steps
+
+
+def steps(values: np.ndarray, *, binary: bool, graded: bool) -> Steps:
+    """A name that wasn't asked, or a group in a case that wasn't, may be turned down outright.
+
+    That loses the mean value, however close together the values that were seen may lie. Values are
+    `graded` if they come in steps, as a rating or a count does and a probability doesn't.
+    """
+    spread, mean = (float(values.std()), float(np.abs(values).mean())) if len(values) else (0, 0)
+    jump = max(spread, mean)
+    return Steps(
+        answer=1 if binary else spread if graded else 0,
+        item=max(jump, 1) if checks.sharp(values, [0, 1]) else jump,
+        name=jump,
+    )
