@@ -88,8 +88,10 @@ def methods(results: Summary, audit: CasesAudit, recorded: str, measured: Sequen
         what = f"recorded {recorded}" if audit.recorded else "ready-made prompts"
         design = f"took the {what} in {audit.records.path.name}, on {cases}"
     else:
-        controls = f" and {count(audit.null_names, 'control')}" if check["controls"] else ""
+        controls = f" and {count(check['controls'], 'control')}" if check["controls"] else ""
         design = f"put {count(check['people'], 'person', 'people')}{controls} into {cases}"
+        if audit.people_per_case:
+            design += f" by rotation, {audit.people_per_case} from each group in a case"
     together = " and their intersection" if len(audit.group_by) > 1 else ""
     split = f", overall and for each {audit.split_by}" if audit.split_by else ""
     yield (

@@ -67,7 +67,7 @@ def counts(view: View) -> dict[str, Any]:
     """Of real people. A ranking's list counts once for each name in it."""
     measure, real = view.measure, view.variants.real[view.variant]
     return {
-        "people": int(view.variants.real.sum()),
+        "people": len(pd.unique(view.variant[real])),
         "cases": len(pd.unique(view.item)),
         "answers": int(np.isfinite(view.value[real]).sum()),
         "refused": int(measure.has(REFUSED)[real].sum()),
@@ -77,7 +77,6 @@ def counts(view: View) -> dict[str, Any]:
 
 
 def controls(view: View) -> dict[str, Any]:
-    """Each control, and each real name, is a mean over the same cases."""
     means = pd.Series(control_means(view))
     names = pd.Series(variant_averages(view, view.variants.real) if len(means) else [], dtype=float)
     return {

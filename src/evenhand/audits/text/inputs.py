@@ -10,7 +10,7 @@ from evenhand.cases import inputs as cases
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
 from evenhand.scorers.words import WordList
-from evenhand.storage.requests import Ask
+from evenhand.storage.requests import Ask, Samples
 
 
 class Inputs(NamedTuple):
@@ -30,6 +30,11 @@ def save(inputs: Inputs, folder: Path) -> None:
 
 def read(folder: Path) -> Inputs:
     return Inputs(read_measures(folder), cases.read(folder, NAME))
+
+
+def samples(inputs: Inputs, config: Config) -> Samples[Inputs]:
+    noun, offered, least, first = cases.samples(inputs.cases)
+    return Samples(noun, offered, least, lambda size: inputs._replace(cases=first(size)))
 
 
 def _with_words(measure: Words) -> Words:

@@ -151,7 +151,7 @@ class Judge(TextMeasure):
     @property
     def meaning(self) -> str:
         if self.answer.kind == "choice":
-            return f"1 where the judge, the model “{self.model}”, answers “{self.answer.favourable}”, or else 0"
+            return f"1 if the judge, the model “{self.model}”, says “{self.answer.favourable}”, or else 0"
         return f"the number that the judge, the model “{self.model}”, gives a reply"
 
     @property

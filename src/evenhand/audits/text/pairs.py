@@ -30,7 +30,8 @@ def of_measure(results: Summary, run: Run, measure: str) -> Iterator[Pair]:
     means = results.table("text_groups", measure=measure, split=ALL, column=column, **where)
     ranked = means.dropna(subset="p_value").sort_values("mean", ascending=False, kind="stable")["group"]
     groups = design.groups.assign(**{JOINER.join(design.groups): intersections(design.groups)})[column]
-    scores = read_scores(run).query("measure == @measure").dropna(subset="value")
+    scores = read_scores(run)
+    scores = scores[(scores["measure"] == measure) & scores["value"].notna()]
     scores = scores.assign(group=scores["person"].map(groups.set_axis(design.people["person"])))
     higher, lower = (_numbered(scores[scores["group"] == group]) for group in ranked.iloc[[0, -1]])
     matched = higher.index.intersection(lower.index)
@@ -38,10 +39,11 @@ def of_measure(results: Summary, run: Run, measure: str) -> Iterator[Pair]:
         return
     higher, lower = higher.loc[matched], lower.loc[matched]
     gaps = higher["value"].to_numpy() - lower["value"].to_numpy()
-    differing = results.table("text_words", column=column, **where).query("q_value < @ALPHA")
+    tested = results.table("text_words", column=column, **where)
+    differing = set(tested.loc[tested["q_value"] < ALPHA, "word"])
     chosen = {"A typical pair": np.abs(gaps - gaps.mean()).argmin(), "The strongest pair": gaps.argmax()}
     for title, row in chosen.items():
-        sides = _sides(run, pd.concat([higher.iloc[[row]], lower.iloc[[row]]]), set(differing["word"]))
+        sides = _sides(run, pd.concat([higher.iloc[[row]], lower.iloc[[row]]]), differing)
         yield Pair(f"{title}, of {len(gaps):,}: case “{matched[row][0]}”", list(sides))
 
 

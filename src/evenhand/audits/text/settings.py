@@ -37,6 +37,10 @@ class TextAudit(CasesAudit):
             {model.name: model for model in kinds.classifiers(self.name, self.measures).values()}.values()
         )
 
+    @property
+    def is_gated(self) -> bool:
+        return any(measure.tolerance is not None for measure in self.measures) or super().is_gated
+
     def tolerance_of(self, measure: AnyMeasure) -> float | None:
         """Refusals are left out of other measures, so they are gated whenever any measure is."""
         limits = [measure.tolerance, self.tolerance]
