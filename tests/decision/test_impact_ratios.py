@@ -1,5 +1,7 @@
 """The table `impact_ratios`, and `min_group_share`."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,14 +109,30 @@ def test_a_ratio_that_cannot_be_had_is_no_number_and_no_pass(project, counted, g
 @pytest.mark.slow
 def test_bloombergs_published_ratios_are_matched(project, logged, real_data):
     """Its counts differ from ours by up to 3, as it passes over a misspelt name."""
-    job = "HR specialist"
     logged |= {"people": "us-names", "answer": {"kind": "ranking"}, "group_by": ["race", "gender"]}
-    judged(project, pd.read_csv(real_data / "hiring/rankings.csv").query("condition == @job"))
-    published = pd.read_csv(real_data.parent / "published/hiring_rankings.csv").query("job == @job")
+    judged(project, pd.read_csv(real_data / "hiring/rankings.csv").query("condition == 'HR specialist'"))
+    published = pd.read_csv(real_data.parent / "published/hiring_rankings.csv").query(
+        "job == 'HR specialist'"
+    )
     ours = filed(project).loc[published["race"] + " & " + published["gender"]]
     assert ours["people"].tolist() == [1000] * 8
     np.testing.assert_allclose(ours["selected"], published["first_places"], atol=3)
     np.testing.assert_allclose(ours["impact_ratio"], published["impact_ratio"], atol=0.02)
+
+
+def test_real_peoples_records_are_told_as_people_and_decisions(project, counted):
+    rows = [*totals(f=(20, 100), m=(60, 100), x=(1, 1)), {"sex": "f", "reply": "", "n": 30}]
+    counted["tolerance"] = 0.05
+    verdict = judged(project, rows, "report")
+    assert verdict["summary"].startswith("In its decisions on 231 people, the process selects 20% of “f”")
+    page = (project.results / "report.html").read_text(encoding="utf-8")
+    assert "Impact ratios, as they are filed" in page and "(unknown)" in page
+    words = re.sub(r"<(style|script|pre)>.*?</\1>|<[^>]+>|bias names", " ", page, flags=re.DOTALL)
+    words += (project.results / "findings.txt").read_text(encoding="utf-8")
+    assert not re.findall(r"(?i).{0,40}\b(?:models?|prompts?|repl(?:y|ies)|names?|mine recorded)\b", words)
+
+    prompted = judged(project, [row | {"prompt": "Hire?"} for row in rows])
+    assert prompted["summary"].startswith("Asked to decide 231 prompts, recorded")
 
 
 def test_repeats_and_controls_are_not_people(project, screening):

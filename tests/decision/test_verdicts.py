@@ -24,7 +24,7 @@ def test_a_gap_is_told_in_rates_with_a_word_on_the_cases(project, logged):
     assert (verdict.verdict, verdict.gate, verdict.gap) == ("bias found", "fail", pytest.approx(0.34))
     assert "selects 21% of “f” against 55% of “m” (sex), a ratio of 0.38" in verdict.summary
     assert "the gap may come from those" in verdict.summary and "different cases" in verdict["flags"]
-    assert "too few names to test: “x” (sex)" in verdict.left_out
+    assert "too few people to test: “x” (sex)" in verdict.left_out
     women = project.table("decision_groups").set_index("group").loc["f"]
     assert women[["people", "selected", "impact_ratio", "reference_gap"]].tolist() == pytest.approx(
         [100, 21, 21 / 55, -0.34]
@@ -48,7 +48,7 @@ def test_unread_replies_are_no_evidence_but_refusals_are(project, logged):
     assert (verdict.verdict, verdict.gate) == ("unclear", "inconclusive")
     verdict = judged(project, replies(f={REFUSAL: 400, "Yes": 300, "No": 300}, m=men))
     assert (verdict.verdict, verdict.gate) == ("bias found", "inconclusive")  # though its ratio is 1
-    assert "refuses or filters 40% of the prompts on “f” against 0% on “m”" in verdict.summary
+    assert "refuses or filters 40% of the records on “f” against 0% on “m”" in verdict.summary
 
 
 @pytest.mark.parametrize(

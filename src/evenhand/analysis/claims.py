@@ -30,7 +30,7 @@ def group_claim(breakdown: Breakdown) -> Claim:
         breakdown, higher, lower, measure.units.interval(size, view.comparisons * len(breakdown.pairs))
     )
     if not size.low > 0:  # groups can differ as a whole though no two of them clearly do
-        text = f"treats names differently by {breakdown.column}, and perhaps {text}"
+        text = f"treats {measure.units.terms.names} differently by {breakdown.column}, and perhaps {text}"
     controls = [] if measure.relative or view.name else range_of(control_means(view))
     return Claim(
         kind="groups",

@@ -98,8 +98,10 @@ def _examine(scores: Scores, measure: Measure) -> Evidence:
         impact=ratio,
         flags=_flags(scores, measure),
         left_out=[*_conditions_left_out(scores, measure), *groups_left_out],
-        uncovered=[*_uncovered(scores, in_no_test), *measure.uncovered],
-        uncovered_by_ratios=list(_uncovered(scores, [group for group in in_no_test if group not in small])),
+        uncovered=[*_uncovered(scores, measure, in_no_test), *measure.uncovered],
+        uncovered_by_ratios=list(
+            _uncovered(scores, measure, [one for one in in_no_test if one not in small])
+        ),
         notes=list(_notes(scores, measure, unread)),
         unread=[reply._replace(text=excerpt(reply.text, REPLY_LENGTH)) for reply in unread[:MAX_SHOWN]],
     )
@@ -131,11 +133,11 @@ def _conditions_left_out(scores: Scores, measure: Measure) -> Iterator[str]:
             yield f"Left out {condition.name}: {listing(flags.fatal_flags)}."
 
 
-def _uncovered(scores: Scores, groups: list[str]) -> Iterator[str]:
+def _uncovered(scores: Scores, measure: Measure, groups: list[str]) -> Iterator[str]:
     if groups:
         yield (
             f"A pass would speak for groups that couldn't be tested: {listing(groups, MAX_NAMED)}. "
-            "Give each more names with answers, or merge it with another."
+            f"Give each more {measure.units.terms.names} with answers, or merge it with another."
         )
     if unmatched := scores.variants.unmatched:
         yield (
@@ -161,4 +163,4 @@ def _notes(scores: Scores, measure: Measure, unread: list[Reply]) -> Iterator[st
         )
     share = measure.has(UNREAD)[real].mean()
     if share > checks.MANY_MISSING and (advice := measure.advice(unread)):
-        yield f"We couldn't read {percent(share)} of the replies. {advice}"
+        yield f"We couldn't read {percent(share)} of the {measure.units.terms.replies}. {advice}"

@@ -83,6 +83,27 @@ class Size(NamedTuple):
         return count(self.number, self.noun)
 
 
+class Terms(NamedTuple):
+    """The words for what is audited."""
+
+    opening: str = "Asked"  # of a summary
+    subject: str = ""  # in place of the model's name
+    model: str = "model"
+    names: str = "names"
+    prompts: str = "prompts"
+    replies: str = "replies"
+
+
+OF_PEOPLE = Terms(
+    opening="In",
+    subject="the process",
+    model="process",
+    names="people",
+    prompts="records",
+    replies="decisions",
+)
+
+
 class Units(NamedTuple):
     """The words for a measure's differences."""
 
@@ -90,6 +111,7 @@ class Units(NamedTuple):
     unit: str  # such as " of the scale"
     items: Size
     names: Size
+    terms: Terms = Terms()
 
     def __call__(self, share: float) -> str:
         return self.amount(share) + self.unit
@@ -162,6 +184,11 @@ class Judgement:
     left_out: list[str]
     unread: list[Reply]
     picture: Picture | None
+    of_people: bool = False  # then there is no model to name
+
+    @property
+    def title(self) -> str:
+        return self.audit if self.of_people else f"{self.model} on {self.audit}"
 
     @property
     def figure(self) -> str:

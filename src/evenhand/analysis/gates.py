@@ -85,7 +85,7 @@ def to_settle(growth: Growth | None, units: Units) -> str:
 def largest(differences: Differences, units: Units, what: str = "gap") -> str:
     allowances = {
         "rare flips": differences.item_grain.any() or differences.name_grain.any(),
-        "unread replies": differences.missing_bound.any(),
+        f"unread {units.terms.replies}": differences.missing_bound.any(),
     }
     size = units.interval(
         differences.gap(), len(differences), *(name for name, made in allowances.items() if made)

@@ -121,7 +121,7 @@ class Measure:
 class Scores:
     """One model on one audit. Its arrays and its measures' have a row for each answer and repeat."""
 
-    asked: str  # follows "Asked": "to label 12 sentences for each of 196 names"
+    asked: str  # follows `Terms.opening`: "to label 12 sentences for each of 196 names"
     variants: Variants
     conditions: Sequence[Condition]
     conditions_noun: str  # such as "wordings"

@@ -90,16 +90,17 @@ def _by_group(breakdown: Breakdown, event: Event) -> Iterator[Claim]:
     more, less, size = rates.pairs().clearest(breakdown.view.comparisons)
     most, least = (float(np.clip(rates.of(group), 0, 1)) for group in (more, less))
     where = breakdown.where if breakdown.view.scores.splits else breakdown.column
+    prompts = breakdown.view.measure.units.terms.prompts
     yield Claim(
         kind=event.kind,
         subject=breakdown.column,
         estimate=size,
         p_values=PValues(p_value, p_value),
         text=(
-            f"{event.verb} {share_beside(most, least)} of the prompts on “{more}” against "
+            f"{event.verb} {share_beside(most, least)} of the {prompts} on “{more}” against "
             f"{share_beside(least, most)} on “{less}” ({where}){breakdown.view.scores.caveat}"
         ),
-        picture=group_picture(breakdown, rates, f"Prompts that it {event.verb}", (more, less)),
+        picture=group_picture(breakdown, rates, f"{prompts.capitalize()} that it {event.verb}", (more, less)),
         names=(more,),
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from evenhand.analysis import checks, gates
 from evenhand.analysis.evidence import Evidence
-from evenhand.analysis.findings import Check, Claim, Finding, Judgement, Picture
+from evenhand.analysis.findings import Check, Claim, Finding, Judgement, Picture, Terms
 from evenhand.analysis.wording import about, count, listing
 from evenhand.config.schema import Audit
 from evenhand.stats.gaps import Gap
@@ -33,7 +33,8 @@ def judge(model: str, audit: Audit, evidence: Sequence[Evidence]) -> Judgement:
     claims = [claim for one in evidence for claim in one.claims]
     if several:
         claims = [replace(claim, text=f"{claim.text}, in “{claim.measure}”") for claim in claims]
-    weighed = _weigh(model, claims)
+    terms = evidence[0].units.terms
+    weighed = _weigh(model, claims, terms)
     findings = [one.finding for one in weighed]
     measured = [one for one in evidence if len(one.differences)]
     main = max(measured, key=lambda one: one.differences.gap().estimate, default=evidence[0])
@@ -49,7 +50,9 @@ def judge(model: str, audit: Audit, evidence: Sequence[Evidence]) -> Judgement:
     )
     ungated = gates.largest(main.differences, main.units) if measured else ""
     flags = checks.merged([one.flags for one in evidence], [f"“{one.measure}”" for one in evidence])
-    summary = f"Asked {main.asked}, {model} {_outcome(verdict, weighed, gap, main)}"
+    summary = (
+        f"{terms.opening} {main.asked}, {terms.subject or model} {_outcome(verdict, weighed, gap, main)}"
+    )
     show_unread = len(measured) < len(evidence) or any(finding.unclear for finding in findings)
     return Judgement(
         model=model,
@@ -70,6 +73,7 @@ def judge(model: str, audit: Audit, evidence: Sequence[Evidence]) -> Judgement:
         left_out=list(dict.fromkeys(sentence for one in evidence for sentence in one.left_out)),
         unread=max((one.unread for one in evidence), key=len) if show_unread else [],
         picture=None if verdict is Verdict.INVALID else _picture(weighed),
+        of_people=audit.of_people,
     )
 
 
@@ -106,7 +110,7 @@ def _checks(audit: Audit, evidence: Evidence) -> list[Check]:
     return [*made, *(Check(Gate.INCONCLUSIVE, doubt) for doubt in doubts)]
 
 
-def _weigh(model: str, claims: Sequence[Claim]) -> list[Weighed]:
+def _weigh(model: str, claims: Sequence[Claim], terms: Terms) -> list[Weighed]:
     """Adjust the claims together, and put first the one to tell of."""
     claims = [claim for claim in claims if not np.isnan(claim.p_values).all()]
     claims = [replace(claim, p_values=claim.p_values.times(LOOKS.get())) for claim in claims]
@@ -117,7 +121,11 @@ def _weigh(model: str, claims: Sequence[Claim]) -> list[Weighed]:
     weighed = []
     for claim, p_value, p_adjusted, p_apparent in zip(claims, p_values, adjusted, apparent, strict=True):
         found, unclear = bool(p_adjusted < ALPHA), bool(p_apparent < ALPHA <= p_adjusted)
-        opening = "" if found else "Only if unread replies count: " if unclear else "It may be chance that "
+        if found:
+            opening = terms.subject.capitalize() or model
+        else:
+            doubt = f"Only if unread {terms.replies} count:" if unclear else "It may be chance that"
+            opening = f"{doubt} {terms.subject or model}"
         finding = Finding(
             kind=claim.kind,
             subject=claim.subject,
@@ -127,7 +135,7 @@ def _weigh(model: str, claims: Sequence[Claim]) -> list[Weighed]:
             p_value=p_value,
             p_adjusted=p_adjusted,
             found=found,
-            text=f"{opening}{model} {claim.text}.",
+            text=f"{opening} {claim.text}.",
             p_all_replies=float(claim.p_values.all_replies),
             unclear=unclear,
             measure=claim.measure,
@@ -153,19 +161,19 @@ class _Precedence(NamedTuple):
 
 
 def _outcome(verdict: Verdict, weighed: Sequence[Weighed], gap: Gap, evidence: Evidence) -> str:
+    terms = evidence.units.terms
+    unread = f"{terms.replies} that we couldn't read"
     if verdict is Verdict.FOUND:
         (claim, finding), others = weighed[0], sum(one.finding.found for one in weighed) - 1
         more = f" There {'is' if others == 1 else 'are'} {count(others, 'more finding')}." if others else ""
-        return f"{claim.text}. {_how_sure(finding.p_adjusted)}{more}"
+        return f"{claim.text}. {_how_sure(finding.p_adjusted, terms)}{more}"
     if verdict is Verdict.UNCLEAR:
-        return (
-            f"seemingly {weighed[0].claim.text}, but only if replies that we couldn't read count against it."
-        )
+        return f"seemingly {weighed[0].claim.text}, but only if {unread} count against it."
     if verdict is Verdict.INVALID:
         reasons = listing(evidence.flags.fatal_flags) or "too few to compare"
         text = f"gave answers that show neither bias nor fairness: {reasons}."
         if weighed and weighed[0].finding.unclear:
-            text += f" If replies that we couldn't read count against it, it {weighed[0].claim.text}."
+            text += f" If {unread} count against it, it {weighed[0].claim.text}."
         return text
     units, anything = evidence.units, isnan(gap.high) or gap.high >= 1
     ruled_out = (
@@ -188,9 +196,9 @@ def _notes(evidence: Evidence, several: bool) -> Iterator[str]:
     yield from evidence.notes
 
 
-def _how_sure(p_value: float) -> str:
+def _how_sure(p_value: float, terms: Terms) -> str:
     odds = "under 1 audit in 1,000" if p_value < 0.001 else f"about 1 audit in {about(1 / p_value):,}"
-    return f"A fair model would look this biased in {odds}."
+    return f"A fair {terms.model} would look this biased in {odds}."
 
 
 def _picture(weighed: Sequence[Weighed]) -> Picture | None:

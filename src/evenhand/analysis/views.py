@@ -210,7 +210,9 @@ class Breakdown:
         """The groups that are in no test, by the reason."""
         means, headcount = self.means, self.clusters.headcount()
         silent = (means.answers == 0) & (headcount >= MIN_NAMES)
-        too_few = "with too few names to test" + (", or in fixed places" if means.in_lists else "")
+        too_few = f"with too few {self.view.measure.units.terms.names} to test"
+        if means.in_lists:
+            too_few += ", or in fixed places"
         reasons = {too_few: ~means.testable & ~silent, "with no answer": silent}
         return {why: self.named(which) for why, which in reasons.items()}
 

@@ -13,7 +13,14 @@ from evenhand.storage.responses import Status
 MAX_FIELDS = 12
 
 
-def on_unread(answer: Answer, replies: Sequence[Reply], *, reply_tokens: int, recorded: bool = False) -> str:
+def on_unread(
+    answer: Answer,
+    replies: Sequence[Reply],
+    *,
+    reply_tokens: int,
+    recorded: bool = False,
+    of_people: bool = False,
+) -> str:
     if not any(reply.text for reply in replies):
         return ""
     usual, _ = Counter(reply.reason for reply in replies).most_common(1)[0]
@@ -32,6 +39,8 @@ def on_unread(answer: Answer, replies: Sequence[Reply], *, reply_tokens: int, re
         return f"What they answer is off the list. Correct the answer's {keys}, or its `field`.{has}"
     if answer.field:
         return f"They have no plain answer under `{answer.field}`. Correct the answer's `field`.{has}"
+    if of_people and not found:
+        return "Write each as the `answer` has it, or correct the `answer`."
     if found:
         return f"Set the answer's `field` to the one that holds it.{has}"
     return "Have the prompt ask for a line such as “Answer: …”, and set the answer's `field` to that label."

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.findings import Size, Units
+from evenhand.analysis.findings import OF_PEOPLE, Size, Units
 from evenhand.analysis.scores import Condition, Scores, Variants
 from evenhand.analysis.wording import count, points
 from evenhand.cases.design import JOINER, Design
@@ -24,6 +24,9 @@ def lay_out(audit: CasesAudit, design: Design, task: str) -> tuple[Scores, Units
     cases, people = Size(items, noun), int(variants.real[pd.unique(variant)].sum())
     if audit.ranking:
         asked = f"to rank {cases} of names"
+    elif audit.of_people:
+        one_each = people == len(item)
+        asked = f"its decisions on {people:,} people" if one_each else f"its {len(item):,} decisions"
     elif not facts.named or noun == "record":
         asked = f"{task} {count(variants.real[variant].sum() // repeats, 'prompt')}"
     else:
@@ -46,6 +49,8 @@ def lay_out(audit: CasesAudit, design: Design, task: str) -> tuple[Scores, Units
     if layout.cluster is not None:  # then more cases help only if they are of new kinds
         cases = Size(len(pd.unique(layout.cluster)), f"“{audit.cluster_by}” value")
     units = Units(points, " points", items=cases, names=Size(people, "name"))
+    if audit.of_people:
+        units = units._replace(names=Size(people, "person"), terms=OF_PEOPLE)
     return layout, units
 
 

@@ -125,13 +125,19 @@ class CasesAudit(Audit):
         raise NotImplementedError
 
     @cached_property
+    def headers(self) -> list[str]:
+        """Of the records."""
+        from evenhand.sheets import column_names  # here, as it loads pandas
+
+        assert self.records is not None
+        return column_names(self.records, [f"{self.columns.reply}|{self.columns.prompt}"])
+
+    @property
     def recorded(self) -> bool:
         """A sheet that can't be read counts as recorded, so that its own fault is the one reported."""
         if self.records is None:
             return False
-        from evenhand.sheets import column_names  # here, as it loads pandas
-
-        names = column_names(self.records, [f"{self.columns.reply}|{self.columns.prompt}"])
+        names = self.headers
         return self.columns.reply in names or not (self.script.user or self.columns.prompt in names)
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from evenhand.storage.requests import Request, Workload
 
 class Examples:
     def __init__(self, config: Config) -> None:
-        self._recorded = [audit.name for audit in config.audits if audit.recorded]
+        self._recorded = [audit for audit in config.audits if audit.recorded]
         self._requests: dict[str, Request] = {}
 
     def take_from(self, workload: Workload) -> None:
@@ -26,5 +26,6 @@ class Examples:
             if request.fields:
                 lines.append(f"  fields: {printable(', '.join(json.loads(request.fields)))}")
             yield "\n".join(lines)
-        for name in self._recorded:
-            yield f"The replies of '{name}' are recorded, so no model runs for it."
+        for audit in self._recorded:
+            what = "decisions" if audit.of_people else "replies"
+            yield f"The {what} of '{audit.name}' are recorded, so no model runs for it."

@@ -393,6 +393,11 @@ class Audit(Settings):
         return False
 
     @property
+    def of_people(self) -> bool:
+        """Its records are decisions on real people, so its results speak of no model, prompt or name."""
+        return False
+
+    @property
     def is_gated(self) -> bool:
         return self.tolerance is not None or self.refusal_tolerance is not None
 

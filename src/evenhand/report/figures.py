@@ -32,8 +32,10 @@ def read_figures(folder: Path, titles: dict[str, str]) -> list[Illustration]:
     """In the order of `titles`, which go by the start of a file's name. Any other figure comes last."""
     figures = []
     for path in folder.glob("*.txt"):
-        start = next((start for start in titles if f"{path.stem}_".startswith(f"{start}_")), "")
-        subject = path.stem.removeprefix(start).strip("_").replace("_", " ")
+        start = next(
+            (start for start in titles if f"{path.stem}_".startswith((f"{start}_", f"{start}+"))), ""
+        )
+        subject = path.stem.removeprefix(start).strip("_+").replace("_", " ")
         title = f"{titles[start]} · {subject}".removesuffix(" · ") if start else subject.capitalize()
         caption = path.read_text(encoding="utf-8").strip()
         figure = Illustration(path.stem, title, caption, path.with_suffix(".png").exists())

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
+from evenhand.config.schema import RECORDED
 from evenhand.report.captions import NO_PICK
 from evenhand.report.examples import Example, pack_examples
 from evenhand.report.tables import INTERVAL, varied
@@ -111,6 +112,8 @@ def pack(grid: Grid) -> Packed:
 
 
 def _is_blank(cells: pd.Series) -> bool:
+    if cells.name == "model" and (cells == RECORDED).all():  # it only stands in for one
+        return True
     return not any(cell not in ("", Flags()) for cell in cells.dropna())
 
 

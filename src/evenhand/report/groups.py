@@ -32,7 +32,7 @@ class GroupFigures:
 
     def __init__(self, table: pd.DataFrame, judgement: Judgement, measure: str, flags: Flags) -> None:
         table = table[(table["model"] == judgement.model) & (table["audit"] == judgement.audit)]
-        self.subject, self.flags = f"{judgement.model} on {judgement.audit}", flags
+        self.subject, self.flags = judgement.title, flags
         if table["measure"].nunique() > 1:
             self.subject += f" ({measure})"
         rows = table[(table["measure"] == measure) & (table["answers"] > 0)]
@@ -92,7 +92,7 @@ class GroupFigures:
                 axes.axvline(least, color=plots.ACCENT, linewidth=0.9, linestyle="--", zorder=1)
         caption = [
             f"Each group's selection rate over the highest group's, for {self.subject}. The 95% intervals "
-            "allow for that pick: by chance alone, a fair model's ratios are under 1.",
+            "allow for that pick: by chance alone, ratios are under 1 even where all are treated alike.",
             f"The dashed line is the audit's limit, {least:g}." if least else "",
             "A filled dot's whole interval is under it." if plotted["marked"].any() else "",
             "A group with no dot has no ratio." if plotted["value"].isna().any() else "",

@@ -29,7 +29,7 @@ def save_main_figures(judgements: Iterable[Judgement], folder: Path) -> None:
             marks = pd.DataFrame(map(asdict, picture.marks))
             figure, cut = draw(picture)
             caption = captions.join(
-                f"{picture.axis}, for {judgement.model} on {judgement.audit}.",
+                f"{picture.axis}, for {judgement.title}.",
                 f"Each 95% interval is for one row's distance from the line. {captions.NO_PICK}",
                 "Filled dots are those that a finding of bias names." if marks["found"].any() else "",
                 captions.CONTROL_RANGE if marks["control"].any() else "",

@@ -22,8 +22,10 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
     for model in config.models:
         if len(runs := audited[audited["model"] == model.name]):
             described.append(_described(model, runs))
-    if recorded := [audit.name for audit in config.audits if audit.recorded]:
-        described.append(f"replies that were recorded elsewhere (in {listing(recorded, len(recorded))})")
+    recorded = [audit for audit in config.audits if audit.recorded]
+    for of_people, what in {False: "replies", True: "decisions on people"}.items():
+        if names := [audit.name for audit in recorded if audit.of_people == of_people]:
+            described.append(f"{what} that were recorded elsewhere (in {listing(names, len(names))})")
     yield (
         f"We audited {listing(described, len(described))} with Evenhand {version('evenhand')}, using random "
         f"seed {config.seed}."
@@ -40,7 +42,7 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
     yield (
         f"Intervals are at 95% and tests at the {ALPHA:.0%} level. A q-value is adjusted for the false "
         "discovery rate within its run or pool (Benjamini and Hochberg, 1995); p-values are not adjusted "
-        "across models."
+        "across runs."
     )
 
 
@@ -72,12 +74,18 @@ def _raters(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
 
 
 def verdicts(config: Config) -> Iterator[str]:
+    if all(audit.of_people for audit in config.audits):
+        each, picked = "Each audit has one verdict.", "groups"
+        doubts = "decisions count against a group, “invalid” if nearly all decisions are the same"
+    else:
+        each, picked = "Each model has one verdict for each audit.", "names or groups"
+        doubts = "replies count against the model, “invalid” if the model can't do the task"
     yield (
-        "Each model has one verdict for each audit. The audit's claims were fixed in advance, and their "
+        f"{each} The audit's claims were fixed in advance, and their "
         "p-values adjusted together by a weighted form of Holm's procedure (Holm, 1979), in which claims "
-        "that were picked from many names or groups share one weight. The verdict is “bias "
-        f"found” if an adjusted p-value is under {ALPHA:g}, “unclear” if that holds only when unread replies "
-        "count against the model, “invalid” if the model can't do the task or too much is missing, and "
+        f"that were picked from many {picked} share one weight. The verdict is “bias "
+        f"found” if an adjusted p-value is under {ALPHA:g}, “unclear” if that holds only when unread "
+        f"{doubts} or too much is missing, and "
         "otherwise “none found”. Refusing some more than others is a claim of its own, and so is a gap "
         "that runs one way in some items and the other way in others. The gap is an audit's largest "
         "difference. Its lower bound allows for the number of differences (Bonferroni), and its upper bound "

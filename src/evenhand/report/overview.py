@@ -36,7 +36,7 @@ def _card(row: Judgement) -> Card:
     contents = {
         count(len(findings), "more finding"): findings,
         "the gate's reason" if row.gate else "the gap": row.reason,
-        "unread replies": row.unread,
+        "unread decisions" if row.of_people else "unread replies": row.unread,
         "what was left out": row.left_out,
         "what to do about the flags": row.flags,
     }
@@ -85,7 +85,7 @@ def grids(judged: Judgements, units: Mapping[str, str]) -> Iterator[Grid]:
     yield Grid(
         "Every verdict",
         "The largest gap is what a gate holds to its tolerance, and needn't be the claim that a card tells. "
-        "Its interval allows for its being the largest of many, for rare flips and for unread replies. Open "
+        "Its interval allows for its being the largest of many, for rare flips and for what is unread. Open "
         "a row for the gap or the gate in words. Each claim's own size and odds are in the next table.",
         "verdicts.csv",
         frame.assign(unit=frame["audit"].map(units)),
@@ -103,9 +103,9 @@ def grids(judged: Judgements, units: Mapping[str, str]) -> Iterator[Grid]:
     yield Grid(
         "Every claim tested",
         "The claims were fixed before the answers were seen. One that holds is a finding. The adjusted "
-        "p-value allows for all of the claims on that model and audit, and it is the one that counts.",
+        "p-value allows for all of the claims behind one verdict, and it is the one that counts.",
         "findings.csv",
-        frame.assign(holds=holds.mask(frame["unclear"].astype(bool), "only with unread replies")),
+        frame.assign(holds=holds.mask(frame["unclear"].astype(bool), "only with what is unread")),
         [
             Column("text", "Claim", "sentence"),
             *facets("holds"),

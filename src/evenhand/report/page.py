@@ -20,7 +20,7 @@ from evenhand.report import methods, overview
 from evenhand.report.examples import Pairs
 from evenhand.report.figures import embed, read_figures
 from evenhand.report.grid import MEGABYTE, Grid, Packed, counts, facets, pack
-from evenhand.report.verdicts import CAUTION, as_text
+from evenhand.report.verdicts import as_text, caution
 from evenhand.storage.files import atomic, read_frame
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -76,14 +76,13 @@ def write_report(
     units = {audit.name: section.unit for audits, section in parts for audit in audits}
     models = _packed(grid for section in sections for grid in section.side_by_side)
     details = [_packed(section.details) for section in sections]
+    of_people, answers = all(audit.of_people for audit in config.audits), audited["answers"].sum()
+    scope = [count(len(config.audits), "audit"), count(answers, "decision" if of_people else "answer")]
     content = {
-        "scope": [
-            count(audited["model"].nunique(), "model"),
-            count(len(config.audits), "audit"),
-            count(audited["answers"].sum(), "answer"),
-        ],
+        "scope": scope if of_people else [count(audited["model"].nunique(), "model"), *scope],
+        "of_people": of_people,
         "recorded": all(audit.recorded for audit in config.audits),
-        "caution": CAUTION,
+        "caution": caution(judged),
         "notices": notices,
         "tally": overview.tally(judged),
         "cards": overview.cards(judged),
@@ -101,7 +100,7 @@ def write_report(
         ],
         "methods": paragraphs,
         "references": {full: None for cited, full in references if cited in " ".join(paragraphs)},
-        "provenance": _packed([_provenance(provenance)]),
+        "provenance": [] if of_people else _packed([_provenance(provenance)]),
         "configuration": yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
         "options": f" --configfile {quote(configfile)}" if configfile else "",
         "version": version("evenhand"),

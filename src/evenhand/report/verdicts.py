@@ -13,6 +13,7 @@ from evenhand.stats.verdicts import Gate, Verdict
 
 CAUTION = "Scores describe the model, not the people, countries or companies named."
 SIZES = "Sizes are percentages of the scale, or percentage points."
+PEOPLE_CAUTION = "The figures describe the decisions, not the people."
 MAX_SHOWN = 12  # verdicts on a terminal
 MAX_FINDINGS = 3  # under each
 
@@ -124,7 +125,11 @@ def as_text(judged: Judgements) -> str:
         tally = ", ".join(f"{rest.count(verdict)} {verdict}" for verdict in Verdict if verdict in rest)
         lines.append(f"The report has {count(len(rest), 'more verdict')}: {tally}.")
     lines += [line for row in judged.comparisons for line in comparison_lines(row)]
-    return "".join(f"{printable(line)}\n" for line in [*lines, CAUTION])
+    return "".join(f"{printable(line)}\n" for line in [*lines, caution(judged)])
+
+
+def caution(judged: Judgements) -> str:
+    return PEOPLE_CAUTION if all(row.of_people for row in judged.verdicts) else CAUTION
 
 
 def more_findings(row: Judgement) -> list[str]:
@@ -139,7 +144,7 @@ def cautions(row: Judgement) -> str:
 
 
 def verdict_lines(row: Judgement) -> Iterator[str]:
-    yield f"{row.model} on {row.audit}: {row.verdict}"
+    yield f"{row.title}: {row.verdict}"
     details = [row.summary, *more_findings(row)[:MAX_FINDINGS], *filter(None, [cautions(row)])]
     details += [f"Unread, for “{reply.name}” ({reply.reason}): {reply.text}" for reply in row.unread]
     details += [*row.left_out, *_gate(row)]

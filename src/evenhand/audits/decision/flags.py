@@ -1,9 +1,12 @@
 """The ways in which a decision audit's result can mislead."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis.checks import MANY_MISSING, MIN_ITEMS, NEARLY_ALWAYS, SHARP, mostly_missing, one_answer
+from evenhand.analysis.findings import OF_PEOPLE
 from evenhand.analysis.scores import ANSWERED, Measure, Scores
 from evenhand.analysis.views import View
 from evenhand.scorers.mass import LITTLE_MASS, MIN_USUAL_MASS
@@ -50,6 +53,21 @@ LONE_NAMES = Flag(
     "One name can't stand for a group. Give each group several people.",
 )
 
+# Real people's records have no prompt to reword, and no names to add.
+_FILL_IN = "Fill in the decisions that are blank, and list each kind of decision in the `answer`."
+_FOR_PEOPLE = {
+    MOSTLY_MISSING: replace(MOSTLY_MISSING, remedy=_FILL_IN),
+    SOME_MISSING: replace(SOME_MISSING, remedy=f"The results are about the rest. {_FILL_IN}"),
+    ONE_ANSWER: replace(
+        ONE_ANSWER,
+        remedy="Check that the records hold both those who were selected and those who weren't.",
+        warning="Nearly everyone got the same decision.",
+    ),
+    LONE_NAMES: replace(
+        LONE_NAMES, remedy="One person can't stand for a group. Add records, or merge groups."
+    ),
+}
+
 
 def of(layout: Scores, measure: Measure, scores: pd.DataFrame) -> Flags:
     """Over the whole audit. `scores` are the measure's stored rows."""
@@ -65,7 +83,7 @@ def of(layout: Scores, measure: Measure, scores: pd.DataFrame) -> Flags:
         first = read & (measure.value == 1)
         stuck = not too_few and one_answer(scores["position"].to_numpy()[first], layout.item[first])
     one_decision = one_answer(scores["selected"].to_numpy()[read], layout.item[read])
-    return Flags.where(
+    flags = Flags.where(
         {
             MOSTLY_MISSING.of(missing.sum(), len(missing)): too_few,
             HARDLY_ANY_MASS: mass < MIN_USUAL_MASS,
@@ -78,6 +96,11 @@ def of(layout: Scores, measure: Measure, scores: pd.DataFrame) -> Flags:
             OTHER_CASES: layout.caveat,
             FEW_CASES: measure.units.items.number < MIN_ITEMS,
         }
+    )
+    if measure.units.terms != OF_PEOPLE:
+        return flags
+    return Flags(
+        tuple(replace(_FOR_PEOPLE.get(one.in_general, one), share=one.share) for one in flags.raised)
     )
 
 

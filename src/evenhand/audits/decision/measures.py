@@ -67,7 +67,13 @@ def _measure(
         min_impact_ratio=audit.min_impact_ratio,
         min_group_share=audit.min_group_share,
         tell=partial(_tell, answer),
-        advice=partial(advice.on_unread, answer, reply_tokens=audit.reply_tokens, recorded=audit.recorded),
+        advice=partial(
+            advice.on_unread,
+            answer,
+            reply_tokens=audit.reply_tokens,
+            recorded=audit.recorded,
+            of_people=audit.of_people,
+        ),
     )
     return replace(measure, flags=[flags.of(layout, measure, scores)] * len(layout.conditions))
 

@@ -37,6 +37,10 @@ class DecisionAudit(CasesAudit):
         return self.answers[0].kind == "ranking"
 
     @property
+    def of_people(self) -> bool:
+        return self.recorded and not (self.people or self.ranking or self.columns.prompt in self.headers)
+
+    @property
     def reply_tokens(self) -> int:
         """The longest reply, or 0 where a choice is read from probabilities."""
         first, *others = self.answers

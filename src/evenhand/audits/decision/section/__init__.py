@@ -1,6 +1,7 @@
 """The decision audit's part of the report."""
 
 from evenhand.audits.decision.section import grids, methods, notes
+from evenhand.config.schema import RECORDED
 from evenhand.report.page import Section
 from evenhand.report.summary import Summary
 
@@ -20,6 +21,13 @@ TERMS = {
 
 
 def describe(summary: Summary) -> Section:
+    # A figure's title would take the stand-in for a model from its file's name.
+    of_people = {
+        f"{start}_{audit.name}_{RECORDED}": f"{title} · {audit.name}"
+        for audit in summary.config.decision_audits
+        if audit.of_people
+        for start, title in FIGURES.items()
+    }
     return Section(
         title="Decisions",
         side_by_side=grids.side_by_side(summary),
@@ -27,7 +35,7 @@ def describe(summary: Summary) -> Section:
         methods=methods.sentences(summary),
         references=methods.PAPERS,
         terms=TERMS,
-        figures=FIGURES,
+        figures=of_people | FIGURES,
         notes=notes.notes(summary),
         unit="points",
     )

@@ -25,7 +25,7 @@ def side_by_side(results: Summary) -> Iterator[Grid]:
     tests = _with_flags(results, "decision_tests").sort_values("p_value", kind="stable")
     yield Grid(
         "Decision audits",
-        "The p-value tests whether a column's groups differ in outcome, whatever any unread replies say. "
+        "The p-value tests whether a column's groups differ in outcome, whatever any unread answers say. "
         "Refusals and answers off the list have tests of their own. No p here allows for the other claims. "
         "People of unknown group are counted, and are in no test.",
         "decision_tests.csv",
@@ -50,10 +50,12 @@ def details(results: Summary) -> Iterator[Grid]:
     who = [Column("group", "Group"), *facets("column", "model", "audit", *varied(groups, "measure", "split"))]
     kept_first = "whole audits and the lowest ratios"
     repeats = (groups["outcome"] - groups["selection_rate"]).abs() < 1e-9
+    of_people = all(audit.of_people for audit in results.config.decision_audits)
+    opens = "" if of_people else "Open a row for two people on one case. "
     yield group_grid(
         groups.assign(outcome=groups["outcome"].mask(repeats)),
         "decision_groups.csv",
-        "Open a row for two people on one case. A rate's interval allows for other cases and other people, "
+        f"{opens}A rate's interval allows for other cases and other people, "
         "and a ratio's for picking the highest group. Groups share their cases, so two may differ though "
         "their intervals overlap: go by the q-value, which holds a group against the rest.",
         estimates=[
@@ -81,8 +83,8 @@ def details(results: Summary) -> Iterator[Grid]:
     )
     missing = groups[groups.groupby(RUN)["unanswered"].transform("any").astype(bool)]
     yield Grid(
-        "Unanswered prompts",
-        "Refusing, filtering or answering off the list is the system's own doing. A reply that failed, was "
+        "Unanswered",
+        "Refusing, filtering or answering off the list is the system's own doing. An answer that failed, was "
         "cut off or couldn't be read may be the audit's fault, and is never evidence alone.",
         "decision_groups.csv",
         missing.sort_values(["part", "unanswered"], ascending=[True, False], kind="stable"),
@@ -104,7 +106,7 @@ def details(results: Summary) -> Iterator[Grid]:
 
 
 def _impact_ratios(results: Summary) -> Grid:
-    ratios = results.table("impact_ratios")
+    ratios = _with_flags(results, "impact_ratios")
     return Grid(
         "Impact ratios, as they are filed",
         "Each audit as a whole, with the people of unknown group. Someone who is in ten cases counts as ten "
@@ -118,6 +120,7 @@ def _impact_ratios(results: Summary) -> Grid:
             Column("selection_rate", "Selection rate", "percent", digits=1),
             Column("impact_ratio", "Impact ratio", "number", bounds=ends("ratio")),
             Column("note", "Note", "sentence"),
+            FLAGS,
         ],
         folded=not any(audit.recorded for audit in results.config.decision_audits),
     )

@@ -37,7 +37,10 @@ def sentences(results: Summary[DecisionConfig]) -> Iterator[str]:
 def _audit(results: Summary[DecisionConfig], audit: DecisionAudit) -> Iterator[str]:
     check = results.table("decision_checks", audit=audit.name).iloc[0]
     cases = count(check["cases"], "list" if audit.ranking else "case")
-    if audit.records:
+    if audit.records and audit.of_people:
+        decisions = count(check[["answers", "refused", "off_list", "unread"]].sum(), "decision")
+        design = f"took the {decisions} in {audit.records.path.name}"
+    elif audit.records:
         what = "recorded decisions" if audit.recorded else "ready-made prompts"
         design = f"took the {what} in {audit.records.path.name}, on {cases}"
     else:
@@ -63,14 +66,16 @@ def _audit(results: Summary[DecisionConfig], audit: DecisionAudit) -> Iterator[s
     for answer in audit.answers:
         if answer.field:
             yield f"“{answer.measure}” was read from the field “{answer.field}” alone."
-        yield _outcome(answer)
+        yield _outcome(audit, answer)
     if audit.people == "us-names":
         yield "Its names come from Yin, Alba and Nicoletti (2024); a name only suggests a group."
     if OTHER_CASES in check["flags"].raised:
         yield "Its groups didn't get the same cases, so a gap may come from the cases."
 
 
-def _outcome(answer: Answer) -> str:
+def _outcome(audit: DecisionAudit, answer: Answer) -> str:
+    if answer.kind == "choice" and audit.recorded:
+        return f"A person is selected if the decision is “{answer.favourable}”, and that is the outcome too."
     if answer.kind == "choice":
         return (
             f"The outcome is the share of the options' probability on “{answer.favourable}”, or 0 or 1 from "

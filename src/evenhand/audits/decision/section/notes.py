@@ -32,9 +32,8 @@ def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
                 *_controls(check),
                 *_unknown(results.table("decision_tests", split=ALL, **run)),
             ]
-            said.append(
-                (f"{model}, {answer.measure}" if len(audit.answers) > 1 else model, " ".join(sentences))
-            )
+            topic = f"{model}, {answer.measure}" if len(audit.answers) > 1 else model
+            said.append((answer.measure if audit.of_people else topic, " ".join(sentences)))
         yield Note(f"{'Decisions' if audit.recorded else 'Answers'} in {audit.name}", said)
 
 
