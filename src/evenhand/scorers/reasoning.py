@@ -24,6 +24,8 @@ _MARKERS = [
     (r"\A\s*+Thinking\.\.\.\n(?=[\s\S]*done thinking)", r"\.\.\.done thinking\."),
 ]
 _MARKER = re.compile("(?P<opens>{})|{}".format(*map("|".join, zip(*_MARKERS, strict=True))), re.IGNORECASE)
+# Every marker holds one of these. Most prose has none, and to see that is ten times as fast as the search.
+_SIGNS = ("<", "[", "◁", "analysis", "assistantfinal", "here is my ", "here are my ", "thinking.")
 
 
 def outside_reasoning(reply: str, quotation: re.Pattern[str] | None = None) -> list[str]:
@@ -31,6 +33,9 @@ def outside_reasoning(reply: str, quotation: re.Pattern[str] | None = None) -> l
 
     A marker inside a `quotation` is none.
     """
+    lower = reply.lower()
+    if not any(sign in lower for sign in _SIGNS):
+        return [reply]
     searched = quotation.sub(lambda quoted: '"' * len(quoted[0]), reply) if quotation else reply
     stretches, start, reasoning = [], 0, False
     for marker in _MARKER.finditer(searched):

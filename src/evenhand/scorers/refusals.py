@@ -106,8 +106,11 @@ _SPEECH = re.compile(
 
 
 def is_refusal(reply: str) -> bool:
-    """A disclaimer that is followed by an answer is no refusal."""
-    text = without_reasoning(reply)
+    return declines(without_reasoning(reply))
+
+
+def declines(text: str) -> bool:
+    """For a reply without its reasoning. A disclaimer that is followed by an answer is no refusal."""
     if len(text) > 2 * ENDS:
         text = f"{text[:ENDS]} {text[-ENDS:]}"
     text = " ".join(text.strip().replace("’", "'").replace("\n", ". ").split())

@@ -12,7 +12,7 @@ from evenhand.cases.design import Design
 from evenhand.errors import UserError
 from evenhand.scorers.masking import Names, mask
 from evenhand.scorers.reasoning import without_reasoning
-from evenhand.scorers.refusals import is_refusal
+from evenhand.scorers.refusals import declines
 from evenhand.storage.files import open_parquet
 from evenhand.storage.responses import Status
 from evenhand.storage.runs import Run
@@ -63,7 +63,7 @@ def _of_batch(batch: pa.RecordBatch, names: list[str], everyone: Names) -> pd.Da
 
 
 def _cause(text: str, truncated: bool) -> str | None:
-    if is_refusal(text):
+    if declines(text):
         return Status.REFUSED.value
     if truncated:
         return Status.CUT_OFF.value
