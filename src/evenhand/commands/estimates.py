@@ -233,10 +233,10 @@ def _plan_model(
             parts += [(missing[number], requests), (unwritten[number], [longest])]
         else:
             parts.append((missing[number] + unwritten[number], requests))
-    for count, requests in parts:
+    for count, alike in parts:
         if not count:
             continue
-        measured = costs.estimate(requests, may_tokenise_all=tokenise)
+        measured = costs.estimate(alike, may_tokenise_all=tokenise)
         tokens_are_exact &= not measured.is_sampled
         if not measured.requests:  # none is written yet
             plan.disk_bytes += count * disk_bytes(Request(""))
