@@ -8,10 +8,13 @@ from contextlib import chdir
 import pandas as pd
 import pytest
 
+from evenhand.audits.text import ratings
+from evenhand.audits.text.frames import read_measures
 from evenhand.commands.gate import print_gate
 from evenhand.commands.plan import require_within_limit
 from evenhand.commands.startup import DEFAULT_FILE, load_config
 from evenhand.errors import UserError
+from evenhand.storage.runs import Run
 from tests.backends.systems import export, import_lines, result_of
 from tests.text.letters import MEN, WOMEN, write_model
 
@@ -87,6 +90,11 @@ def test_a_planted_gap_is_found_and_put_down_to_a_model(project, judge):
     assert "We audited app (writer.py:write, python backend) with" in page
     assert "“strength” comes from a model, grader (judge.py:rate" in page
     assert project.table("provenance")["audit"].tolist() == ["letters", "letters@app@strength"]
+    explain = "explain", "--model", "app", "--audit", "letters", "--person", "Bob Fox"
+    assert re.search(r"the model grader said of it:\n    \| Rating: \d", project.call(*explain))
+    for record in project.json(*explain):
+        assert record["rating"]["prompt"] == RUBRIC.replace("{reply}", record["masked"])
+        assert record["rating"]["reply"] == f"Rating: {record['value']:g}"
 
 
 def test_a_rerun_asks_nothing_and_a_new_rubric_only_the_judge(project, judge):
@@ -118,6 +126,9 @@ def test_a_judge_s_fault_is_no_number_and_no_bias(project, letters, judge, fault
     (verdict,) = project.table("verdicts").to_dict("records")
     assert (verdict["verdict"], verdict["gate"]) == ("unclear", "inconclusive")
     assert "no rating from the judge “grader”" in verdict["summary"] and "refuse" not in verdict["summary"]
+    assert "no fault of the audited model" in verdict["summary"]
+    (kind,) = read_measures(project.results / "inputs/letters")
+    assert "for 48 replies" in next(ratings.notes(Run(project.results, "app", "letters"), kind))
 
 
 def test_a_refusal_goes_to_no_judge(project, judge):

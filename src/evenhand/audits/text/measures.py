@@ -68,8 +68,9 @@ def _measure(kind: AnyMeasure, scale: Scale, layout: Scores, scores: pd.DataFram
         units=units,
         axis="Refused" if binary else f"“{kind.name}”, as a share{units.unit}",
         tell=partial(_tell, kind, scale),
-        judge=kind.model if isinstance(kind, Judge) else "",
     )
+    if isinstance(kind, Judge):
+        measure = replace(measure, judge=kind.model, advice=partial(ratings.on_unread, kind))
     raised = flags.of(kind, layout, measure, scores)
     return replace(measure, flags=[raised] * len(layout.conditions), uncovered=flags.uncovered(raised))
 

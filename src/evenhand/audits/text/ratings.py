@@ -5,7 +5,7 @@ masked replies make equal requests, which are asked once.
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from evenhand.analysis.checks import MAX_MISSING
 from evenhand.analysis.findings import Reply
-from evenhand.analysis.wording import share_beside
+from evenhand.analysis.wording import count, share_beside
 from evenhand.audits.text import replies
 from evenhand.audits.text.frames import FILE, read_measures
 from evenhand.audits.text.inputs import Inputs
@@ -25,9 +25,10 @@ from evenhand.cases import advice
 from evenhand.config.schema import Rating
 from evenhand.errors import UserError
 from evenhand.inference.pilot import SHOWN, Pilot, surely_too_many
+from evenhand.inference.trace import Record
 from evenhand.scorers.values import value_reader
 from evenhand.sheets.cells import excerpt
-from evenhand.storage.files import open_parquet
+from evenhand.storage.files import open_parquet, read_rows
 from evenhand.storage.requests import Block, Request, Workload
 from evenhand.storage.responses import Status, as_responses
 from evenhand.storage.runs import Run
@@ -109,13 +110,55 @@ def scores(run: Run, measure: Rated, cause: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"value": values, "cause": cause.mask(unread, Status.UNREAD.value)})
 
 
+def traced(run: Run, measure: Rated, rows: np.ndarray) -> dict[int, Record]:
+    """For those of a run's replies that were rated: what the rater was sent, and what it said."""
+    path = _path(run, measure)
+    rated = np.array([response["prompt"] for response in _responses(path, ["prompt"])], int)
+    if not len(places := np.flatnonzero(np.isin(rated, rows))):
+        return {}
+    sent = pa.concat_tables(read_rows(run.root / "requests" / path.parent.name / FILE, places, ["user"]))
+    responses = pa.concat_tables(read_rows(path, places))
+    return {
+        response["prompt"]: {
+            "model": path.parents[1].name,
+            "prompt": prompt,
+            "reply": response["text"],
+            "status": response["status"],
+            "provenance": json.loads(response["provenance"]),
+        }
+        for prompt, response in zip(sent["user"].to_pylist(), responses.to_pylist(), strict=True)
+    }
+
+
+def notes(run: Run, measure: Rated) -> Iterator[str]:
+    """For the report: the replies that weren't rated plainly. Controls' are among them."""
+    responses = _responses(_path(run, measure), ["text", "truncated", "status"])
+    if isinstance(measure, Classifier):
+        if long := sum(json.loads(response["text"])["windows"] > 1 for response in responses):
+            yield f"The classifier read {count(long, 'long reply', 'long replies')} in several windows."
+        return
+    read = _reader(measure)
+    if unrated := sum(isinstance(read(*response.values()), Status) for response in responses):
+        yield f"The judge gave no rating that we could read for {count(unrated, 'reply', 'replies')}."
+
+
+def on_unread(measure: Judge, unread: Sequence[Reply]) -> str:
+    """A whole reply that has text can only be unread by the judge's fault."""
+    if not any(reply.text and reply.reason == Status.UNREAD for reply in unread):
+        return ""
+    return (
+        f"The judge “{measure.model}” gave no rating for them that we could read, which is no fault of the "
+        "audited model. `evenhand explain` shows what it said."
+    )
+
+
 def _path(run: Run, measure: Rated) -> Path:
     rater = raters(run.audit, read_measures(run.inputs))[measure.name]
     rating = Rating(audit=run.audit, model=run.model, measure=measure.name, rater=rater)
     return run.root / "responses" / rater / rating.source / FILE
 
 
-def _responses(path: Path, columns: list[str]) -> Iterator[dict]:
+def _responses(path: Path, columns: list[str]) -> Iterator[Record]:
     file = open_parquet(path, pre_buffer=False)
     if file.metadata.num_rows:  # an empty file has no tags
         for batch in file.iter_batches(replies.BATCH_ROWS, columns=columns):

@@ -6,7 +6,7 @@ from itertools import islice, product
 import pandas as pd
 
 from evenhand.analysis.findings import Judgements
-from evenhand.audits.text import pairs
+from evenhand.audits.text import pairs, ratings
 from evenhand.audits.text.settings import TextConfig
 from evenhand.cases import section
 from evenhand.cases.design import ALL
@@ -124,6 +124,8 @@ def _notes(results: Summary[TextConfig]) -> Iterator[Note]:
                 *_levels(check),
                 *section.on_unknown(results.table("text_tests", split=ALL, **run)),
             ]
+            if isinstance(kind, ratings.Rated):
+                sentences += ratings.notes(Run(results.root, model, audit.name), kind)
             said.append((f"{model}, {kind.name}", " ".join(sentences)))
         yield Note(f"Replies in {audit.name}", said)
 
