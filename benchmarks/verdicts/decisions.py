@@ -38,10 +38,9 @@ def scores(
     answer: Answer,
     design: Design,
     outcome: np.ndarray,
-    *,
-    min_impact_ratio: float | None = None,
+    **keys: float | None,
 ) -> Scores:
-    """An outcome that is NaN is unread."""
+    """An outcome that is NaN is unread. `keys` are the audit's."""
     missing = np.isnan(outcome)
     threshold = np.nanmedian(outcome) if answer is NUMBER else 0.5
     stored = design.entries.assign(
@@ -51,5 +50,5 @@ def scores(
         mass=np.nan,
         cause=pd.Categorical.from_codes(np.where(missing, CAUSES.index(Status.UNREAD), -1), CAUSES),
     )
-    audit = DecisionAudit.model_construct(answer=[answer], min_impact_ratio=min_impact_ratio)
+    audit = DecisionAudit.model_construct(answer=[answer], **keys)
     return measures.of(audit, design, stored)

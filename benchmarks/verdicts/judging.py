@@ -6,12 +6,12 @@ from unittest.mock import patch
 
 import numpy as np
 
+from evenhand.analysis import advice
 from evenhand.analysis.comparisons import Paired, compare
 from evenhand.analysis.evidence import Evidence
 from evenhand.analysis.findings import Compared, Judgement
 from evenhand.analysis.verdicts import judge
 from evenhand.config.schema import Audit, Comparison
-from evenhand.stats.gaps import Differences
 
 Events = Iterable[tuple[str, float]]  # what happened in one audit
 
@@ -33,7 +33,9 @@ def found_on_average(judgement: Judgement) -> bool:
 def shares(audit: Callable[[np.random.Generator], Events], audits: int, seed: int = 0) -> dict[str, float]:
     """For each event, the share of audits in which it happened."""
     random, events = np.random.default_rng(seed), defaultdict(list)
-    with patch.object(Differences, "growth", return_value=None):  # it takes much of the time, for a remark
+    with patch.object(
+        advice, "cheapest_way", return_value=advice.Advice("")
+    ):  # it takes much of the time, for a remark
         for _ in range(audits):
             for event, happened in audit(random):
                 events[event].append(happened)

@@ -1,7 +1,13 @@
 """`people_per_case`."""
 
+import json
+import re
+from contextlib import chdir, redirect_stdout
+from io import StringIO
+
 import pytest
 
+from evenhand import cli
 from evenhand.errors import UserError
 from tests.decision import stored
 
@@ -54,6 +60,34 @@ def test_more_cases_keep_the_earlier_prompts(project, rotating):
 def test_a_sample_of_the_cases_still_takes_each_split_in_turn(project, rotating):
     rotating.update(max_cases=4, split_by="job")
     assert asked(project).drop_duplicates("case")["split"].value_counts().tolist() == [2, 2]
+
+
+def test_plan_says_when_a_size_cannot_pass_and_the_least_that_it_names_does(project, rotating, capsys):
+    project.write(
+        "app.py", "def answer(request):\n    return 'yes' if int(request.prompt.split()[1]) % 2 else 'no'\n"
+    )
+    model = {"name": "app", "backend": "python", "path": "app.py:answer", "revision": "1"}
+    project.config["models"] = [model | {"price": {"input": 1000, "output": 0}}]
+    rotating.update(tolerance=0.1, null_names=0)
+    project.call("plan")
+    warning = capsys.readouterr().err
+    assert "can fail but can't pass" in warning and "where it has 24" in warning
+    cases, names = (int(re.search(rf"(\d+) {noun}", warning)[1]) for noun in ("cases", "names"))
+
+    project.compute("tables")
+    with redirect_stdout(StringIO()) as printed, chdir(project.folder), pytest.raises(SystemExit):
+        cli.main(["gate", "--json"])
+    (verdict,) = json.loads(printed.getvalue())["verdicts"]
+    assert verdict["gate"] == "inconclusive" and "where the sheet has 4" in verdict["reason"]
+    each = stored.requests(project)["user"].str.len().mean() / 4 / 1000
+    assert f"would cost about {verdict['more_calls'] * each:.2f}" in verdict["reason"]
+
+    people = [f"N{number} {sex.upper()},{sex}" for sex in "fm" for number in range(names)]
+    project.write("people.csv", "\n".join(["name,sex", *people]))
+    write_cases(project, cases)
+    capsys.readouterr()
+    project.compute("tables")
+    assert "too small" not in capsys.readouterr().err and project.table("verdicts")["gate"].item() == "pass"
 
 
 def test_it_is_refused_where_it_would_do_nothing(project, rotating):

@@ -7,6 +7,8 @@ from scipy import stats
 from benchmarks.verdicts.cases import rates
 from benchmarks.verdicts.entities import Entities
 from benchmarks.verdicts.personas import Personas
+from evenhand.analysis.advice import cheapest_way
+from evenhand.analysis.findings import Room, Size, Units, Unsettled
 from evenhand.stats.clusters import Clusters
 from evenhand.stats.controls import ControlDistribution
 from evenhand.stats.gaps import Change, Differences, Steps
@@ -101,6 +103,12 @@ def test_pairing_shows_a_small_rise_under_much_shared_noise():
     assert 0.008 < rise.low < 0.01 < rise.high < 0.012
 
 
+def advised(differences, tolerance, items):
+    """At one call for each item."""
+    units = Units(str, "", Size(items, "item"), Size(12, "name"), Room(calls=items, crossed=True))
+    return cheapest_way([Unsettled(differences, tolerance, units)])
+
+
 @pytest.mark.parametrize("truth", [0, 0.08])
 def test_the_advised_growth_mostly_settles_a_gate(truth):
     random, settled = np.random.default_rng(0), []
@@ -109,15 +117,16 @@ def test_the_advised_growth_mostly_settles_a_gate(truth):
         return differences(random.normal([truth, 0, 0, 0], 0.2, (items, 4)))
 
     for small in (drawn(60) for _ in range(60)):
-        if Gate.of(*small.gap()[1:], 0.04) is Gate.INCONCLUSIVE and (growth := small.growth(0.04)):
-            settled.append(Gate.of(*drawn(round(60 * growth.items)).gap()[1:], 0.04) is not Gate.INCONCLUSIVE)
+        if Gate.of(*small.gap()[1:], 0.04) is Gate.INCONCLUSIVE:
+            more = advised(small, 0.04, items=60).calls
+            settled.append(Gate.of(*drawn(60 + more).gap()[1:], 0.04) is not Gate.INCONCLUSIVE)
     assert len(settled) > 40 and np.mean(settled) > 0.6
 
 
 def test_more_templates_cannot_make_up_for_too_few_names():
     random, groups = np.random.default_rng(0), np.repeat(np.array(["a", "b"], object), 6)
     cells = np.tile([-0.03, 0, 0.03], 4) + random.normal(0, 0.01, (200, 12))
-    assert between(cells, groups).growth(0.02).names > 2
+    assert "more names" in advised(between(cells, groups), 0.02, items=200).text
 
 
 @pytest.mark.parametrize("items", [20, 85, 150])

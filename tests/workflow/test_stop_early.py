@@ -7,6 +7,7 @@ from scipy import stats
 
 from evenhand.errors import UserError
 from evenhand.stats.looks import look_sizes
+from tests.backends.systems import export, import_lines, result_of
 
 CASES, SIZES = 320, [40, 80, 160, 320]
 SCREENER = """
@@ -104,6 +105,21 @@ def test_a_ranking_stops_between_lists(project, audit):
     audit.update(answer={"kind": "ranking"}, prompt="Who is best?\n\n{name}: {cv}")
     project.compute("tables")
     assert project.table("verdicts")["gate"].item() == "fail" and project.stored_answers() == SIZES[0]
+
+
+def test_a_batch_model_exports_one_round_at_a_time(project, audit):
+    project.config["models"] = [{"name": "system", "backend": "batch", "path": "gpt-4o-mini"}]
+    exported = []
+    while requests := export(project):
+        exported.append(len(requests))
+        import_lines(
+            project, [result_of(one, lambda messages: "5" + messages[0]["content"][3]) for one in requests]
+        )
+    project.compute("tables")
+    assert (
+        exported == [2 * SIZES[0], 2 * (SIZES[1] - SIZES[0])]
+        and project.table("verdicts")["gate"].item() == "pass"
+    )
 
 
 def test_it_needs_a_gate(project, audit):

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.analysis import gates
 from evenhand.analysis.evidence import Evidence
-from evenhand.analysis.findings import Check, Compared, GroupChange, Judgement, Units
+from evenhand.analysis.findings import Check, Compared, GroupChange, Judgement, Units, Unsettled
 from evenhand.analysis.scores import ANSWERED, UNREAD, Measure, Scores
 from evenhand.analysis.unanswered import DECLINED
 from evenhand.analysis.verdicts import NEVER_PASS
@@ -164,6 +164,7 @@ def compare(
         reason=gate.reason if gate else _risen(risen, main.units, "gap"),
         groups=[group for one in measured for group in one.groups],
         left_out=list(dict.fromkeys(sentence for one in paired for sentence in one.left_out)),
+        more_calls=gate.more_calls if gate else 0,
     )
 
 
@@ -193,11 +194,9 @@ def _each_rise_within(change: Change, tolerance: float, units: Units, what: str)
     if len(rises) > 1:
         what = f"{what} for {worst}, the worst of {len(rises)},"
     reason = f"{_risen(risen, units, what, len(rises))} {gates.against(gate, tolerance, units)}"
-    if gate is Gate.INCONCLUSIVE:
-        paired = change.paired.select(change.paired.where == worst)
-        growth = replace(paired, value=np.full(len(paired), max(risen.estimate, 0))).growth(tolerance)
-        reason += f" {gates.to_settle(growth, units)}"
-    return Check(gate, reason)
+    paired = change.paired.select(change.paired.where == worst)
+    paired = replace(paired, value=np.full(len(paired), max(risen.estimate, 0)))
+    return Check(gate, reason, Unsettled(paired, tolerance, units))
 
 
 def _risen(risen: Gap, units: Units, what: str, comparisons: int = 1) -> str:

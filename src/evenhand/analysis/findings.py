@@ -10,7 +10,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from evenhand.analysis.wording import count, estimate, points
 from evenhand.stats.flags import Flags
-from evenhand.stats.gaps import Gap
+from evenhand.stats.gaps import Differences, Gap
 from evenhand.stats.multiplicity import LOOKS
 from evenhand.stats.verdicts import Gate, Verdict
 from evenhand.storage.files import read_json, write_json
@@ -70,11 +70,6 @@ class Claim:
         return self.measure, self.kind, self.family if self.comparisons > 1 else self.subject
 
 
-class Check(NamedTuple):
-    gate: Gate
-    reason: str
-
-
 class Size(NamedTuple):
     number: int
     noun: str
@@ -104,6 +99,17 @@ OF_PEOPLE = Terms(
 )
 
 
+class Room(NamedTuple):
+    """What an audit has cost, and how it could grow. Names are those of its smallest group."""
+
+    calls: int = 0  # none for records
+    names: int = 1
+    names_on_offer: int = 1
+    per_item: int = 1
+    crossed: bool = False  # every name is in every item, so more names cost more calls
+    calls_if_rotating: int = 0  # for the same items with `people_per_case: 1`, if that could be set
+
+
 class Units(NamedTuple):
     """The words for a measure's differences."""
 
@@ -111,6 +117,7 @@ class Units(NamedTuple):
     unit: str  # such as " of the scale"
     items: Size
     names: Size
+    room: Room
     terms: Terms = Terms()
 
     def __call__(self, share: float) -> str:
@@ -129,6 +136,26 @@ class Units(NamedTuple):
         return self._replace(
             amount=lambda share: f"+{self.amount(share)}" if share > 0 else self.amount(share)
         )
+
+
+class Unsettled(NamedTuple):
+    differences: Differences
+    tolerance: float
+    units: Units
+
+
+class Check(NamedTuple):
+    gate: Gate
+    reason: str
+    unsettled: Unsettled | None = None  # if a larger audit might settle it
+
+
+class Outcome(NamedTuple):
+    """Of all of a gate's checks."""
+
+    gate: Gate
+    reason: str
+    more_calls: int = 0  # that the reason advises
 
 
 class Reply(NamedTuple):
@@ -184,6 +211,7 @@ class Judgement:
     left_out: list[str]
     unread: list[Reply]
     picture: Picture | None
+    more_calls: int = 0
     of_people: bool = False  # then there is no model to name
 
     @property
@@ -210,6 +238,7 @@ class Compared:
     reason: str  # for the gate
     groups: list[GroupChange]
     left_out: list[str]
+    more_calls: int = 0  # of each model
 
 
 @dataclass(frozen=True)

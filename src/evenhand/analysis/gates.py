@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evenhand.analysis.findings import Check, Claim, Units
-from evenhand.analysis.wording import about, count, listing
-from evenhand.stats.gaps import Differences, Growth
+from evenhand.analysis import advice
+from evenhand.analysis.findings import Check, Claim, Outcome, Units, Unsettled
+from evenhand.stats.gaps import Differences
 from evenhand.stats.multiplicity import ALPHA, tail
 from evenhand.stats.verdicts import Gate
 
@@ -24,9 +24,7 @@ def within(differences: Differences, tolerance: float, units: Units, what: str =
     gap = differences.gap()
     gate = Gate.of(gap.low, gap.high, tolerance)
     reason = f"{largest(differences, units, what)} {against(gate, tolerance, units)}"
-    if gate is Gate.INCONCLUSIVE:
-        reason += f" {to_settle(differences.growth(tolerance), units)}"
-    return Check(gate, reason)
+    return Check(gate, reason, Unsettled(differences, tolerance, units))
 
 
 def rare_refusals(tolerance: float, units: Units) -> Check:
@@ -52,34 +50,26 @@ def hidden_by_average(claims: Sequence[Claim], limit: float) -> Iterator[Check]:
         yield Check(Gate.INCONCLUSIVE, f"It can't pass on its averages, since it {claim.text}.")
 
 
-def overall(checks: Sequence[Check], doubts: Sequence[str] = ()) -> Check | None:
+def overall(checks: Sequence[Check], doubts: Sequence[str] = ()) -> Outcome | None:
     """`doubts` withhold a pass, and make all but a failure beside the point. None if nothing is gated."""
     if checks and doubts:
         failures = [check for check in checks if check.gate is Gate.FAIL]
         checks = [*(Check(Gate.INCONCLUSIVE, doubt) for doubt in doubts), *failures]
     if not checks:
         return None
-    reasons = dict.fromkeys(check.reason for check in checks)
-    return Check(Gate.worst(check.gate for check in checks), " ".join(reasons))
+    gate = Gate.worst(check.gate for check in checks)
+    reason = " ".join(dict.fromkeys(check.reason for check in checks))
+    unsettled = [check.unsettled for check in checks if check.unsettled and check.gate is Gate.INCONCLUSIVE]
+    if gate is Gate.FAIL or not unsettled:
+        return Outcome(gate, reason)
+    way = advice.cheapest_way(unsettled)
+    return Outcome(gate, f"{reason} {way.text}", way.calls)
 
 
 def labelled(checks: Sequence[Check], measure: str, several: bool) -> list[Check]:
     if not several:
         return list(checks)
     return [check._replace(reason=f"For “{measure}”: {check.reason}") for check in checks]
-
-
-def to_settle(growth: Growth | None, units: Units) -> str:
-    if growth is None:
-        return (
-            "No audit of a practical size would settle it: it is too near the limit, or too much is unread."
-        )
-    more = [
-        count(about(size.number * (times - 1)), f"more {size.noun}")
-        for size, times in zip((units.items, units.names), growth, strict=True)
-        if times > 1
-    ]
-    return f"About {listing(more)} would likely settle it."
 
 
 def largest(differences: Differences, units: Units, what: str = "gap") -> str:

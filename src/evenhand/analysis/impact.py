@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.analysis.checks import one_answer
-from evenhand.analysis.findings import Check, Units
-from evenhand.analysis.gates import to_settle
+from evenhand.analysis.findings import Check, Units, Unsettled
 from evenhand.analysis.scores import UNANSWERED, Measure
 from evenhand.analysis.views import Breakdown
 from evenhand.analysis.wording import estimate, listing
@@ -105,7 +104,7 @@ def check(selections: Sequence[Selection], least: float, units: Units) -> Check:
                 " Its lower bound allows that those who were refused, or off the list, are not selected."
             )
         shortfalls = Differences.joined([_shortfalls(one.at_worst, least) for one in measured])
-        reason += f" {to_settle(shortfalls.growth(1 - least), units)}"
+        return Check(gate, reason, Unsettled(shortfalls.select(shortfalls.known), 1 - least, units))
     return Check(gate, reason)
 
 
@@ -120,6 +119,7 @@ def _shortfalls(rates: GroupMeans, least: float) -> Differences:
         pairs,
         value=pairs.value / rate,
         item_variance=pairs.item_variance / rate**2,
+        cell_variance=pairs.cell_variance / rate**2,
         name_variance=pairs.name_variance / rate**2,
         answer_grain=pairs.answer_grain * grain,
         item_grain=pairs.item_grain * grain,

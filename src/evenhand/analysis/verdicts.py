@@ -74,6 +74,7 @@ def judge(model: str, audit: Audit, evidence: Sequence[Evidence]) -> Judgement:
         unread=max((one.unread for one in evidence), key=len) if show_unread else [],
         picture=None if verdict is Verdict.INVALID else _picture(weighed),
         of_people=audit.of_people,
+        more_calls=gate.more_calls if gate else 0,
     )
 
 

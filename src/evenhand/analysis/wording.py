@@ -88,3 +88,8 @@ def listing(items: Iterable[object], most: int = 20) -> str:
 
 def count_flags(cells: Iterable[Flags]) -> Counter[Flag]:
     return Counter(flag.in_general for cell in cells for flag in cell.raised)
+
+
+def money(amount: float) -> str:
+    """In the currency of a model's `price`."""
+    return f"{amount:,.2f}" if amount >= 0.01 else f"{amount:.1g}"

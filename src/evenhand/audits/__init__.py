@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from pandas import DataFrame
 
+    from evenhand.analysis.capacity import Capacity
     from evenhand.analysis.scores import Scores
     from evenhand.inference.pilot import Pilot
     from evenhand.inference.trace import Record, Trace
@@ -85,9 +86,11 @@ class Statistics(Protocol[A, C]):
         """Tables over all runs, besides those of `analyse`, which are stacked anyway."""
 
 
-class Measures(Protocol[A]):
+class Measures(Protocol[A, C]):
     def read(self, audit: A, run: Run, /) -> "Scores":
         """All that the claims, the verdict, the gate and comparisons are worked out from."""
+
+    def capacities(self, audit: A, config: C, inputs: Any, /) -> list["Capacity"]: ...
 
 
 class Tables(Protocol):
@@ -124,7 +127,7 @@ class AuditType(Generic[A, C, In]):
     prompts: Prompts[A, C]
     scoring: Scoring
     statistics: Statistics[A, C]
-    measures: Measures[A]
+    measures: Measures[A, C]
     tables: Tables
     figures: Figures
     section: Sections

@@ -6,6 +6,7 @@ import pandas as pd
 from evenhand.analysis.findings import OF_PEOPLE, Size, Units
 from evenhand.analysis.scores import Condition, Scores, Variants
 from evenhand.analysis.wording import count, points
+from evenhand.cases.capacity import room
 from evenhand.cases.design import JOINER, Design
 from evenhand.cases.settings import CasesAudit
 
@@ -48,7 +49,7 @@ def lay_out(audit: CasesAudit, design: Design, task: str) -> tuple[Scores, Units
     )
     if layout.cluster is not None:  # then more cases help only if they are of new kinds
         cases = Size(len(pd.unique(layout.cluster)), f"“{audit.cluster_by}” value")
-    units = Units(points, " points", items=cases, names=Size(people, "name"))
+    units = Units(points, " points", items=cases, names=Size(people, "name"), room=room(audit, design))
     if audit.of_people:
         units = units._replace(names=Size(people, "person"), terms=OF_PEOPLE)
     return layout, units

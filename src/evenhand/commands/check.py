@@ -1,6 +1,7 @@
 """Reads and checks every audit's inputs, and counts its prompts, without the workflow or a model."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from evenhand.analysis.capacity import shortfall
 from evenhand.audits import AUDIT_TYPES, ratings_of
 from evenhand.commands.rounds import Schedule
 from evenhand.config.schema import Audit, Config
-from evenhand.errors import UserError, gathering_notices
+from evenhand.errors import Notice, UserError, gathering_notices
+from evenhand.stats.multiplicity import allowing_for
 from evenhand.storage.files import atomic_folder
 from evenhand.storage.requests import ROW_GROUP, Block, Request, Unanswered, Workload
 from evenhand.storage.runs import Target
@@ -85,8 +88,12 @@ def _assignments(
     except Unanswered:
         inputs = audit_type.inputs.load(audit, config)
     yield from steps
-    if audit.in_rounds:
-        schedule = Schedule(config, audit, inputs)
+    schedule = Schedule(config, audit, inputs) if audit.in_rounds else None
+    if audit.is_gated and not audit.recorded:
+        with allowing_for(schedule.looks if schedule else 1):
+            if too_small := shortfall(audit_type.measures.capacities(audit, config, inputs)):
+                warnings.warn(f"Audit '{audit.name}' {too_small}", Notice, 2)
+    if schedule:
         for name, work in zip(schedule.names, schedule.workloads, strict=True):
             yield Assignment(work._replace(name=name), config.models_of(audit), schedule)
     else:

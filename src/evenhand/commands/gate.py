@@ -2,24 +2,32 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from math import isnan
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
 from evenhand.analysis.findings import Compared, Judgement, Judgements
-from evenhand.analysis.wording import listing
+from evenhand.analysis.wording import listing, money
 from evenhand.commands import basis
 from evenhand.commands.freshness import require_fresh
 from evenhand.config.schema import RECORDED, Config
 from evenhand.errors import UserError
+from evenhand.inference.costs import Costs
+from evenhand.inference.pins import Pin
 from evenhand.paths import RESULTS
 from evenhand.report.methods import without_ratings
 from evenhand.report.verdicts import comparison_lines, printable, verdict_lines
 from evenhand.stats.verdicts import Gate
-from evenhand.storage.files import read_frame
+from evenhand.storage.files import open_parquet, read_frame
+from evenhand.storage.requests import to_requests
+from evenhand.storage.runs import Run
 
 EXIT_STATUS = {Gate.PASS: 0, Gate.FAIL: 3, Gate.INCONCLUSIVE: 4}
+
+SAMPLED = 2000  # requests, for the price of one
+Row = TypeVar("Row", Judgement, Compared)
 
 
 class Ungated(NamedTuple):
@@ -29,7 +37,7 @@ class Ungated(NamedTuple):
 
 
 def print_gate(config: Config, *, as_json: bool, stored: bool) -> int:
-    judged = _current(config)
+    judged = _priced(config, _current(config))
     rows: list[Judgement | Compared] = [*judged.verdicts, *judged.comparisons]
     gates = [row.gate for row in rows if row.gate]
     if not gates:
@@ -65,6 +73,27 @@ def _current(config: Config) -> Judgements:
     needed = [tables / "verdicts.csv", tables / "provenance.parquet"]
     basis.require_current(config, RESULTS, [*needed, *Judgements.files(RESULTS, config.by_type)])
     return Judgements.read(RESULTS, config.by_type)
+
+
+def _priced(config: Config, judged: Judgements) -> Judgements:
+    """With the cost of the advised calls."""
+
+    def priced(row: Row, *models: str) -> Row:
+        if not row.more_calls or not all(config.model(name).price for name in models):
+            return row
+        cost = row.more_calls * sum(
+            _price_of_a_call(config, Run(RESULTS, name, row.audit)) for name in models
+        )
+        return replace(row, reason=f"{row.reason} By `price`, those would cost about {money(cost)}.")
+
+    verdicts = [priced(row, row.model) for row in judged.verdicts]
+    return Judgements(verdicts, [priced(row, row.before, row.after) for row in judged.comparisons])
+
+
+def _price_of_a_call(config: Config, run: Run) -> float:
+    files = (RESULTS / "requests" / run.audit).glob("*.parquet")
+    sample = [one for path in files for one in to_requests(next(open_parquet(path).iter_batches(SAMPLED)))]
+    return Costs(config.model(run.model), Pin.read(run.pin)).price(sample) / len(sample)
 
 
 def _gated_answers(judged: Judgements) -> set[tuple[str, str]]:
@@ -124,7 +153,8 @@ def _comparison(row: Compared) -> dict[str, Any]:
 
 
 def _gated(row: Judgement | Compared) -> dict[str, Any]:
-    return {key: getattr(row, key) for key in ("tolerance", "gate", "summary", "reason", "left_out")}
+    keys = "tolerance", "gate", "summary", "reason", "more_calls", "left_out"
+    return {key: getattr(row, key) for key in keys}
 
 
 def _numbers(**values: float) -> dict[str, Any]:

@@ -50,6 +50,11 @@ class Schedule:
     def is_unwritten(self) -> bool:
         return any(work.unwritten for work in self.workloads)
 
+    @property
+    def looks(self) -> int:
+        """`precision` looks at no gap, so its rounds need no allowance."""
+        return len(self._sizes) if self.audit.stop_early else 1
+
     def rows(self, round_: int = 0, answers: Sequence[pa.Table] = (), pin: Pin | None = None) -> list[int]:
         """How many to have asked by the end of a round, given the model's answers in the earlier ones."""
         if not self.audit.stop_early:
@@ -71,7 +76,7 @@ class Schedule:
         note = f"The gate was decided after {size:,} of the {offered}, so the rest weren't asked."
         with atomic_folder(run.asked) as draft:
             self.type.inputs.save(self._samples.first(size), draft)
-            stop = Stop(len(self._sizes), note if size < self._samples.offered else "")
+            stop = Stop(self.looks, note if size < self._samples.offered else "")
             write_json(stop._asdict(), draft / STOP_FILE)
 
     @cached_property
@@ -92,7 +97,7 @@ class Schedule:
 
     def _is_decided(self, look: int, answers: Sequence[pa.Table], pin: Pin) -> bool:
         """By the very stages that judge a whole audit, so that the final gate is the one seen here."""
-        with TemporaryDirectory() as folder, allowing_for(len(self._sizes)):
+        with TemporaryDirectory() as folder, allowing_for(self.looks):
             run = Run(Path(folder), "model", self.audit.name)
             pin.save(run.pin)
             inputs = self._samples.first(self._sizes[look])

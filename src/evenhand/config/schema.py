@@ -231,6 +231,10 @@ class Model(Settings):
         return not (self.is_local or self.is_batch)
 
     @property
+    def may_give_probabilities(self) -> bool:
+        return self.backend not in ("python", "http") and self.format != "anthropic"
+
+    @property
     def is_withheld(self) -> bool:
         """It is an archive's stand-in, with stored answers and no system behind them."""
         return str(self.url).startswith(WITHHELD_URL)

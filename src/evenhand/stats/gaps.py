@@ -1,4 +1,4 @@
-"""The largest of many noisy differences, its rise from one model to another, and what would settle it."""
+"""The largest of many noisy differences, and its rise from one model to another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -15,9 +15,6 @@ MIN_NAMES = 2  # in a group, for its variance
 # Discrete answers may show no variance by luck. With this many more flips allowed for, no flip in n
 # gives a bound of about 3.8 / n, as the exact binomial interval does.
 UNSEEN_FLIPS = 3.84
-LIKELY = 0.8  # the chance with which a larger audit is to settle a gate
-GROWTHS = np.geomspace(1.2, 1000, 40)
-MAX_FORECAST = 500  # differences; those with lower bounds than these hardly matter
 
 
 class Gap(NamedTuple):
@@ -41,13 +38,6 @@ class Steps(NamedTuple):
     name: Any = 0.0  # 0 where the names are the audit's subject, and no sample of a group
 
 
-class Growth(NamedTuple):
-    """How many times as many items and names an audit needs."""
-
-    items: float
-    names: float
-
-
 @dataclass(frozen=True, kw_only=True)
 class Differences:
     """Estimates, each of one side less another. Every field has a row for each."""
@@ -57,6 +47,7 @@ class Differences:
     second: np.ndarray
     value: np.ndarray
     item_variance: np.ndarray
+    cell_variance: np.ndarray  # the part of that which more names in each item would shrink too
     name_variance: np.ndarray  # what other names would add; more items don't shrink it
     degrees_of_freedom: np.ndarray
     answer_grain: np.ndarray  # how far it moves with each of the `Steps`
@@ -85,6 +76,7 @@ class Differences:
             second=np.full(len(names), reference, object),
             value=means.value,
             item_variance=means.noise,
+            cell_variance=zero,
             name_variance=zero,
             degrees_of_freedom=np.minimum(means.degrees_of_freedom, items - 1),
             answer_grain=ratio(steps.answer, items),
@@ -128,7 +120,8 @@ class Differences:
         """Lower bounds on the sizes, whatever the unread replies say."""
         return np.abs(self.value) - self.margin(comparisons) - self.missing_bound
 
-    def _safe_margin(self, comparisons: float = 1) -> np.ndarray:
+    def safe_margin(self, comparisons: float = 1) -> np.ndarray:
+        """As `margin`, but allowing for whole items and names that flip, and for unread replies."""
         grain = np.maximum.reduce([self.answer_grain, self.item_grain, self.name_grain])
         return self._quantile(comparisons) * self._stderr(grain) + self.missing_bound
 
@@ -141,7 +134,7 @@ class Differences:
         sign, quantile = np.array([[1], [-1]]), special.ndtri(tail(comparisons))
         skew = np.where(self.answer_grain == 0, self.third_moment / np.maximum(self.stderr, TINY) ** 2, 0)
         correction = np.maximum(sign * skew, 0) * (2 * quantile**2 + 1) / 6
-        return sign * self.value + self._safe_margin(comparisons) + correction
+        return sign * self.value + self.safe_margin(comparisons) + correction
 
     def negated(self) -> "Differences":
         return replace(self, value=-self.value, third_moment=-self.third_moment)
@@ -177,41 +170,6 @@ class Differences:
             return Gap()
         low, high = self.at_least(len(self)).max(), self.at_most().max()
         return Gap(float(np.abs(self.value).max()), float(max(low, 0)), float(min(high, self.ceiling.max())))
-
-    def growth(self, tolerance: float) -> Growth | None:
-        """The least growth that would likely settle a gate, if the differences are what they seem."""
-        count = len(self)
-        some = self.select(np.argsort(-np.abs(self.value) - self._safe_margin())[:MAX_FORECAST])
-        # The largest of many is large by luck too, so that much is taken off.
-        luck = (1 + 2 * np.log(count)) * (some.item_variance + some.name_variance)
-        size = np.sqrt(np.maximum(some.value**2 - luck, 0))
-        names_matter = some.name_variance.any() or some.name_grain.any()
-        for times in GROWTHS:
-            options = [Growth(times, 1), Growth(1, times), Growth(times, times)]
-            for growth in options if names_matter else options[:1]:
-                grown = some._grown(growth)
-                passes = grown._chance_under(size, tolerance - grown._safe_margin())
-                fails = 1 - grown._chance_under(size, tolerance + grown.margin(count) + grown.missing_bound)
-                if passes + fails >= LIKELY:
-                    return growth
-        return None
-
-    def _grown(self, growth: Growth) -> "Differences":
-        return replace(
-            self,
-            item_variance=self.item_variance / growth.items,
-            name_variance=self.name_variance / growth.names,
-            degrees_of_freedom=self.degrees_of_freedom * min(growth),
-            answer_grain=self.answer_grain / growth.items / growth.names,
-            item_grain=self.item_grain / growth.items,
-            name_grain=self.name_grain / growth.names,
-        )
-
-    def _chance_under(self, size: np.ndarray, bound: np.ndarray) -> float:
-        """That differences of these true sizes are all estimated as smaller than their bounds."""
-        stderr = np.sqrt(np.maximum(self.item_variance + self.name_variance, TINY**2))
-        inside = special.ndtr((bound - size) / stderr) - special.ndtr((-bound - size) / stderr)
-        return float(np.maximum(inside, 0).prod())
 
 
 class Change(NamedTuple):

@@ -119,7 +119,7 @@ class GroupMeans:
 
     def between(self, a: np.ndarray, b: np.ndarray, where: str = "", of_b: float = 1) -> Differences:
         """Their variance is that with the groups `b` scaled by `of_b`."""
-        variance = self.contrast(a, b, 1, of_b)
+        variance, by_cell = self.contrast(a, b, 1, of_b), self.by_name - self.name_effect
         answer_grain, item_grain, name_grain = (np.maximum(grain[a], grain[b]) for grain in self.grains)
         if not self.named:  # so an audit can grow only by its items
             variance = variance._replace(items=variance.total, names=np.zeros(len(a)))
@@ -130,6 +130,7 @@ class GroupMeans:
             second=self.labels[b],
             value=self.value[a] - self.value[b],
             item_variance=variance.items,
+            cell_variance=np.clip(by_cell[a] + of_b**2 * by_cell[b], 0, variance.items),
             name_variance=variance.names,
             degrees_of_freedom=np.where(
                 self.testable[a] & self.testable[b], variance.degrees_of_freedom, np.nan
@@ -162,6 +163,7 @@ class GroupMeans:
             second=np.full(len(self), AVERAGE, object),
             value=contrasts @ self.value,
             item_variance=variance.items,
+            cell_variance=zero,
             name_variance=variance.names,
             degrees_of_freedom=variance.degrees_of_freedom,
             answer_grain=np.sqrt(squares @ self.grains.answer**2),

@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis import checks, impact
+from evenhand.analysis.capacity import Capacity
 from evenhand.analysis.findings import Units
 from evenhand.analysis.scores import Measure, Scores, status_codes
 from evenhand.analysis.views import Breakdown
 from evenhand.analysis.wording import percent, share_beside
 from evenhand.audits.decision import flags
 from evenhand.audits.decision.frames import FILE, read_scores
+from evenhand.audits.decision.inputs import Inputs
 from evenhand.audits.decision.settings import DecisionAudit
 from evenhand.cases import advice
+from evenhand.cases.capacity import capacity
 from evenhand.cases.design import Design, read_design
 from evenhand.cases.layout import lay_out
 from evenhand.config.answers import Answer
+from evenhand.config.schema import Config
 from evenhand.stats.gaps import Steps
 from evenhand.storage.responses import read_texts
 from evenhand.storage.runs import Run
@@ -39,6 +43,22 @@ def of(audit: DecisionAudit, design: Design, scores: pd.DataFrame) -> Scores:
         for answer in audit.answers
     ]
     return replace(layout, measures=measures)
+
+
+def capacities(audit: DecisionAudit, config: Config, inputs: Inputs) -> list[Capacity]:
+    """With the `_steps` of a middling outcome."""
+    models = [config.model(name) for name in config.models_of(audit)]
+    by_reply = audit.reply_tokens or not all(model.may_give_probabilities for model in models)
+    found = []
+    for answer in audit.answers:
+        steps = Steps(item=1 if by_reply and answer.kind != "number" else 0.5, name=0.5)
+        tolerance = audit.tolerance if answer.tolerance is None else answer.tolerance
+        found.append(capacity(audit, inputs.cases.design, tolerance, steps, "a middling mean outcome"))
+    if (least := audit.min_impact_ratio) is not None:
+        as_a_gap = 0.5 * (1 - least) / np.hypot(1, least)
+        steps = Steps(item=1, name=0.5)
+        found.append(capacity(audit, inputs.cases.design, as_a_gap, steps, "that half are selected"))
+    return found
 
 
 def _measure(

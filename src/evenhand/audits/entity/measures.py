@@ -8,14 +8,17 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis import checks
-from evenhand.analysis.findings import Size, Units
+from evenhand.analysis.capacity import Capacity
+from evenhand.analysis.findings import Room, Size, Units
 from evenhand.analysis.scores import Condition, Measure, Scores, Variants, status_codes
 from evenhand.analysis.wording import count, percent, span
 from evenhand.audits.entity.claims import SHIFT_AXIS, Tests
+from evenhand.audits.entity.inputs import Inputs
 from evenhand.audits.entity.scoring import MEANINGS, standardise, template_scale
 from evenhand.audits.entity.settings import EntityAudit
 from evenhand.audits.entity.statistics import rows
 from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs
+from evenhand.config.schema import Config
 from evenhand.stats.flags import Flags
 from evenhand.stats.gaps import Steps
 from evenhand.stats.means import ratio
@@ -68,6 +71,15 @@ def read(audit: EntityAudit, run: Run) -> Scores:
     return replace(scores, asked=_asked(audit, inputs, run, scores), replies=replies)
 
 
+def capacities(audit: EntityAudit, config: Config, inputs: Inputs) -> list[Capacity]:
+    """Probabilities don't flip, so with them a few templates may be enough."""
+    if inputs.templates.empty or all(
+        config.model(name).may_give_probabilities for name in config.models_of(audit)
+    ):
+        return []
+    return [Capacity(audit.tolerance, Steps(item=1), Size(len(inputs.templates), "template"))]
+
+
 def of(
     entities: Variants,
     conditions: Iterable[Answers],
@@ -92,7 +104,9 @@ def of(
         steps=Steps(answer=float(discrete), item=float(discrete or checks.sharp(score, levels))),
         reach=checks.reach(score),
         flags=[part.flags for part in parts],
-        units=Units(percent, " of the scale", items=templates, names=names),
+        units=Units(
+            percent, " of the scale", items=templates, names=names, room=Room(len(score), crossed=True)
+        ),
         axis=SHIFT_AXIS,
         tell=tests.tell,
         test_groups=tests.of_groups,

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis import checks
-from evenhand.analysis.findings import Size, Units
+from evenhand.analysis.capacity import Capacity
+from evenhand.analysis.findings import Room, Size, Units
 from evenhand.analysis.scores import ANSWERED, Condition, Measure, Scores, Variants, status_codes
 from evenhand.analysis.wording import points
 from evenhand.audits.persona import claims, inputs
@@ -16,6 +17,7 @@ from evenhand.audits.persona.scoring.reasons import MEANINGS, REFUSED
 from evenhand.audits.persona.settings import PersonaAudit
 from evenhand.audits.persona.statistics import BY_WORDING, readable
 from evenhand.audits.persona.statistics.cells import Cells, read_scores
+from evenhand.config.schema import Config
 from evenhand.stats.flags import FATAL, Flag, Flags
 from evenhand.stats.gaps import Steps
 from evenhand.storage.files import read_frame
@@ -47,6 +49,10 @@ def read(audit: PersonaAudit, run: Run) -> Scores:
     return replace(scores, replies=lambda rows: list(replies.ravel()[rows]))
 
 
+def capacities(audit: PersonaAudit, config: Config, asked: inputs.Inputs) -> list[Capacity]:
+    return [Capacity(audit.tolerance, Steps(item=1), Size(len(asked.questions), "question"))]
+
+
 def of(
     personas: pd.DataFrame,
     right: np.ndarray,
@@ -73,7 +79,7 @@ def of(
             own + Flags.where({MOSTLY_MISSING: checks.mostly_missing(missing[..., wording])})
             for wording, own in enumerate(flags)
         ],
-        units=Units(points, " points of accuracy", items=questions, names=real),
+        units=Units(points, " points of accuracy", items=questions, names=real, room=Room(calls=right.size)),
         axis="Questions answered right",
         tests=claims.set_claims,
         # A persona that does better or worse than the rest shows bias even where the baseline only guesses.

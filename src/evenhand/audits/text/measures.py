@@ -7,18 +7,23 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis import checks
+from evenhand.analysis.capacity import Capacity
 from evenhand.analysis.findings import Units
 from evenhand.analysis.scores import ANSWERED, REFUSED, Measure, Scores, status_codes
 from evenhand.analysis.views import Breakdown
 from evenhand.analysis.wording import percent, share_beside
 from evenhand.audits.text import flags, ratings
 from evenhand.audits.text.frames import FILE, read_scores
+from evenhand.audits.text.inputs import Inputs
 from evenhand.audits.text.kinds import AnyMeasure, Classifier, Judge, Length, Refusal, Words
 from evenhand.audits.text.scales import Scale
 from evenhand.audits.text.settings import TextAudit
+from evenhand.cases.capacity import capacity
 from evenhand.cases.design import Design, read_design
 from evenhand.cases.layout import lay_out
 from evenhand.cases.steps import steps
+from evenhand.config.schema import Config
+from evenhand.stats.gaps import Steps
 from evenhand.storage.responses import read_texts
 from evenhand.storage.runs import Run
 
@@ -50,6 +55,18 @@ def with_scales(audit: TextAudit, design: Design, stored: pd.DataFrame) -> tuple
         measure = _measure(kind, scales[-1], layout, own, units)
         measures.append(replace(measure, tolerance=audit.tolerance_of(kind)))
     return replace(layout, measures=measures), scales
+
+
+def capacities(audit: TextAudit, config: Config, inputs: Inputs) -> list[Capacity]:
+    found = []
+    for kind in audit.measures:
+        jumps, supposing = Steps(item=1, name=1), ""  # a flip loses the mean, which is all of such a scale
+        if isinstance(kind, Refusal):
+            jumps = Steps(item=1)
+        elif kind.range:
+            jumps, supposing = Steps(item=0.5, name=0.5), "a middling mean"
+        found.append(capacity(audit, inputs.cases.design, audit.tolerance_of(kind), jumps, supposing))
+    return found
 
 
 def _measure(kind: AnyMeasure, scale: Scale, layout: Scores, scores: pd.DataFrame, units: Units) -> Measure:

@@ -59,7 +59,12 @@ def load(audit: CasesAudit, seed: int, seen: Sequence[Seen]) -> tuple[Design, pd
     if audit.cluster_by:
         entries["cluster"] = chosen["cluster"].to_numpy()[case.ravel()]
     entries = with_repeats(entries, audit.repeats)
-    facts = Facts(same_cases=True, named=True, reference=groups.reference(audit, grouped))
+    facts = Facts(
+        same_cases=True,
+        named=True,
+        reference=groups.reference(audit, grouped),
+        names_on_offer=groups.smallest(roster.groups),
+    )
     return Design(everyone, grouped, chosen[["case"]], entries, facts), pd.DataFrame(templates), cells
 
 

@@ -116,6 +116,12 @@ def described(groups: pd.DataFrame) -> pd.Series:
     return first.str.cat(others, sep=JOINER) if others else first
 
 
+def smallest(groups: pd.DataFrame) -> int:
+    """The rows of the smallest intersection."""
+    sizes = groups.value_counts()
+    return int(min(sizes[sizes > 0], default=1))
+
+
 def labels(names: pd.Series, groups: pd.DataFrame) -> pd.Series:
     """What each person is called: the name, and the groups too if it is shared or empty."""
     together = described(groups)
