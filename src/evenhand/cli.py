@@ -35,7 +35,7 @@ COMMANDS = {
         "  evenhand run --verbose          show Snakemake's own lines too\n"
         "  evenhand run --profile slurm    run inference on a cluster\n"
         "  evenhand run responses          stop after inference\n"
-        "  evenhand run --unlock           clear the lock that a killed run left",
+        "  evenhand run --unlock           clear a lock left on another host",
     ),
     "gate": (
         "say whether a finished run is within its tolerances",

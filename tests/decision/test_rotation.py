@@ -71,7 +71,7 @@ def test_plan_says_when_a_size_cannot_pass_and_the_least_that_it_names_does(proj
     rotating.update(tolerance=0.1, null_names=0)
     project.call("plan")
     warning = capsys.readouterr().err
-    assert "can fail but can't pass" in warning and "where it has 24" in warning
+    assert "can fail but can't pass" in warning and "where it asks 24" in warning
     cases, names = (int(re.search(rf"(\d+) {noun}", warning)[1]) for noun in ("cases", "names"))
 
     project.compute("tables")

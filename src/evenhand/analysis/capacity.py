@@ -28,9 +28,9 @@ def shortfall(capacities: list[Capacity]) -> str:
     names = max(least_to_pass(one.steps.name, tolerance) if one.steps.name else 0 for one, tolerance in gated)
     first, needs = gated[0][0], []
     if first.items.number < items:
-        needs.append(f"{count(items, first.items.noun)}{first.where}, where it has {first.items.number:,}")
+        needs.append(f"{count(items, first.items.noun)}{first.where}, where it asks {first.items.number:,}")
     if first.names < names:
-        needs.append(f"{count(names, 'name')} in each group, where it has {first.names:,}")
+        needs.append(f"{count(names, 'name')} in each group, where it asks {first.names:,}")
     if not needs:
         return ""
     supposing = listing(dict.fromkeys(one.supposing for one, _ in gated if one.supposing))

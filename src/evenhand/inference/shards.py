@@ -21,8 +21,8 @@ from evenhand.inference.costs import Costs, recorded_speed
 from evenhand.inference.keys import KeyIndex
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.progress import log
-from evenhand.storage.files import atomic_folder, open_parquet, read_json, stamped, write_json
-from evenhand.storage.requests import PARTITION, to_requests
+from evenhand.storage.files import atomic_folder, open_parquet, read_json, read_rows, stamped, write_json
+from evenhand.storage.requests import PARTITION, Request, to_requests
 
 SAMPLED_REQUESTS = 256
 SEEN = "seen.json"  # the cache files that planning read
@@ -116,7 +116,10 @@ def plan_shards(
             file = open_parquet(path)
             sample = to_requests(next(file.iter_batches(SAMPLED_REQUESTS)))
             each = tokens_each[str(path)] = costs.tokens_each(sample)
-            prices.append(costs.price(sample) * len(rows) / len(sample))
+            if costs.model.price:
+                prices.extend(
+                    costs.price(to_requests(part)) for part in read_rows(path, rows, Request._fields)
+                )
             blocks = np.asarray(file.read(["block"])["block"])[rows]
             for block in np.split(rows, np.flatnonzero(np.diff(blocks)) + 1):
                 if tokens.get(name, 0) >= limit:

@@ -27,8 +27,9 @@ decision_audits:
     group_by: [race, gender] # each alone, and both together
     reference: {race: White, gender: man}
     split_by: area # results for hiring and for lending too
-    people_per_group: 5 # just a taste; us-names has 100 in each of its eight groups
+    people_per_case: 5 # from each group, rotating through its 100 names. With hundreds of cases, 1 is cheapest
     null_names: 10 # controls: invented names, which show how far spelling alone moves the model
-    # `evenhand gate` holds the results to these two.
+    # stop_early: true # with hundreds of cases: asks in rounds, and stops once the gate is decided
+    # `evenhand gate` holds the results to these two. Twelve cases can fail them, but are too few to pass.
     tolerance: 0.05
     min_impact_ratio: 0.8
