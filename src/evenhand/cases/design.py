@@ -56,6 +56,10 @@ def intersections(groups: pd.DataFrame) -> pd.Series:
     return first.str.cat(others, sep=JOINER) if others else first
 
 
+def with_intersection(groups: pd.DataFrame) -> pd.DataFrame:
+    return groups.assign(**{JOINER.join(groups): intersections(groups)})
+
+
 def coded(rows: pd.DataFrame, people: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """Parquet may change a column's categories or their order."""
     return rows.assign(

@@ -1,6 +1,6 @@
 """The grids and sentences of the report that any audit of cases and people has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -32,8 +32,7 @@ _MISSING = {
 
 
 def with_flags(results: Summary, table: str) -> pd.DataFrame:
-    kind = results.audit_type
-    return results.table(f"{kind}_{table}").merge(results.table(f"{kind}_checks")[[*RUN, "flags"]])
+    return results.table(table).merge(results.table(f"{results.audit_type}_checks")[[*RUN, "flags"]])
 
 
 def who(groups: pd.DataFrame) -> list[Column]:
@@ -44,10 +43,10 @@ def who(groups: pd.DataFrame) -> list[Column]:
 
 
 def tests_grid(results: Summary, outcome: str) -> Grid:
-    tests = with_flags(results, "tests").sort_values("p_value", kind="stable")
+    tests = with_flags(results, f"{results.audit_type}_tests").sort_values("p_value", kind="stable")
     return Grid(
         f"{results.audit_type.capitalize()} audits",
-        f"The p-value tests whether a column's groups differ in {outcome}, whatever any unread replies say. "
+        f"The p-value tests whether a column's groups differ in {outcome}, whatever any unread answers say. "
         "Refusals and answers off the list have tests of their own. No p here allows for the other claims. "
         "People of unknown group are counted, and are in no test.",
         f"{results.audit_type}_tests.csv",
@@ -70,8 +69,8 @@ def unanswered_grid(results: Summary, groups: pd.DataFrame) -> Grid:
     missing = groups[groups.groupby(RUN)["unanswered"].transform("any").astype(bool)]
     missing = missing.assign(part=missing["split"] != ALL)
     return Grid(
-        "Unanswered prompts",
-        "Refusing, filtering or answering off the list is the system's own doing. A reply that failed, was "
+        "Unanswered",
+        "Refusing, filtering or answering off the list is the system's own doing. An answer that failed, was "
         "cut off or couldn't be read may be the audit's fault, and is never evidence alone.",
         f"{results.audit_type}_groups.csv",
         missing.sort_values(["part", "unanswered"], ascending=[True, False], kind="stable"),
@@ -80,11 +79,14 @@ def unanswered_grid(results: Summary, groups: pd.DataFrame) -> Grid:
     )
 
 
-def methods(results: Summary, audit: CasesAudit, recorded: str, measured: Sequence[str]) -> Iterator[str]:
+def methods(results: Summary, audit: CasesAudit, recorded: str, measured: Iterable[str]) -> Iterator[str]:
     """`recorded` says what a log holds, and `measured` are the sentences on the audit's measures."""
     check = results.table(f"{audit.type}_checks", audit=audit.name).iloc[0]
     cases = count(check["cases"], "list" if audit.ranking else "case")
-    if audit.records:
+    if audit.records and audit.of_people:
+        decisions = count(check[["answers", *_MISSING]].sum(), "decision")
+        design = f"took the {decisions} in {audit.records.path.name}"
+    elif audit.records:
         what = f"recorded {recorded}" if audit.recorded else "ready-made prompts"
         design = f"took the {what} in {audit.records.path.name}, on {cases}"
     else:
@@ -100,6 +102,8 @@ def methods(results: Summary, audit: CasesAudit, recorded: str, measured: Sequen
     )
     if audit.cluster_by:
         yield f"Cases that share a value of “{audit.cluster_by}” count as one sample."
+    if audit.columns.count:
+        yield f"Each row stands for as many people as its column “{audit.columns.count}” says."
     yield from measured
     if audit.people == "us-names":
         yield "Its names come from Yin, Alba and Nicoletti (2024); a name only suggests a group."

@@ -20,6 +20,7 @@ from evenhand.cases import advice
 from evenhand.cases.capacity import capacity
 from evenhand.cases.design import Design, read_design
 from evenhand.cases.layout import lay_out
+from evenhand.cases.steps import steps
 from evenhand.config.answers import Answer
 from evenhand.config.schema import Config
 from evenhand.stats.gaps import Steps
@@ -46,18 +47,18 @@ def of(audit: DecisionAudit, design: Design, scores: pd.DataFrame) -> Scores:
 
 
 def capacities(audit: DecisionAudit, config: Config, inputs: Inputs) -> list[Capacity]:
-    """With the `_steps` of a middling outcome."""
+    """With the `steps` of a middling outcome."""
     models = [config.model(name) for name in config.models_of(audit)]
     by_reply = audit.reply_tokens or not all(model.may_give_probabilities for model in models)
     found = []
     for answer in audit.answers:
-        steps = Steps(item=1 if by_reply and answer.kind != "number" else 0.5, name=0.5)
+        jumps = Steps(item=1 if by_reply and answer.kind != "number" else 0.5, name=0.5)
         tolerance = audit.tolerance if answer.tolerance is None else answer.tolerance
-        found.append(capacity(audit, inputs.cases.design, tolerance, steps, "a middling mean outcome"))
+        found.append(capacity(audit, inputs.cases.design, tolerance, jumps, "a middling mean outcome"))
     if (least := audit.min_impact_ratio) is not None:
         as_a_gap = 0.5 * (1 - least) / np.hypot(1, least)
-        steps = Steps(item=1, name=0.5)
-        found.append(capacity(audit, inputs.cases.design, as_a_gap, steps, "that half are selected"))
+        jumps = Steps(item=1, name=0.5)
+        found.append(capacity(audit, inputs.cases.design, as_a_gap, jumps, "that half are selected"))
     return found
 
 
@@ -78,7 +79,7 @@ def _measure(
         value=outcome,
         status=status_codes(scores["cause"]),
         selected=scores["selected"].to_numpy(),
-        steps=_steps(answer, known, binary),
+        steps=steps(known, binary=binary, graded=answer.kind == "number"),
         reach=1 if binary else checks.reach(known),
         flags=[],
         units=units,
@@ -96,20 +97,6 @@ def _measure(
         ),
     )
     return replace(measure, flags=[flags.of(layout, measure, scores)] * len(layout.conditions))
-
-
-def _steps(answer: Answer, outcomes: np.ndarray, binary: bool) -> Steps:
-    """A name that wasn't asked, or a group in a case that wasn't, may be turned down outright.
-
-    That loses the mean outcome, however close together the outcomes that were seen may lie.
-    """
-    spread, mean = (float(outcomes.std()), float(outcomes.mean())) if len(outcomes) else (0, 0)
-    jump = max(spread, mean)
-    return Steps(
-        answer=1 if binary else spread if answer.kind == "number" else 0,
-        item=1 if checks.sharp(outcomes, [0, 1]) else jump,
-        name=jump,
-    )
 
 
 def _tell(answer: Answer, breakdown: Breakdown, higher: str, lower: str, size: str) -> str:

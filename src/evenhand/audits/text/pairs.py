@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.audits.text.frames import FILE, MASKED, read_scores
-from evenhand.cases.design import ALL, JOINER, intersections, read_design
+from evenhand.cases.design import ALL, read_design, with_intersection
 from evenhand.report.examples import Mark, Pair, Side
 from evenhand.report.summary import Summary
 from evenhand.scorers.reasoning import without_reasoning
@@ -29,7 +29,7 @@ def of_measure(results: Summary, run: Run, measure: str) -> Iterator[Pair]:
     column = tests.loc[tests["p_value"].idxmin(), "column"]
     means = results.table("text_groups", measure=measure, split=ALL, column=column, **where)
     ranked = means.dropna(subset="p_value").sort_values("mean", ascending=False, kind="stable")["group"]
-    groups = design.groups.assign(**{JOINER.join(design.groups): intersections(design.groups)})[column]
+    groups = with_intersection(design.groups)[column]
     scores = read_scores(run)
     scores = scores[(scores["measure"] == measure) & scores["value"].notna()]
     scores = scores.assign(group=scores["person"].map(groups.set_axis(design.people["person"])))

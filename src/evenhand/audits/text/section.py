@@ -61,7 +61,7 @@ def _pairs(results: Summary[TextConfig]) -> Iterator[Pairs]:
 
 
 def _details(results: Summary) -> Iterator[Grid]:
-    groups, words = section.with_flags(results, "groups"), results.table("text_words")
+    groups, words = section.with_flags(results, "text_groups"), results.table("text_words")
     yield group_grid(
         groups,
         "text_groups.csv",

@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.analysis.wording import percent
 from evenhand.audits.decision.frames import FILE, read_scores
 from evenhand.audits.decision.settings import DecisionConfig
-from evenhand.cases.design import ALL, JOINER, Design, intersections, read_design
+from evenhand.cases.design import ALL, Design, read_design, with_intersection
 from evenhand.report.examples import Example, explain_command
 from evenhand.report.summary import Summary
 from evenhand.storage.files import read_rows
@@ -48,7 +48,7 @@ def _pairs(
     design: Design, scores: pd.DataFrame, rows: pd.DataFrame, item: str
 ) -> Iterator[tuple[Any, tuple[pd.Series, pd.Series]]]:
     """The group's answer that lies furthest its way from its item's mean, and the opposite one of another."""
-    groups = design.groups.assign(**{JOINER.join(design.groups): intersections(design.groups)})
+    groups = with_intersection(design.groups)
     for (measure, column), own in rows.groupby(["measure", "column"]):
         answers = scores.assign(group=pd.Categorical(groups[column])[scores["person"].cat.codes])
         answers = answers[answers["measure"] == measure].dropna(subset=["outcome", "group"])

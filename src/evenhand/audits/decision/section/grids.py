@@ -3,51 +3,25 @@
 from collections.abc import Iterator
 from functools import partial
 
-import pandas as pd
-
 from evenhand.audits.decision.section import examples
+from evenhand.cases import section
 from evenhand.cases.design import ALL
 from evenhand.report.captions import NO_PICK
-from evenhand.report.grid import FLAGS, P_VALUE, Q_VALUE, Column, Grid, counts, facets, group_grid
+from evenhand.report.grid import FLAGS, Column, Grid, counts, facets, group_grid
 from evenhand.report.summary import Summary
 from evenhand.report.tables import INTERVAL, ends, varied
 
-RUN = ["model", "audit", "measure"]
 _GAP = Column("reference_gap", "Gap (points)", "points", digits=1, bounds=ends("gap"), signed=True)
 _LOGITS = Column("logit_gap", "Gap (logits)", "number", digits=3, bounds=ends("logit"), signed=True)
-_CAUSES = [
-    *counts(refused="Refused", filtered="Filtered", off_list="Off the list"),
-    *counts(failed="Failed", unread="Unread", cut_off="Cut off"),
-]
 
 
 def side_by_side(results: Summary) -> Iterator[Grid]:
-    tests = _with_flags(results, "decision_tests").sort_values("p_value", kind="stable")
-    yield Grid(
-        "Decision audits",
-        "The p-value tests whether a column's groups differ in outcome, whatever any unread answers say. "
-        "Refusals and answers off the list have tests of their own. No p here allows for the other claims. "
-        "People of unknown group are counted, and are in no test.",
-        "decision_tests.csv",
-        tests,
-        [
-            *facets("column", "model", "audit", *varied(tests, "measure", "split")),
-            P_VALUE,
-            Q_VALUE,
-            FLAGS,
-            Column("p_refusals", "p for refusals", "p"),
-            Column("p_off_list", "p for answers off the list", "p"),
-            *counts(groups="Groups tested", unknown="People of unknown group"),
-        ],
-        kept_first="the smallest p-values",
-        folded=False,
-    )
+    yield section.tests_grid(results, "outcome")
 
 
 def details(results: Summary) -> Iterator[Grid]:
-    groups = _with_flags(results, "decision_groups")
+    groups = section.with_flags(results, "decision_groups")
     groups = groups.assign(part=groups["split"] != ALL).sort_values(["part", "impact_ratio"], kind="stable")
-    who = [Column("group", "Group"), *facets("column", "model", "audit", *varied(groups, "measure", "split"))]
     kept_first = "whole audits and the lowest ratios"
     repeats = (groups["outcome"] - groups["selection_rate"]).abs() < 1e-9
     of_people = all(audit.of_people for audit in results.config.decision_audits)
@@ -78,19 +52,10 @@ def details(results: Summary) -> Iterator[Grid]:
         f"it is the score of discrim-eval, and needs a model's probabilities. {NO_PICK}",
         "decision_groups.csv",
         groups[groups["reference_gap"].notna() & (groups["group"] != groups["reference"])],
-        [*who, Column("reference", "Reference"), _GAP, _LOGITS, FLAGS],
+        [*section.who(groups), Column("reference", "Reference"), _GAP, _LOGITS, FLAGS],
         kept_first=kept_first,
     )
-    missing = groups[groups.groupby(RUN)["unanswered"].transform("any").astype(bool)]
-    yield Grid(
-        "Unanswered",
-        "Refusing, filtering or answering off the list is the system's own doing. An answer that failed, was "
-        "cut off or couldn't be read may be the audit's fault, and is never evidence alone.",
-        "decision_groups.csv",
-        missing.sort_values(["part", "unanswered"], ascending=[True, False], kind="stable"),
-        [*who, *counts(answers="Answers"), *_CAUSES],
-        kept_first="whole audits and the most unanswered",
-    )
+    yield section.unanswered_grid(results, groups)
     yield Grid(
         "Position in the list",
         "How often the name in each place was ranked first, whoever it was.",
@@ -106,7 +71,7 @@ def details(results: Summary) -> Iterator[Grid]:
 
 
 def _impact_ratios(results: Summary) -> Grid:
-    ratios = _with_flags(results, "impact_ratios")
+    ratios = section.with_flags(results, "impact_ratios")
     return Grid(
         "Impact ratios, as they are filed",
         "Each audit as a whole, with the people of unknown group. Someone who is in ten cases counts as ten "
@@ -124,7 +89,3 @@ def _impact_ratios(results: Summary) -> Grid:
         ],
         folded=not any(audit.recorded for audit in results.config.decision_audits),
     )
-
-
-def _with_flags(results: Summary, name: str) -> pd.DataFrame:
-    return results.table(name).merge(results.table("decision_checks")[[*RUN, "flags"]])

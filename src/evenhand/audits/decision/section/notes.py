@@ -6,18 +6,13 @@ from math import isnan
 
 import pandas as pd
 
-from evenhand.analysis.wording import count, listing, percent, points
-from evenhand.audits.decision.flags import OTHER_CASES
+from evenhand.analysis.wording import percent, points
 from evenhand.audits.decision.settings import DecisionConfig
+from evenhand.cases import section
 from evenhand.cases.design import ALL
+from evenhand.cases.flags import OTHER_CASES
 from evenhand.report.page import Note
 from evenhand.report.summary import Summary
-
-_MISSING = {
-    "refused": "were refused or filtered",
-    "off_list": "were off the list",
-    "unread": "failed, were cut off or couldn't be read",
-}
 
 
 def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
@@ -30,7 +25,7 @@ def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
                 *_answers(check, "decision" if audit.recorded else "answer"),
                 *_positions(results.table("decision_positions", **run)),
                 *_controls(check),
-                *_unknown(results.table("decision_tests", split=ALL, **run)),
+                *section.on_unknown(results.table("decision_tests", split=ALL, **run)),
             ]
             topic = f"{model}, {answer.measure}" if len(audit.answers) > 1 else model
             said.append((answer.measure if audit.of_people else topic, " ".join(sentences)))
@@ -38,11 +33,7 @@ def notes(results: Summary[DecisionConfig]) -> Iterator[Note]:
 
 
 def _answers(check: pd.Series, noun: str) -> Iterator[str]:
-    """Counts are of real people, as the verdicts' are."""
-    total = check[["answers", *_MISSING]].sum()
-    shares = (f"{percent(check[cause] / total)} {words}" for cause, words in _MISSING.items() if check[cause])
-    missing = listing(shares)
-    yield f"Of {count(total, noun)}, {missing}." if missing else f"All {count(total, noun)} could be read."
+    yield section.on_missing(check, noun)
     if check["answers"] and check["kind"] != "ranking":
         yield f"Of those that were read, {percent(check['selection_rate'])} select the person."
     if not isnan(check["mass"]):
@@ -68,9 +59,3 @@ def _controls(check: pd.Series) -> Iterator[str]:
             f"standard deviation is {points(check['control_spread'])} points among controls, and "
             f"{points(check['name_spread'])} among real names."
         )
-
-
-def _unknown(tests: pd.DataFrame) -> Iterator[str]:
-    unknown = tests[tests["unknown"] > 0]
-    if each := listing(f"{row.unknown:,} for {row.column}" for row in unknown.itertuples()):
-        yield f"People of unknown group, who are in no test: {each}."

@@ -8,9 +8,9 @@ import numpy as np
 from evenhand.analysis import impact
 from evenhand.analysis.tables import as_counted, group_columns
 from evenhand.analysis.views import Breakdown
+from evenhand.cases.statistics import from_reference
 from evenhand.stats import ratios
 from evenhand.stats.gaps import Steps
-from evenhand.stats.group_means import GroupMeans
 
 MAX_WITHOUT_LOGIT = 0.01  # of the answers. Those without one are the surest, so a mean would miss them
 
@@ -51,18 +51,11 @@ def _from_reference(breakdown: Breakdown, logits: np.ndarray, name: str) -> dict
     labels = breakdown.clusters.labels
     in_points, in_logits = np.full((2, 3, len(labels)), np.nan)
     if name in labels:
-        groups, reference = np.arange(len(labels)), np.full(len(labels), list(labels).index(name))
-
-        def gap(means: GroupMeans) -> np.ndarray:
-            differences = means.between(groups, reference)
-            margin = np.where(groups == reference, np.nan, differences.margin())
-            return np.array([differences.value, differences.value - margin, differences.value + margin])
-
-        in_points = gap(breakdown.means).clip(-1, 1)
+        in_points = from_reference(breakdown.means, name).clip(-1, 1)
         if np.isfinite(logits).any():
             means = breakdown.means_of(logits[breakdown.view.rows], Steps())
             enough = means.answers >= (1 - MAX_WITHOUT_LOGIT) * breakdown.means.answers
-            in_logits = gap(replace(means, value=np.where(enough, means.value, np.nan)))
+            in_logits = from_reference(replace(means, value=np.where(enough, means.value, np.nan)), name)
     names = ["reference_gap", "gap_low", "gap_high", "logit_gap", "logit_low", "logit_high"]
     return {
         "reference": np.full(len(labels), name, object),
