@@ -13,10 +13,15 @@ from evenhand.errors import UserError
 from evenhand.inference import trial
 from evenhand.inference.cluster import shard_resources
 from evenhand.inference.costs import Speed, record_speed, recorded_speed
+from evenhand.inference.fast_path import compare_paths
+from evenhand.inference.local.attention import TreeAttention
+from evenhand.inference.local.budget import Budget
+from evenhand.inference.local.products import products_dtype
 from evenhand.inference.local.shared import SharedPrefixes
 from evenhand.inference.pins import Pin, pin_model
 from evenhand.inference.shards import plan_model
 from evenhand.paths import RESULTS
+from tests.inference.test_local_backend import backend_for, sentences
 from tests.workflow.conftest import audited  # noqa: F401
 
 PIN = RESULTS / "models/tiny.json"
@@ -65,6 +70,21 @@ def test_a_fast_path_that_is_wrong_on_long_prompts_stores_nothing(audited, monke
     with pytest.raises(UserError, match=r"Model 'tiny'.*differ by 0\.1 from the plain"):
         try_out(audited)
     assert audited.stored_answers() == 0
+
+
+def test_the_check_in_float32_takes_no_more_slots_than_its_prompts_need(tiny_model, monkeypatch):
+    """A GPU's slots fill half of its free memory in 16 bits, and would fill it all in float32."""
+    backend, made = backend_for(tiny_model, dtype="mixed"), {}
+    backend.engine.budget = Budget(tokens=16_384, slots=200_000, gathered=2048)
+    attend = TreeAttention.attend
+
+    def noting(self, *arguments, **options):
+        made[products_dtype(backend.engine.model).itemsize] = self.slot_count
+        return attend(self, *arguments, **options)
+
+    monkeypatch.setattr(TreeAttention, "attend", noting)
+    assert "in float32)" in compare_paths(backend, sentences(["Chad", "Peru"]))
+    assert made[2] == 200_000 and made[4] < 2000
 
 
 def test_jobs_are_sized_by_a_speed_that_was_timed_on_their_kind_of_device(audited):  # noqa: F811

@@ -8,6 +8,7 @@ GPU_TOKENS = range(256, 16_384 + 1)
 CPU_SLOTS_PER_TOKEN = 10  # keeps a job on SmolLM2-135M within 1.5 GiB beyond its weights
 GPU_SLOTS_PER_TOKEN = 32
 CPU_GATHERED = 2048  # few enough to stay in the processor's cache
+MAX_CHECKED_TOKENS = 512
 SAMPLED_ROWS = 64  # of logits at once
 SAMPLING_BYTES = 24  # for each logit: three copies in float64
 
@@ -17,6 +18,10 @@ class Budget:
     tokens: int  # in one pass
     slots: int  # tokens whose keys and values are kept
     gathered: int  # keys that attention copies out of their slots at once
+
+    def for_checks(self) -> "Budget":
+        """Small passes, and no more slots than they need, since one in float32 takes twice the room."""
+        return Budget(tokens=min(self.tokens, MAX_CHECKED_TOKENS), slots=0, gathered=self.gathered)
 
     def halved(self) -> "Budget":
         return Budget(*(max(1, size // 2) for size in (self.tokens, self.slots, self.gathered)))

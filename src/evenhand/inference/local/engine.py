@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -77,7 +76,7 @@ class Engine:
     def recheck(self, prompts: Sequence[Prompt]) -> tuple[str, list[list[float]]]:
         """Score again with other rounding: in float32 where that fits, or else in another batch layout."""
         scored = dict(enumerate(prompt._replace(max_tokens=0) for prompt in prompts))
-        small = replace(self.budget, tokens=min(self.budget.tokens, 512), slots=0)
+        small = self.budget.for_checks()
         self._release()
         try:
             with float32_arithmetic(self.model):
