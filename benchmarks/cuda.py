@@ -3,18 +3,30 @@
     python -m benchmarks.cuda [--config FOLDER] [--layers N]
 
 It uses every visible GPU, and exits with 1 if a check fails. The weights go to a temporary folder,
-which for the default shape needs 16 GB.
+which for the default shape needs 16 GB. Evenhand needn't be installed: in a checkout, this needs only
+torch, transformers, accelerate and pydantic.
 """
+
+# ruff: noqa: E402
 
 import argparse
 import gc
 import logging
+import os
 import sys
 import tempfile
 import time
+import traceback
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 from typing import Any
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+if __name__ == "__main__":
+    os.environ["HF_HUB_OFFLINE"] = "1"  # as on most compute nodes, so that a model that needs the Hub fails
+    sys.path.insert(0, str(CHECKOUT / "src"))
 
 import numpy as np
 import torch
@@ -22,13 +34,14 @@ import transformers
 
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
+from evenhand.inference.checkpoints import Checkpoint
+from evenhand.inference.dtypes import choose_precision
 from evenhand.inference.gpus import claim_gpus
-from evenhand.inference.local.backend import LocalBackend
 from evenhand.inference.local.engine import FLOAT32_TOLERANCE, Engine
+from evenhand.inference.local.loading import load_engine
 from evenhand.inference.local.precision import float32_arithmetic
 from evenhand.inference.local.products import Product
 from evenhand.inference.local.tree import build_tree
-from evenhand.inference.pins import pin_model
 from evenhand.inference.prompts import Prompt, Result
 from evenhand.progress import log
 from tests import models
@@ -60,9 +73,12 @@ def main() -> None:
     if not (gpus := claim_gpus(0 if options.cpu else None)) and not options.cpu:
         sys.exit("torch finds no GPU. With --cpu and a small --config, the same steps run on the CPU.")
     print(f"torch {torch.__version__}, transformers {transformers.__version__}, {gpus} GPUs")
+    if gpus and not find_spec("accelerate"):
+        sys.exit("transformers needs accelerate to put a model on a GPU: `pip install accelerate`.")
 
     print("\nTiny models in float32, against a plain forward pass on the CPU")
-    passed = [check_architecture(name, gpus) for name in models.ARCHITECTURES]
+    known = [name for name in models.ARCHITECTURES if name in transformers.CONFIG_MAPPING]
+    passed = [check_architecture(name, gpus) for name in known]
 
     print("\nA real shape, with 16-bit products")
     log.setLevel(logging.INFO)
@@ -72,12 +88,36 @@ def main() -> None:
         passed += check_paths(engine)
         passed += [time_workload(engine, *item, gpus) for item in workloads(options.prompts).items()]
     print(f"\n{sum(passed)} of {len(passed)} checks passed")
+    if unknown := [name for name in models.ARCHITECTURES if name not in known]:
+        print(f"Not checked, as this transformers lacks them: {', '.join(unknown)}")
+    for caution in other_versions():
+        print(caution)
     sys.exit(not all(passed))
 
 
 def load(folder: str, dtype: Any, gpus: int) -> Engine:
     model = Model.model_validate({"name": "m", "path": folder, "dtype": dtype, "resources": {"gpus": gpus}})
-    return LocalBackend(model, pin_model(model)).engine
+    checkpoint = Checkpoint(folder)
+    # It stands in for a `Pin`, which would bring in the cache, and with it pandas and pyarrow.
+    pin: Any = SimpleNamespace(
+        path=folder,
+        folder=folder,
+        trust_remote_code=False,
+        parameters=sum(map(checkpoint.count_parameters, Path(folder).glob("*.safetensors"))),
+        **choose_precision(model, checkpoint, on_cluster=False, stored_bytes=lambda _: 0)._asdict(),
+    )
+    return load_engine(pin, gpus, stop_tokens={models.make_tokenizer().eos_token_id})
+
+
+def other_versions() -> list[str]:
+    """A pass says little of another release: transformers 5.27 fetches kernels for CUDA, and 5.17 doesn't."""
+    lines = (CHECKOUT / "envs/cuda.yaml").read_text(encoding="utf-8").splitlines()
+    pinned = dict(line.strip(" -").split("==") for line in lines if "==" in line)
+    return [
+        f"This was {library.__name__} {library.__version__}. Jobs get {wanted}, which is unchecked."
+        for library in (torch, transformers)
+        if library.__version__.partition("+")[0] != (wanted := pinned[library.__name__])
+    ]
 
 
 def shape(folder: Path | None, layers: int | None) -> Any:
@@ -142,6 +182,14 @@ def largest_gap(results: list[Result], expected: list[list[float]]) -> float:
 
 
 def check_architecture(name: str, gpus: int) -> bool:
+    try:
+        return agrees_with_plain(name, gpus)
+    except Exception:  # time on a borrowed GPU is short, so the other checks go on
+        print(f"  FAILED {name}: {traceback.format_exc()}")
+        return False
+
+
+def agrees_with_plain(name: str, gpus: int) -> bool:
     network = models.make_network(name, len(models.make_tokenizer()))
     prompts = [prompt._replace(max_tokens=4) for prompt in workloads(3)["labels"]]
     with tempfile.TemporaryDirectory() as folder:
@@ -159,7 +207,9 @@ def check_architecture(name: str, gpus: int) -> bool:
 def check_paths(engine: Engine) -> list[bool]:
     prompts = workloads(8)["labels"]
     with float32_arithmetic(engine.model):
-        plain = [result.logprobs for result in in_order(engine.plain.run(prompts, engine.budget))]
+        plain = [
+            result.logprobs for result in in_order(engine.plain.run(prompts, engine.budget.for_checks()))
+        ]
     way, rechecked = engine.recheck(prompts)
     return [
         report(

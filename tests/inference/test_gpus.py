@@ -19,19 +19,21 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from transformers.integrations import hub_kernels
 
-from benchmarks.cuda import LLAMA_8B
+from benchmarks import cuda
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
 from evenhand.inference import gpus
 from evenhand.inference.local import attention
 from evenhand.inference.local.budget import Budget, cpu_budget, gpu_budget
 from evenhand.inference.local.engine import Engine
+from evenhand.inference.local.fused import can_fuse
 from evenhand.inference.local.loading import load_network
-from evenhand.inference.local.precision import widen_output_layer
+from evenhand.inference.local.precision import install_products, widen_output_layer
 from evenhand.inference.local.scheduler import Scheduler
-from evenhand.inference.local.shared import SharedPrefixes
+from evenhand.inference.local.shared import SharedPrefixes, attention_dtype
 from evenhand.inference.pins import pin_model
 from evenhand.inference.prompts import Prompt
+from tests.conftest import CHECKOUT
 from tests.models import make_network
 from tests.served.helpers import backend_for
 from tests.served.stand_ins import install_vllm
@@ -184,11 +186,13 @@ class MovesInputs(AlignDevicesHook):
 
 
 @contextmanager
-def fake_network(config, cards):
-    """In bfloat16, with the second of its two layers and all that follows on the last card."""
+def fake_network(config, cards, dtype="bfloat16", library="wide"):
+    """With the second of its two layers, and all that follows, on the last card."""
     all_fake = patch("torch._subclasses.fake_tensor.CONSTANT_NUMEL_LIMIT", -1)  # or single numbers stay real
-    with all_fake, FakeTensorMode(allow_non_fake_inputs=True):
-        network = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+    chosen = patch("evenhand.inference.local.precision.choose_library", return_value=library)
+    weights = torch.float16 if dtype == "mixed" else torch.bfloat16
+    with all_fake, chosen, FakeTensorMode(allow_non_fake_inputs=True):
+        network = transformers.AutoModelForCausalLM.from_config(config, dtype=weights).eval()
         body = network.model
         parts = [body.embed_tokens, body.rotary_emb, *body.layers, body.norm, network.lm_head]
         for part, card in zip(parts, [cards[0]] * 3 + [cards[-1]] * 3, strict=True):
@@ -199,14 +203,18 @@ def fake_network(config, cards):
                     setattr(layer, name, buffer.to(card))
             add_hook_to_module(part, MovesInputs(card))
         add_hook_to_module(network, MovesInputs(cards[0], io_same_device=True))
-        widen_output_layer(network)
+        if dtype == "mixed":
+            install_products(network)
+        else:
+            widen_output_layer(network)
         yield network
 
 
 def run_passes(network, prompts, budget):
     """Every pass up to the copy of its values, which fake tensors don't have."""
-    shared, scheduler = SharedPrefixes(network, frozenset()), Scheduler(prompts, budget, frozenset())
-    shared.attention = attention.TreeAttention(scheduler.slot_count)
+    shared = SharedPrefixes(network, frozenset(), fused=can_fuse(network))
+    scheduler = Scheduler(prompts, budget, frozenset())
+    shared.attention = attention.TreeAttention(scheduler.slot_count, attention_dtype(network))
     network.set_attn_implementation(attention.NAME)
     while current := scheduler.next_pass():
         shared.attention.begin(current)
@@ -216,10 +224,16 @@ def run_passes(network, prompts, budget):
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gemma2"])
-def test_every_tensor_is_on_the_right_one_of_two_cards(architecture):
+@pytest.mark.parametrize(
+    ("dtype", "library"), [("bfloat16", "default"), ("mixed", "default"), ("mixed", "wide")]
+)
+def test_every_tensor_is_on_the_right_one_of_two_cards(architecture, dtype, library):
     prompts = [Prompt([1] * 9 + [name], 10, [[3], [4, 5]], 2, temperature=name % 2) for name in (6, 7)]
-    with fake_network(make_network(architecture).config, CARDS) as network:
-        assert run_passes(network, prompts, Budget(16, 0, 64)).slot_widths() == dict.fromkeys(CARDS, 32)
+    with fake_network(make_network(architecture).config, CARDS, dtype, library) as network:
+        assert can_fuse(network) == (architecture == "llama" and dtype == "mixed")
+        slots = run_passes(network, prompts, Budget(16, 0, 64))
+        assert slots.slot_widths() == dict.fromkeys(CARDS, 32)
+        assert {keys.dtype.itemsize for keys, _ in slots._stores.values()} == {2}  # as `fit_to` counts them
 
 
 class Memory(TorchDispatchMode):
@@ -240,10 +254,35 @@ class Memory(TorchDispatchMode):
         return result
 
 
-def test_a_temperature_sweep_stays_within_a_full_cards_memory():
-    config, free = transformers.AutoConfig.for_model(**LLAMA_8B | {"num_hidden_layers": 2}), 3 * 10**9
-    budget = gpu_budget(None, [(free, 2 * 2 * 1024 * 2)], 32 * 4096 * 2, config.vocab_size)
+@pytest.mark.parametrize("dtype", ["bfloat16", "mixed"])
+def test_a_temperature_sweep_stays_within_a_full_cards_memory(dtype):
+    config, free = transformers.AutoConfig.for_model(**cuda.LLAMA_8B | {"num_hidden_layers": 2}), 3 * 10**9
+    budget = gpu_budget(
+        None, [(free, 2 * 2 * 1024 * 2)], 32 * 4096 * (4 if dtype == "mixed" else 2), config.vocab_size
+    )
     prompts = [Prompt([1, 2], 2, (), 2, temperature=1.0, seed=seed) for seed in range(1024)]
-    with fake_network(config, CARDS[:1]) as network, Memory() as memory:
+    with fake_network(config, CARDS[:1], dtype) as network, Memory() as memory:
         run_passes(network, prompts, budget)
     assert 4 * config.vocab_size * budget.tokens < memory.peak < free / 2
+
+
+BARE = """
+import runpy, sys
+sys.modules.update(dict.fromkeys(["pandas", "pyarrow", "scipy", "snakemake", "matplotlib", "accelerate"]))
+from tests import models
+models.ARCHITECTURES = {"llama": models.SIZES, "of_a_later_release": {}}
+runpy.run_module("benchmarks.cuda", run_name="__main__")
+"""
+
+
+@pytest.mark.launches
+def test_the_benchmark_runs_without_the_workflows_libraries(tiny_model):
+    command = [sys.executable, "-c", BARE, "--cpu", "--config", tiny_model, "--prompts", "4"]
+    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "6 of 6 checks passed" in done.stdout and "lacks them: of_a_later_release" in done.stdout
+
+
+def test_the_benchmark_says_when_its_transformers_is_not_the_one_that_jobs_get(monkeypatch):
+    monkeypatch.setattr(cuda.transformers, "__version__", "5.17.0")
+    assert any("transformers 5.17.0. Jobs get 5." in line for line in cuda.other_versions())

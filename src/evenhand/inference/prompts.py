@@ -1,12 +1,13 @@
 """A request as a model is sent it, and as token ids: all that an engine needs to know of it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from evenhand.storage.requests import Request
+if TYPE_CHECKING:  # an engine runs without the libraries that store requests
+    from evenhand.storage.requests import Request
 
 
-def as_sent(requests: Sequence[Request], system_prompt: str | None) -> Sequence[Request]:
+def as_sent(requests: Sequence["Request"], system_prompt: str | None) -> Sequence["Request"]:
     """With a model's own system prompt first. Outside a chat, every backend makes system text a paragraph."""
     if not system_prompt:
         return requests

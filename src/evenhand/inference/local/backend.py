@@ -3,17 +3,10 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-import torch
-
 from evenhand.config.schema import Model
 from evenhand.errors import UserError
-from evenhand.inference.checkpoints import Checkpoint
 from evenhand.inference.gpus import claim_gpus, device_name
-from evenhand.inference.local.allocator import keep_freed_memory
-from evenhand.inference.local.budget import cpu_budget
-from evenhand.inference.local.engine import Engine
-from evenhand.inference.local.loading import load_network
-from evenhand.inference.local.precision import install_products, widen_output_layer
+from evenhand.inference.local.loading import load_engine
 from evenhand.inference.local.products import FEW_ROWS, suit_library
 from evenhand.inference.pins import Pin
 from evenhand.inference.prompts import Prompt
@@ -30,28 +23,11 @@ class LocalBackend:
     def __init__(self, model: Model, pin: Pin) -> None:
         self.encoder = pin.encoder()
         gpus = claim_gpus(model.resources.gpus)
-        network = load_network(pin, gpus)
-        checkpoint = Checkpoint(str(pin.folder))
+        self.engine = load_engine(pin, gpus, self.encoder.stop_tokens, model.batch_tokens)
         self.rounded = pin.dtype != "float32"
-        if pin.dtype in ("float32", "mixed") and not checkpoint.stays_packed:
-            install_products(network)
-        elif self.rounded:
-            widen_output_layer(network)
-        # cuDNN's attention builds a plan for each new shape, and a tree has hundreds.
-        torch.backends.cuda.enable_cudnn_sdp(False)
-        self.engine = Engine(
-            network, self.encoder.stop_tokens, cpu_budget(model.batch_tokens), checkpoint.is_recurrent
-        )
-        if gpus:
-            free = {
-                card: torch.cuda.mem_get_info(card)[0] for card in {p.device for p in network.parameters()}
-            }
-            self.engine.fit_to(free, model.batch_tokens)
-        else:
-            keep_freed_memory()
         device = device_name(gpus)
         self._suits_library, self._rows = not gpus and not self.rounded, FEW_ROWS
-        self.context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
+        self.context = getattr(self.engine.model.config.get_text_config(), "max_position_embeddings", None)
         self.provenance: Manner = {
             "device": device,
             "method": "exact",

@@ -1,7 +1,8 @@
-"""Loads a checkpoint's weights into transformers, on GPUs or on the CPU."""
+"""Loads a checkpoint's weights into transformers and our engine, on GPUs or on the CPU."""
 
+from collections.abc import Set
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 import transformers
@@ -9,10 +10,33 @@ import transformers
 from evenhand.errors import UserError
 from evenhand.inference.checkpoints import UNPACKED, Checkpoint
 from evenhand.inference.gpus import out_of_memory
-from evenhand.inference.pins import Pin
+from evenhand.inference.local.allocator import keep_freed_memory
+from evenhand.inference.local.budget import cpu_budget
+from evenhand.inference.local.engine import Engine
+from evenhand.inference.local.precision import install_products, widen_output_layer
+
+if TYPE_CHECKING:  # so that benchmarks/cuda.py needs none of the cache's libraries
+    from evenhand.inference.pins import Pin
 
 
-def load_network(pin: Pin, gpus: int, auto_class: Any = None) -> Any:
+def load_engine(pin: "Pin", gpus: int, stop_tokens: Set[int], batch_tokens: int | None = None) -> Engine:
+    network, checkpoint = load_network(pin, gpus), Checkpoint(str(pin.folder))
+    if pin.dtype in ("float32", "mixed") and not checkpoint.stays_packed:
+        install_products(network)
+    elif pin.dtype != "float32":
+        widen_output_layer(network)
+    # cuDNN's attention builds a plan for each new shape, and a tree has hundreds.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    engine = Engine(network, stop_tokens, cpu_budget(batch_tokens), checkpoint.is_recurrent)
+    if gpus:
+        cards = {parameter.device for parameter in network.parameters()}
+        engine.fit_to({card: torch.cuda.mem_get_info(card)[0] for card in cards}, batch_tokens)
+    else:
+        keep_freed_memory()
+    return engine
+
+
+def load_network(pin: "Pin", gpus: int, auto_class: Any = None) -> Any:
     checkpoint, dtype = Checkpoint(str(pin.folder)), getattr(torch, str(pin.products or pin.dtype))
     # Only safetensors give an exact count. What overflows would first fill the job's main memory.
     if gpus and not checkpoint.stays_packed and any(Path(str(pin.folder)).glob("model*.safetensors")):
