@@ -9,7 +9,6 @@ rule rating_requests:
         directory("results/requests/{audit}@{model}@{measure}"),
     log:
         "results/logs/rating_requests/{audit}@{model}@{measure}.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -30,7 +29,6 @@ rule scores:
         directory("results/scores/{model}/{audit}"),
     log:
         "results/logs/scores/{model}/{audit}.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -51,7 +49,6 @@ rule statistics:
         directory("results/statistics/{model}/{audit}"),
     log:
         "results/logs/statistics/{model}/{audit}.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -72,7 +69,6 @@ rule summary:
         directory("results/summary/{audit_type}"),
     log:
         "results/logs/summary/{audit_type}.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

@@ -12,7 +12,7 @@ rule pin_model:
     conda:
         CPU_ENV
     resources:
-        on_cluster=0,
+        on_cluster=lambda w: int(PLACEMENT.is_on_cluster),  # where this host may have no GPU
         host_jobs=1,
     params:
         settings=pinned_settings,
@@ -33,7 +33,6 @@ checkpoint plan_shards:
         directory("results/inference/{model}/{batch}/shards"),
     log:
         "results/logs/plan_shards/{model}/{batch}.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -60,12 +59,13 @@ rule infer:
         model=named([model for model in CONFIG.all_models if model.is_local]),
     conda:
         inference_env
-    threads: 256  # Snakemake lowers this to the cores at hand, so one model runs at a time
+    threads: inference_threads
     resources:
         gpu=job_resource("gpus"),
         gpu_model=gpu_model,
         mem_mb=job_resource("mem_mb"),
         runtime=job_resource("runtime"),
+        nodes=1,
         tasks=0,  # or the Slurm plugin starts the script once for each GPU
     script:
         "../workflow/scripts/infer.py"
@@ -99,7 +99,6 @@ rule collect_responses:
         directory("results/responses/{model}/{source}"),
     log:
         "results/logs/collect_responses/{model}/{source}.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

@@ -1,8 +1,10 @@
 # What the inference rules read. A batch is all of a model's audits, a later round of those that ask in
 # rounds, one step in making an audit's inputs, or all that it rates of other models' replies.
 
+import os
+
 from evenhand.config.schema import WITH_SECRETS, is_rating
-from evenhand.inference.cluster import shard_resources
+from evenhand.inference.cluster import CPUS_PER_GPU, shard_resources
 from evenhand.paths import RATINGS, ROUNDS
 from evenhand.stats.sampling import digest
 
@@ -82,6 +84,14 @@ def job_resource(name):
         return shard_resources(CONFIG.model(wildcards.model), shard, attempt, least_gpus)[name]
 
     return resource
+
+
+def inference_threads(wildcards, input, attempt):
+    if not PLACEMENT.is_on_cluster:
+        return 256  # Snakemake lowers this to the cores at hand, so one model runs at a time
+    if workflow.remote_exec and "SLURM_CPUS_PER_TASK" in os.environ:
+        return int(os.environ["SLURM_CPUS_PER_TASK"])  # only the submitting host knows of doubled GPUs
+    return CPUS_PER_GPU * max(job_resource("gpus")(wildcards, input, attempt), 1)
 
 
 def audits_of(model):

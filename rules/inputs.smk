@@ -70,7 +70,6 @@ rule requests:
         directory("results/requests/{audit}"),
     log:
         "results/logs/requests/{audit}.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

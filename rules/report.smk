@@ -17,7 +17,6 @@ rule tables:
         ),
     log:
         "results/logs/tables/all.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -42,7 +41,6 @@ rule figures:
         ),
     log:
         "results/logs/figures/all.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:
@@ -66,7 +64,6 @@ rule report:
         findings="results/findings.txt",
     log:
         "results/logs/report/all.log",
-    localrule: PLACEMENT.is_always_local
     conda:
         CPU_ENV
     resources:

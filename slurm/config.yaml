@@ -7,7 +7,6 @@ jobs: 100
 retries: 2 # each asks for more memory and time; a pre-emption doesn't count as one
 latency-wait: 60
 slurm-status-command: squeue # sacct hangs on clusters with no accounting
-slurm-no-requeue: true # the run submits a pre-empted job again itself
 
 resources:
   local_prompts: 1000000 # a run of more submits its scoring, statistics and the like, besides inference
@@ -16,11 +15,6 @@ resources:
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: cpu
-set-threads:
-  infer: 4
-set-resources:
-  pin_model:
-    on_cluster: 1 # so `dtype: auto` is `mixed`, though this host may have no GPU
-  infer:
-    nodes: 1
-    # slurm_partition: gpu
+# set-resources:
+#   infer:
+#     slurm_partition: gpu

@@ -1,5 +1,5 @@
 # Applies to every run, and wins over any other profile.
-cores: all # on a cluster, this only caps one job's threads
+cores: all
 keep-going: true # one model's failure doesn't stop the others' inference
 rerun-incomplete: true # a killed job goes on from its stored answers
 scheduler: greedy

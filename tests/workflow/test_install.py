@@ -69,4 +69,6 @@ def test_the_published_figure_needs_no_configuration(tmp_path):
 def test_the_published_figure_says_where_it_is_and_announces_no_audit(tmp_path):
     evenhand = Path(sys.executable).with_name("evenhand")
     call(evenhand, "init", tmp_path)
+    config = tmp_path / "config/config.yaml"
+    config.write_text(config.read_text() + "\nmax_prompts: 1\n")  # so that a check of its audits would fail
     assert call(evenhand, "run", "published", cwd=tmp_path).strip() == "Ready: results/published"

@@ -76,11 +76,15 @@ def test_a_cpu_job_is_sized_by_the_prompts_that_it_covers(audited, monkeypatch):
     audited.config["persona_audits"] = [replies]
     audited.save()
     monkeypatch.setattr(placement, "COSTS", dict.fromkeys(placement.COSTS, placement.Cost(60e6, 1e6)))
+    monkeypatch.setattr(placement, "has_audit_jobs", lambda _: True)
+    monkeypatch.setattr(placement.Placement, "_set_limits", lambda _: None)
 
     def started(limit):
         limits = {"local_prompts": SimpleNamespace(value=limit)}
-        local, modifier = [], SimpleNamespace(is_main_snakefile=lambda: True)
-        workflow = SimpleNamespace(local_exec=False, global_resources=limits, modifier=modifier, local=local)
+        local, modifier = [], SimpleNamespace(is_main_snakefile=lambda: True, modify_rulename=str)
+        workflow = SimpleNamespace(
+            non_local_exec=True, global_resources=limits, modifier=modifier, local=local
+        )
         workflow.localrules = lambda *rules: local.extend(rules)
         (made := placement.Placement(config, workflow)).start()
         return made

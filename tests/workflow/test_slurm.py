@@ -61,8 +61,9 @@ def test_a_small_run_submits_inference_alone_and_outlasts_the_queue(audited, tin
     shutil.copy(CHECKOUT / "Snakefile", audited.folder)
     script = audited.folder / "workflow/scripts/infer.py"
     script.write_text(Path(__file__).with_name("scripted.py").read_text() + script.read_text())
-    profile = yaml.safe_load((audited.folder / "slurm/config.yaml").read_text())
-    profile["set-resources"]["infer"]["slurm_partition"] = "gpu"
+    # A site's own, which knows nothing of Evenhand.
+    profile = {"executor": "slurm", "jobs": 100, "retries": 2, "slurm-status-command": "squeue"}
+    profile["set-resources"] = {"infer": {"slurm_partition": "gpu"}}
     audited.write("slurm/config.yaml", yaml.safe_dump(profile))
     audited.config["models"][0]["resources"] = {"gpu_model": "a100-80gb", "mem_mb": 3000}
     # A shard for each of three sentences, of which the node has room for one at a time.
@@ -91,7 +92,8 @@ def test_a_small_run_submits_inference_alone_and_outlasts_the_queue(audited, tin
     jobs = jobs_of(audited, "infer_wildcards_tiny")
     assert [job["JobState"] for job in jobs] == ["TIMEOUT", "PREEMPTED", "FAILED", "COMPLETED"]
     assert [gres(job) for job in jobs] == [*["gpu:a100-80gb:1"] * 3, "gpu:a100-80gb:2"]
-    assert jobs[0]["Partition"] == "gpu"
+    assert [job["CPUs/Task"] for job in jobs] == ["4", "4", "4", "8"]  # however few this host has
+    assert (jobs[0]["Partition"], jobs[0]["Requeue"]) == ("gpu", "0")
     assert jobs[1]["TimeLimit"] == jobs[2]["TimeLimit"] < jobs[3]["TimeLimit"]
     (record,) = pd.read_parquet(audited.results / "inference/tiny/audits/jobs").itertuples()
     assert (record.computed, audited.stored_answers()) == (18 - 3 * 4, 18)  # none was lost

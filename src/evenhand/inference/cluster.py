@@ -11,6 +11,7 @@ CPU_OPERATIONS = 1e11
 SHARD_SECONDS = 3600
 GPU_BYTES = 80e9
 MAX_GPUS = 8  # that a retry asks for, as few nodes have more
+CPUS_PER_GPU = 4  # and for a job that has none
 ASSUMED_PARAMETERS = 8e9
 
 

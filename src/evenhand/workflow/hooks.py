@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import get_event, logger
@@ -29,7 +29,11 @@ from evenhand.paths import RESULTS, STALE, TRIAL
 from evenhand.workflow.display import say
 from evenhand.workflow.job import UNFINISHED
 from evenhand.workflow.lifeline import Lifeline
+from evenhand.workflow.ownership import has_audit_jobs
 from snakemake_logger_plugin_evenhand import LogHandler
+
+if TYPE_CHECKING:
+    from evenhand.commands.check import Assignment
 
 # Snakemake's records of how each file was made lie beside these two, and a copy of a project lacks them.
 RECORDS_BEGUN, STARTED = Path(".snakemake/evenhand/begun"), Path(".snakemake/evenhand/started")
@@ -91,14 +95,30 @@ def watch_for_run(config: Config, workflow: Any) -> None:
             upkeep.begin_run(config, RESULTS, resumable=has_hooks())
         elif get_event(record) == LogEvent.RUN_INFO:  # the last event before the first job
             _lifeline.cut_on_signals(is_module=is_module)
-            if not has_hooks() and any("batch" in job.wildcards_dict for job in workflow.dag.needrun_jobs()):
-                _prepare_to_spend(config)
+            if not has_hooks() and has_audit_jobs(workflow):
+                _take_over(config)
+                _check(config)
+                if any("batch" in job.wildcards_dict for job in workflow.dag.needrun_jobs()):
+                    _prepare_to_spend(config)
         elif record.msg == NOTHING_TO_BE_DONE_MSG and has_hooks():
             finish(workflow)
 
     logger.addFilter(_without_stored_secrets)
     if workflow.is_main_process and not is_module:
         stop_quietly()
+    if workflow.is_main_process and not workflow.output_settings.dryrun:
+        logger.addHandler(_Observer(observe))
+
+
+def start_without_hooks(workflow: Any, *steps: Callable[[], None]) -> None:
+    """Take steps of `onstart` where Snakemake doesn't run it: in a module, and with `--no-hooks`."""
+    is_module = not workflow.modifier.is_main_snakefile()
+
+    def observe(record: logging.LogRecord) -> None:
+        if get_event(record) == LogEvent.RUN_INFO and (is_module or workflow.execution_settings.no_hooks):
+            for step in steps:
+                step()
+
     if workflow.is_main_process and not workflow.output_settings.dryrun:
         logger.addHandler(_Observer(observe))
 
@@ -110,6 +130,31 @@ def _terminal(workflow: Any) -> LogHandler:
         manager.queue_listener.queue.join()
     ours = (handler for handler in manager.get_log_handlers() if isinstance(handler, LogHandler))
     return next(ours, None) or LogHandler(workflow.output_settings, None)
+
+
+def _take_over(config: Config) -> None:
+    """From earlier runs: the answers of results that were copied without their cache, but no failures."""
+    from evenhand.workflow import upkeep
+
+    if not STARTED.exists():
+        upkeep.restore_cache(config, RESULTS)
+        STARTED.touch()
+    for earlier in RESULTS.glob(f"logs/**/*{UNFINISHED}"):
+        earlier.unlink()
+
+
+def _check(config: Config) -> list["Assignment"]:
+    """Read every audit's files before any job runs, so that all mistakes are reported at once.
+
+    As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
+    """
+    from evenhand.commands.check import check  # a dry run needn't wait for pandas
+
+    try:
+        print_notices(_files)
+        return check(config)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
 
 
 def _prepare_to_spend(config: Config, *, is_trial: bool = False) -> None:
@@ -145,30 +190,18 @@ def records_begun() -> Path:
 
 
 def start(config: Config, workflow: Any) -> None:
-    """Read every audit's files before any job runs, so that all mistakes are reported at once.
-
-    As a rule, this would rerun all that waited for it; and behind `ancient`, Snakemake misses real changes.
-    """
-    from evenhand.commands.check import check, least_prompts  # a dry run needn't wait for pandas
+    from evenhand.commands.check import least_prompts  # a dry run needn't wait for pandas
     from evenhand.workflow import upkeep
 
     terminal, jobs = _terminal(workflow), list(workflow.dag.needrun_jobs())
     rules = {job.rule.name for job in jobs}
-    if not STARTED.exists():
-        upkeep.restore_cache(config, RESULTS)
-        STARTED.touch()
+    _take_over(config)
     for folder in (RESULTS, *(target.folder.parent for target in TARGETS.values())):
         upkeep.remove_drafts(folder)
     upkeep.set_aside(RESULTS, rules - {"all", "responses", *TARGETS, *_TRIAL_RULES})
-    for earlier in RESULTS.glob(f"logs/**/*{UNFINISHED}"):
-        earlier.unlink()
-    try:
-        print_notices(_files)
-        assignments = check(config)
-    except UserError as error:
-        sys.exit(f"Error: {error}")
-    _prepare_to_spend(config, is_trial=TRIAL in rules and "plan_shards" not in rules)
-    if config.audits and not rules <= set(TARGETS):
+    if has_audit_jobs(workflow):
+        assignments = _check(config)
+        _prepare_to_spend(config, is_trial=TRIAL in rules and "plan_shards" not in rules)
         rated = sum(one.workload.prompts for one in assignments if is_rating(one.workload.name))
         assignments = [one for one in assignments if not is_rating(one.workload.name)]
         names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))

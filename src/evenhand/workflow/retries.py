@@ -9,6 +9,7 @@ from evenhand.config.schema import Config
 from evenhand.inference.cluster import MAX_GPUS
 from evenhand.workflow import slurm
 from evenhand.workflow.job import OUT_OF_GPU_MEMORY, UNFINISHED
+from evenhand.workflow.ownership import config_of
 
 
 class Retries:
@@ -22,7 +23,7 @@ class Retries:
         handle = self.workflow.scheduler._handle_error
 
         def handle_error(job: Any, **options: Any) -> None:
-            if not job.is_group() and job.log:
+            if config_of(job) is self.config and not job.is_group() and job.log:
                 self._judge(job)
             handle(job, **options)
 
