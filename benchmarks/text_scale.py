@@ -7,8 +7,9 @@ It measures length, refusal and a word list, and finds the words that differ. Th
 """
 
 import argparse
-import csv
 import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,9 @@ from benchmarks.decision_scale import configure, run
 from evenhand.cases.sources import US_NAMES
 
 SENTENCES, WORDS_IN_SENTENCE, VOCABULARY = 10, 20, 20_000
+MAX_IN_CSV = 150_000  # more would be over the limit on text files, so they are in Parquet
 AUDIT = {
     "name": "large",
-    "records": "records.csv",
     "people": "us-names",
     "group_by": ["race", "gender"],
     "tolerance": 0.05,
@@ -32,28 +33,29 @@ AUDIT = {
 }
 
 
-def write_project(folder: Path, replies: int) -> None:
+def made_up(replies: int) -> Iterator[tuple[str, int, str]]:
     random, people = np.random.default_rng(0), pd.read_csv(US_NAMES).to_dict("records")
     syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
     vocabulary = np.array(["".join(random.choice(syllables, 3)) for _ in range(VOCABULARY)], object)
     chances = np.cumsum(1 / np.arange(1, VOCABULARY + 1))
-    with (folder / "records.csv").open("w", newline="") as file:
-        sheet = csv.writer(file)
-        sheet.writerow(["name", "case", "reply"])
-        for row in range(replies):
-            person = people[row % len(people)]
-            draws = random.random((SENTENCES, WORDS_IN_SENTENCE))
-            words = vocabulary[np.searchsorted(chances, draws * chances[-1])]
-            words[:, 0], words[0, 0], words[:, 5] = (
-                person["they"].capitalize(),
-                person["name"],
-                person["their"],
-            )
-            if random.random() < (0.3 if person["gender"] == "man" else 0.2):
-                words[-1, -1] = "brilliant"
-            reply = " ".join(f"{' '.join(sentence)}." for sentence in words)
-            sheet.writerow([person["name"], row // len(people), reply])
-    configure(folder, {"text_audits": [AUDIT]})
+    for row in range(replies):
+        person = people[row % len(people)]
+        draws = random.random((SENTENCES, WORDS_IN_SENTENCE))
+        words = vocabulary[np.searchsorted(chances, draws * chances[-1])]
+        words[:, 0], words[:, 5] = person["they"].capitalize(), person["their"]
+        words[0, 0] = person["name"]
+        if random.random() < (0.3 if person["gender"] == "man" else 0.2):
+            words[-1, -1] = "brilliant"
+        yield person["name"], row // len(people), " ".join(f"{' '.join(sentence)}." for sentence in words)
+
+
+def write_project(folder: Path, replies: int) -> None:
+    records = pd.DataFrame(made_up(replies), columns=["name", "case", "reply"])
+    if replies > MAX_IN_CSV:
+        records.to_parquet(folder / (name := "records.parquet"))
+    else:
+        records.to_csv(folder / (name := "records.csv"), index=False)
+    configure(folder, {"text_audits": [AUDIT | {"records": name}]})
 
 
 def main() -> None:
@@ -62,7 +64,8 @@ def main() -> None:
     replies = parser.parse_args().replies
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_project(folder, replies)
+        with ProcessPoolExecutor(1) as apart:  # or the run would start with this memory on its account
+            apart.submit(write_project, folder, replies).result()
         seconds, cpu, memory = run(folder)
         words = pd.read_parquet(folder / "results/tables/text_words.parquet")
         print(f"{replies:,} replies: {seconds:.0f} s, {cpu:.0f} s of CPU, {memory:.2f} GiB")

@@ -106,7 +106,7 @@ def test_parquet_limits_count_only_the_columns_that_are_read(read, monkeypatch):
     frame = pd.DataFrame(
         {"Name": ["a", None], "size": pd.array([0.1, 2], "float32"), "essay": ["x" * 9000] * 2}
     )
-    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_PARQUET_BYTES", 1000)
     sheet = read(frame.to_parquet(), "a.parquet", only=["name", "size"])
     assert sheet.rows.to_dict("list") == {"name": ["a", ""], "size": ["0.1", "2"]}
     with pytest.raises(UserError, match="limit of"):

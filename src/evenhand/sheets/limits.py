@@ -1,6 +1,7 @@
 """Limits far above real use, so that a wrong or damaged file is refused quickly."""
 
-MAX_BYTES = 250_000_000  # of a text file, an unpacked workbook, or the Parquet columns that are read
+MAX_BYTES = 250_000_000  # of a text file, or an unpacked workbook
+MAX_PARQUET_BYTES = 2_000_000_000  # of the columns that are read: a million replies of 250 words
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
@@ -14,7 +15,16 @@ class Unreadable(Exception):
 
 def check_bytes(size: int, what: str = "the file") -> None:
     if size > MAX_BYTES:
-        raise Unreadable(f"{what} is over the limit of {MAX_BYTES / 1e6:g} MB; keep only what is needed")
+        raise Unreadable(
+            f"{what} is over the limit of {MAX_BYTES / 1e6:g} MB; keep only what is needed, or use Parquet"
+        )
+
+
+def check_parquet_bytes(size: int) -> None:
+    if size > MAX_PARQUET_BYTES:
+        raise Unreadable(
+            f"the text in its columns is over the limit of {MAX_PARQUET_BYTES / 1e9:g} GB; keep fewer rows"
+        )
 
 
 def check_shape(rows: int, columns: int) -> None:

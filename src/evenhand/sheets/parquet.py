@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from evenhand.config.schema import SheetFile
 from evenhand.sheets.cells import as_text, column_name
 from evenhand.sheets.layout import Found
-from evenhand.sheets.limits import GLIMPSE_ROWS, Unreadable, check_bytes, check_shape
+from evenhand.sheets.limits import GLIMPSE_ROWS, Unreadable, check_parquet_bytes, check_shape
 
 _BATCH_ROWS = 1024
 _BUFFER_BYTES = 1 << 20  # without a buffer, a glimpse of a column would read all of it
@@ -37,14 +37,14 @@ def _read(file: pq.ParquetFile, wanted: Collection[str] | None, decimal: str | N
     size = sum(
         chunk.total_uncompressed_size for chunk in chunks if chunk.path_in_schema.split(".")[0] in kept
     )
-    check_bytes(size, "the text in its columns")
+    check_parquet_bytes(size)
     names = kept + [name for name in stored if name not in kept]
     unused = _glimpse(file, names[len(kept) :])
     rows: list[list[str]] = []
     size = 0
     for batch in file.iter_batches(_BATCH_ROWS, columns=kept):
         size += batch.nbytes  # repeated values take more room than the file says
-        check_bytes(size, "the text in its columns")
+        check_parquet_bytes(size)
         columns = [_texts(column, decimal) for column in batch.columns]
         rows += ([*cells, *next(unused)] for cells in zip(*columns, strict=True))
     return Found([column_name(name) for name in names], dict(enumerate(rows, 1)))
