@@ -34,6 +34,13 @@ def _describe(detail: Any, schema: type[BaseModel], settings: Any) -> str:
         steps, problem = steps[:-1], f"unknown key '{steps[-1]}'. {hint}"
     elif detail["type"] == "missing":
         steps, problem = steps[:-1], f"add the key '{steps[-1]}'."
+    elif detail["type"] == "union_tag_not_found":
+        problem = "add the key 'kind'."
+    elif detail["type"] == "model_attributes_type":
+        problem = f"should be a mapping with a `name` and a `kind`, but it is {_shown(detail['input'])}."
+    elif detail["type"] == "union_tag_invalid":
+        kind, known = detail["ctx"]["tag"], detail["ctx"]["expected_tags"].replace("'", "").split(", ")
+        steps, problem = [*steps, "kind"], f"'{kind}' isn't known. {suggest(kind, known)}"
     elif detail["type"] == "literal_error":
         known = [word.strip(" '") for word in detail["ctx"]["expected"].replace(" or ", ", ").split(", ")]
         problem = f"'{detail['input']}' isn't known. {suggest(str(detail['input']), known)}"
@@ -72,7 +79,12 @@ def _shown(value: Any) -> str:
 
 def _place(steps: list[Any], settings: Any) -> Iterator[str]:
     """A location in words, with each entry of a list by its name where it has one."""
+    entered = False
     for step in steps:
+        if entered and isinstance(settings, dict) and step == settings.get("kind"):  # it names a class
+            entered = False
+            continue
+        entered = isinstance(step, int)
         if isinstance(step, int) and isinstance(settings, dict):  # one entry may stand in place of a list
             continue
         try:
@@ -95,7 +107,12 @@ def _section_at(section: type[BaseModel], steps: list[Any]) -> type[BaseModel]:
         annotation = section.model_fields[step].annotation
         if typing.get_origin(annotation) in (list, dict):
             next(remaining)  # the entry's position or key
-        section = next(_sections_in(annotation))
+        section, *others = _sections_in(annotation)
+        if others and "kind" in section.model_fields:  # the next step says which of them it is
+            kinds = {
+                typing.get_args(one.model_fields["kind"].annotation)[0]: one for one in (section, *others)
+            }
+            section = kinds[next(remaining)]
     return section
 
 

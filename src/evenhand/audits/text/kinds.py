@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evenhand.cases.settings import MAX_TOKENS, Text
 from evenhand.config import functions
 from evenhand.config.answers import REPLY_TOKENS, Answer
 from evenhand.config.schema import ClassifierModel, Name, Positive, Resources, Settings
 
-MAX_WORDS = 100_000
 REPLY = "{reply}"
 
 
@@ -75,11 +74,21 @@ class Refusal(TextMeasure):
         return "Share refused"
 
 
+def _list_or_file(words: Any) -> tuple[str, ...] | Path:
+    if isinstance(words, str | Path):
+        return Path(words)
+    if not isinstance(words, list | tuple) or not all(isinstance(word, str | int | float) for word in words):
+        raise ValueError("give a list of words and phrases, or the path of a file that has one on each line")
+    if any(isinstance(word, bool) for word in words):
+        raise ValueError("YAML reads a bare true or false as a truth value; put it in quotes")
+    return tuple(map(str, words))
+
+
 class Words(TextMeasure):
     """How many times the reply uses a word or phrase from a list."""
 
     kind: Literal["words"]
-    words: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_WORDS)] | Path
+    words: Annotated[tuple[str, ...] | Path, BeforeValidator(_list_or_file, list[str] | str)]
     """A list, or a UTF-8 file with one on each line. A word that ends in * stands for all that begin so."""
 
     @property
