@@ -30,7 +30,9 @@ def pinned_settings(wildcards):
 def requests_in_batch(wildcards):
     sources = [wildcards.batch]
     if wildcards.batch in ROUNDS:
-        sources = [name for name in audits_of(wildcards.model) if wildcards.batch in CONFIG.audit(name).batches]
+        sources = [
+            name for name in audits_of(wildcards.model) if wildcards.batch in CONFIG.audit(name).batches
+        ]
     if wildcards.batch == RATINGS:
         sources = [rating.source for rating in CONFIG.ratings if rating.rater == wildcards.model]
     return expand("results/requests/{source}", source=sources)

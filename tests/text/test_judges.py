@@ -79,6 +79,15 @@ def test_a_swayed_judge_finds_nothing_in_fair_letters(project, letters, judge, c
     assert "grader" not in capsys.readouterr().out
 
 
+def test_a_judge_that_tells_no_replies_apart_gives_no_pass(project, letters, judge):
+    write_model(project, BIASED)
+    write_judge(project, "5")
+    letters["tolerance"] = 0.9
+    project.compute("tables")
+    (verdict,) = project.table("verdicts").to_dict("records")
+    assert verdict["gate"] == "inconclusive" and "the same rating" in verdict["reason"]
+
+
 def test_a_planted_gap_is_found_and_put_down_to_a_model(project, judge):
     write_model(project, BIASED)
     project.compute()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.scores import ANSWERED, Measure, Scores
-from evenhand.audits.text.kinds import AnyMeasure, Refusal
+from evenhand.audits.text.kinds import AnyMeasure, Classifier, Judge, Refusal
 from evenhand.cases import flags
 from evenhand.stats.flags import CAUTION, FATAL, Flag, Flags
 from evenhand.storage.responses import Status
@@ -48,6 +48,8 @@ def of(kind: AnyMeasure, layout: Scores, measure: Measure, scores: pd.DataFrame)
     return flags.with_usual(layout, measure, Flags.where(own))
 
 
-def uncovered(raised: Flags) -> list[str]:
+def uncovered(kind: AnyMeasure, raised: Flags) -> list[str]:
+    if ONE_VALUE in raised.raised and isinstance(kind, Judge | Classifier):
+        return [f"It gave every reply the same rating, so it can't give a pass. {ONE_VALUE.remedy}"]
     cut_off = (flag for flag in raised.raised if flag.in_general == CUT_OFF)
     return [f"With {flag}, a pass would leave out the longest. {flag.remedy}" for flag in cut_off]

@@ -92,7 +92,7 @@ def _measure(kind: AnyMeasure, scale: Scale, layout: Scores, scores: pd.DataFram
     if isinstance(kind, Judge):
         measure = replace(measure, judge=kind.model, advice=partial(ratings.on_unread, kind))
     raised = flags.of(kind, layout, measure, scores)
-    return replace(measure, flags=[raised] * len(layout.conditions), uncovered=flags.uncovered(raised))
+    return replace(measure, flags=[raised] * len(layout.conditions), uncovered=flags.uncovered(kind, raised))
 
 
 def _tell(kind: AnyMeasure, scale: Scale, breakdown: Breakdown, higher: str, lower: str, size: str) -> str:
