@@ -57,6 +57,7 @@ def test_a_count_may_have_a_thousands_mark(project, logged, sheet):
     [
         *((cell, "row 3, column 'n'") for cell in ["", "-1", "2.5", "<5", "n/a", "100%", "1.000", '"1,20"']),
         ("1e30", "limit of 20,000,000. Its largest count is in row 3"),
+        ("4\nTotal,no,4\nm,yes,1", "row 4 .* would count its people twice"),
         ("0", "every count in column 'n' is 0"),
     ],
 )

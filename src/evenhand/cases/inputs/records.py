@@ -82,7 +82,9 @@ def _read(audit: CasesAudit) -> Sheet:
             f"{sheet.name}: `columns.count` is for recorded decisions, but there is no column "
             f"'{columns.reply}'. Name the decisions' column in `columns.reply`, or remove `count`."
         )
-    return counts.expanded(sheet, columns.count) if columns.count else sheet
+    if columns.count:
+        return counts.expanded(sheet, columns.count, labels=[*audit.group_by, columns.reply, *of_cases])
+    return sheet
 
 
 def _cases(audit: CasesAudit, sheet: Sheet) -> pd.Series:
