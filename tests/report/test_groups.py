@@ -68,7 +68,7 @@ def test_a_groups_row_opens_on_two_people_who_got_one_case(tmp_path, records):
         assert [own["hire"], other["hire"]] == decisions and side in own["for"] and side not in other["for"]
         assert 4 <= int(re.search(r"\(“(\d+)”\)", row["note"])[1]) < 8
         assert f"== {own['for']} in log" in project.call(*shlex.split(row["command"])[1:])
-    off_list = read_grid(html, "Unanswered").set_index(["Measure", "Group"])["Off the list"]
+    off_list = read_grid(html, "Unanswered prompts").set_index(["Measure", "Group"])["Off the list"]
     assert off_list.to_dict() == {("team", "north"): 4, ("team", "south"): 4}
     assert "Of 96 decisions, 8.3% were off the list." in html
     assert set(read_grid(html, "Every claim tested")["Measure"]) == {"hire", "team"}

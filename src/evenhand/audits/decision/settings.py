@@ -38,7 +38,10 @@ class DecisionAudit(CasesAudit):
 
     @property
     def of_people(self) -> bool:
-        return self.recorded and not (self.people or self.ranking or self.columns.prompt in self.headers)
+        if not self.recorded or self.people or self.ranking:
+            return False
+        swaps_names = self.columns.name in self.headers and self.columns.case in self.headers
+        return not (swaps_names or self.columns.prompt in self.headers)
 
     @property
     def reply_tokens(self) -> int:
