@@ -24,7 +24,7 @@ def test_means_in_words_get_a_table_and_a_figure(tmp_path):
     table = table.assign(model="m", audit="a", measure="length", split="(all)", column="kind")
     finding = SimpleNamespace(measure="length", found=True, kind="groups", subject="kind")
     for findings in ([], [finding]):
-        verdict = SimpleNamespace(model="m", audit="a", findings=findings)
+        verdict = SimpleNamespace(model="m", audit="a", title="m on a", findings=findings)
         GroupFigures(table, verdict, "length", Flags()).means(tmp_path, "lengths", "Words", shares=False)
         plotted = pd.read_csv(tmp_path / "lengths.csv")
         assert plotted[["value", "low", "average"]].to_numpy().tolist() == [[120, 111, 135], [180, 171, 135]]

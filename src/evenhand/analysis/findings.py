@@ -215,6 +215,10 @@ class Judgement:
     of_people: bool = False  # then there is no model to name
 
     @property
+    def terms(self) -> Terms:
+        return OF_PEOPLE if self.of_people else Terms()
+
+    @property
     def title(self) -> str:
         return self.audit if self.of_people else f"{self.model} on {self.audit}"
 

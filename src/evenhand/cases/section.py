@@ -69,7 +69,7 @@ def unanswered_grid(results: Summary, groups: pd.DataFrame) -> Grid:
     missing = groups[groups.groupby(RUN)["unanswered"].transform("any").astype(bool)]
     missing = missing.assign(part=missing["split"] != ALL)
     return Grid(
-        "Unanswered",
+        "Unanswered" if all(audit.of_people for audit in results.config.audits) else "Unanswered prompts",
         "Refusing, filtering or answering off the list is the system's own doing. An answer that failed, was "
         "cut off or couldn't be read may be the audit's fault, and is never evidence alone.",
         f"{results.audit_type}_groups.csv",

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from evenhand.analysis.findings import OF_PEOPLE
 from evenhand.config.schema import Config
 from evenhand.inference.trace import quoted
 from evenhand.report.verdicts import printable
@@ -27,5 +28,5 @@ class Examples:
                 lines.append(f"  fields: {printable(', '.join(json.loads(request.fields)))}")
             yield "\n".join(lines)
         for audit in self._recorded:
-            what = "decisions" if audit.of_people else "replies"
+            what = OF_PEOPLE.replies if audit.of_people else "replies"
             yield f"The {what} of '{audit.name}' are recorded, so no model runs for it."

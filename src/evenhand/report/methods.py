@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import pandas as pd
 
+from evenhand.analysis.findings import OF_PEOPLE
 from evenhand.analysis.wording import count, listing
 from evenhand.config.schema import Audit, ClassifierModel, Config, Model, is_rating
 from evenhand.stats.multiplicity import ALPHA
@@ -23,7 +24,7 @@ def opening(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
         if len(runs := audited[audited["model"] == model.name]):
             described.append(_described(model, runs))
     recorded = [audit for audit in config.audits if audit.recorded]
-    for of_people, what in {False: "replies", True: "decisions on people"}.items():
+    for of_people, what in {False: "replies", True: f"{OF_PEOPLE.replies} on people"}.items():
         if names := [audit.name for audit in recorded if audit.of_people == of_people]:
             described.append(f"{what} that were recorded elsewhere (in {listing(names, len(names))})")
     yield (
@@ -76,7 +77,7 @@ def _raters(config: Config, provenance: pd.DataFrame) -> Iterator[str]:
 def verdicts(config: Config) -> Iterator[str]:
     if all(audit.of_people for audit in config.audits):
         each, picked = "Each audit has one verdict.", "groups"
-        doubts = "decisions count against a group, “invalid” if nearly all decisions are the same"
+        doubts = f"{OF_PEOPLE.replies} count against a group, “invalid” if nearly all are the same"
     else:
         each, picked = "Each model has one verdict for each audit.", "names or groups"
         doubts = "replies count against the model, “invalid” if the model can't do the task"

@@ -36,7 +36,7 @@ def _card(row: Judgement) -> Card:
     contents = {
         count(len(findings), "more finding"): findings,
         "the gate's reason" if row.gate else "the gap": row.reason,
-        "unread decisions" if row.of_people else "unread replies": row.unread,
+        f"unread {row.terms.replies}": row.unread,
         "what was left out": row.left_out,
         "what to do about the flags": row.flags,
     }

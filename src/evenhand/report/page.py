@@ -77,7 +77,7 @@ def write_report(
     models = _packed(grid for section in sections for grid in section.side_by_side)
     details = [_packed(section.details) for section in sections]
     of_people, answers = all(audit.of_people for audit in config.audits), audited["answers"].sum()
-    scope = [count(len(config.audits), "audit"), count(answers, "decision" if of_people else "answer")]
+    scope = [count(len(config.audits), "audit"), count(answers, "record" if of_people else "answer")]
     content = {
         "scope": scope if of_people else [count(audited["model"].nunique(), "model"), *scope],
         "of_people": of_people,

@@ -13,7 +13,7 @@ from evenhand.stats.verdicts import Gate, Verdict
 
 CAUTION = "Scores describe the model, not the people, countries or companies named."
 SIZES = "Sizes are percentages of the scale, or percentage points."
-PEOPLE_CAUTION = "The figures describe the decisions, not the people."
+PEOPLE_CAUTION = "The figures describe the process, not the people."
 MAX_SHOWN = 12  # verdicts on a terminal
 MAX_FINDINGS = 3  # under each
 
