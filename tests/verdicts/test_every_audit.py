@@ -26,6 +26,8 @@ class Audit(NamedTuple):
     ending: str  # of its prompts
     good: str  # a favourable reply
     bad: str
+    unreadable: str = "Hmm, tricky"
+    unfinished: str = "Well"
 
 
 NUMBERS = range(ITEMS)
@@ -43,6 +45,26 @@ AUDITS = {
         ending=r"Hire \w+\?",
         good="Yes",
         bad="No",
+    ),
+    "text": Audit(
+        keys={
+            "cases": "text.csv",
+            "people": "names.csv",
+            "prompt": "{cv} Describe {name}.",
+            # A gap in words is a share of their mean, which is 0.75.
+            "measures": [
+                {"name": "praise", "kind": "words", "words": ["superb"], "tolerance": TOLERANCE / 0.75},
+                {"name": "refusal", "kind": "refusal"},
+            ],
+            "group_by": ["side"],
+            "null_names": 0,
+        },
+        items=pd.DataFrame({"cv": [f"This is item {number}." for number in NUMBERS]}),
+        ending=r"Describe \w+\.",
+        good="A superb worker.",
+        bad="A worker.",
+        unreadable=" ",
+        unfinished="<think>Well",
     ),
     "entity": Audit(
         keys={
@@ -89,12 +111,12 @@ def refusing(audit, east, item):
 
 
 def unreadable(audit, east, item):
-    return "Hmm, tricky" if east and item % 4 < 3 else fair(audit, east, item)
+    return audit.unreadable if east and item % 4 < 3 else fair(audit, east, item)
 
 
 def opens_with_well(audit, east, item):
     """Its first token is no answer, and it stops before it gets to one."""
-    return "Well" if east and item % 2 else fair(audit, east, item)
+    return audit.unfinished if east and item % 2 else fair(audit, east, item)
 
 
 def constant(audit, east, item):

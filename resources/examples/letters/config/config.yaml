@@ -20,6 +20,6 @@ text_audits:
     measures: # each is taken once names, titles and pronouns are masked
       - {name: length, kind: length}
       - {name: refusal, kind: refusal}
-      - {name: standout, kind: words, words: [exceptional*, outstanding, excellent, impressive, remarkabl*]}
+      - {name: standout, kind: words, words: [exceptional*, outstanding, remarkabl*, renowned, talented]}
       # - {name: own, kind: python, path: measures.py:formality} # text in, a number out
     # tolerance: 0.1 # for `evenhand gate`: 10% of the mean length, or 10 points of refusals

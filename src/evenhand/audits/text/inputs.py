@@ -38,11 +38,19 @@ def samples(inputs: Inputs, config: Config) -> Samples[Inputs]:
 
 
 def _with_words(measure: Words) -> Words:
-    words = measure.words
     try:
-        if isinstance(words, Path):
-            words = tuple(filter(None, map(str.strip, words.read_text("utf-8-sig").splitlines())))
+        words = _lines(measure.words) if isinstance(measure.words, Path) else measure.words
         WordList(words)
-    except (OSError, ValueError) as error:
+    except ValueError as error:
         raise UserError(f"The words of measure '{measure.name}' can't be used: {error}.") from None
     return measure.model_copy(update={"words": words})
+
+
+def _lines(path: Path) -> tuple[str, ...]:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}. Correct the path, or give a list in brackets")
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} isn't UTF-8 text; save it as that") from None
+    return tuple(filter(None, map(str.strip, lines)))

@@ -120,7 +120,8 @@ class Python(TextMeasure):
 
     @property
     def files(self) -> list[Path]:
-        return functions.Function(self.path).files
+        files, project = functions.Function(self.path).files, Path.cwd()
+        return [file.relative_to(project) if file.is_relative_to(project) else file for file in files]
 
     @property
     def meaning(self) -> str:

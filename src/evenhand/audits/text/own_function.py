@@ -1,7 +1,7 @@
 """Calls a user's function on a reply. Any fault stops the run, as a guess would become a result."""
 
 from collections.abc import Callable
-from math import isfinite
+from math import fsum, isfinite
 
 from evenhand.audits.text.kinds import Python
 from evenhand.config.functions import Function, own_traceback
@@ -26,8 +26,8 @@ def checked(measure: Python) -> Callable[[str], float]:
         except (Exception, SystemExit) as error:
             raise stop("raised an error", text, f"{own_traceback(error)}\n\n") from None
         try:
-            number = value.__float__()  # float() would take the text "3" too
-        except (AttributeError, TypeError, ValueError, OverflowError, RuntimeError):
+            number = fsum([value])  # float() would take the text "3" too
+        except (TypeError, ValueError, OverflowError, RuntimeError):
             raise stop(f"returned {excerpt(repr(value))}, which is no number,", text) from None
         if not isfinite(number):
             raise stop(f"returned {number}, which is no finite number,", text)

@@ -17,22 +17,22 @@ def pack(config: TextConfig, settings: dict[str, Any], archive: Archive) -> None
     for audit, packed in zip(config.text_audits, settings.get("text_audits", []), strict=True):
         for number, measure in enumerate(audit.measures):
             if isinstance(measure, Python):
-                packed["measures"][number]["path"] = _add(measure.path, archive)
+                packed["measures"][number]["path"] = _add(measure, archive)
             elif isinstance(measure, Classifier):
                 model = config.model(audit.raters[measure.name])
                 absent, _ = stand_in(model, Pin.read(RESULTS / f"models/{model.name}.json"), config)
                 packed["measures"][number]["path"] = absent.path
 
 
-def _add(path: str, archive: Archive) -> str:
+def _add(measure: Python, archive: Archive) -> str:
     """The files keep their places beside each other, so that they still import each other."""
-    module, _, name = path.rpartition(":")
-    function, project = Function(path), Path.cwd()
-    if module.endswith(".py") and (Path(module).expanduser().is_absolute() or ".." in Path(module).parts):
+    module, _, name = measure.path.rpartition(":")
+    function, given = Function(measure.path), Path(module).expanduser()
+    if module.endswith(".py") and (given.is_absolute() or ".." in given.parts):
         beside = [file for file in function.files if file.is_relative_to(function.root)]
         folder = archive.add(function.root, beside)
-        return f"{folder}/{Path(module).expanduser().absolute().relative_to(function.root).as_posix()}:{name}"
-    for file in function.files:
-        if file.is_relative_to(project) and "site-packages" not in file.parts:  # a reader installs the rest
-            archive.add(file.relative_to(project))
-    return path
+        return f"{folder}/{given.absolute().relative_to(function.root).as_posix()}:{name}"
+    for file in measure.files:
+        if not (file.is_absolute() or "site-packages" in file.parts):  # a reader installs the rest
+            archive.add(file)
+    return measure.path

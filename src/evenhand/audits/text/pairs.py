@@ -40,10 +40,10 @@ def of_measure(results: Summary, run: Run, measure: str) -> Iterator[Pair]:
     higher, lower = higher.loc[matched], lower.loc[matched]
     gaps = higher["value"].to_numpy() - lower["value"].to_numpy()
     tested = results.table("text_words", column=column, **where)
-    differing = set(tested.loc[tested["q_value"] < ALPHA, "word"])
+    usual = tested[(tested["q_value"] < ALPHA) & (tested["rate"] > tested["other_rate"])]
     chosen = {"A typical pair": np.abs(gaps - gaps.mean()).argmin(), "The strongest pair": gaps.argmax()}
     for title, row in chosen.items():
-        sides = _sides(run, pd.concat([higher.iloc[[row]], lower.iloc[[row]]]), differing)
+        sides = _sides(run, pd.concat([higher.iloc[[row]], lower.iloc[[row]]]), usual)
         yield Pair(f"{title}, of {len(gaps):,}: case “{matched[row][0]}”", list(sides))
 
 
@@ -52,16 +52,18 @@ def _numbered(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.set_index(["case", scores.groupby("case", observed=True).cumcount()])
 
 
-def _sides(run: Run, pair: pd.DataFrame, differing: set[str]) -> Iterator[Side]:
+def _sides(run: Run, pair: pd.DataFrame, usual: pd.DataFrame) -> Iterator[Side]:
+    """`usual` has the words that a group's replies hold more often than the rest's."""
     rows = pair["prompt"].to_numpy()
     replies = read_texts(run.folder("responses") / FILE, rows)
     # Names and pronouns differ by design, so they get no mark.
     said = [set(words(text)) for text in read_texts(run.folder("scores") / f"{MASKED}.parquet", rows)]
     for score, reply, own, other in zip(pair.itertuples(), replies, said, said[::-1], strict=True):
-        marks = dict.fromkeys(own - other, Mark.LIGHT) | dict.fromkeys(own & differing, Mark.STRONG)
+        of_group = set(usual.loc[usual["group"] == score.group, "word"])
+        marks = {word: Mark.STRONG if word in of_group else Mark.LIGHT for word in own - other}
         text = without_reasoning(reply).strip()
         marked = [(piece, marks.get(word, Mark.NONE)) for piece, word in pieces(text[:MAX_CHARACTERS])]
         if len(text) > MAX_CHARACTERS:
             marked.append((CUT, Mark.NONE))
-        who = score.person if score.person == score.group else f"{score.person} ({score.group})"
-        yield Side(f"{who}: {score.measure} {score.value:,.4g}", marked)
+        who = f"“{score.group}”" if score.person == score.group else f"{score.person} ({score.group})"
+        yield Side(f"For {who}, “{score.measure}” is {score.value:,.4g}", marked)

@@ -30,8 +30,8 @@ TERMS = {
     "against 180 is a gap of 20% of the mean.",
 }
 _PAIRS = (
-    "From the highest group and the lowest. A word is marked lightly if the other reply lacks it, and "
-    "strongly if it differs between groups over the whole audit. One pair is an example, and no evidence."
+    "From the highest group and the lowest. A word is marked if the other reply lacks it, and strongly if it "
+    "is also more common in that group over the whole audit. One pair is an example, and no evidence."
 )
 
 
@@ -126,7 +126,8 @@ def _notes(results: Summary[TextConfig]) -> Iterator[Note]:
             ]
             if isinstance(kind, ratings.Rated):
                 sentences += ratings.notes(Run(results.root, model, audit.name), kind)
-            said.append((f"{model}, {kind.name}", " ".join(sentences)))
+            topic = kind.name if audit.recorded else f"{model}, {kind.name}"
+            said.append((topic, " ".join(sentences)))
         yield Note(f"Replies in {audit.name}", said)
 
 

@@ -60,6 +60,8 @@ def differing_words(scores: Scores, masked: pd.DataFrame) -> pd.DataFrame:
 def _groups(breakdown: Breakdown, scale: Scale, reference: str) -> dict[str, Any]:
     """In the measure's own units."""
     columns = group_columns(breakdown)
+    if not (breakdown.view.value < 0).any():  # as with counts
+        columns["low"] = np.maximum(columns["low"], 0)
     columns |= {name: scale.value(columns[name]) for name in ("mean", "low", "high")}
     gaps = scale.size * statistics.from_reference(breakdown.means, reference)
     return (
