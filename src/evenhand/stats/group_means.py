@@ -29,7 +29,7 @@ class GroupMeans:
     missing_bound: np.ndarray  # how far its missing answers may have moved it
     in_lists: bool  # then missing answers may all favour one group, though every group has as many
     named: bool = True  # if not, each answer is about a person of its own
-    ceiling: float = 1  # infinite where the values aren't shares of a scale
+    ceiling: float = 1  # infinite where the values are shares of their mean, and not of a scale
 
     def select(self, groups: np.ndarray) -> "GroupMeans":
         cells = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -144,7 +144,15 @@ class GroupMeans:
         )
 
     def pairs(self, where: str = "") -> Differences:
-        return self.between(*np.triu_indices(len(self), 1), where)
+        a, b = np.triu_indices(len(self), 1)
+        pairs = self.between(a, b, where)
+        if np.isfinite(self.ceiling):
+            return pairs
+        # The gaps are shares of a mean that other items would move. This is the delta method's term for it.
+        weights = ratio(self.answers, self.answers.sum())
+        with_mean = self.by_item @ weights
+        added = pairs.value**2 * (weights @ with_mean) - 2 * pairs.value * (with_mean[a] - with_mean[b])
+        return replace(pairs, item_variance=pairs.item_variance + np.maximum(added, 0))
 
     def from_average(self, where: str = "") -> Differences:
         """For `tested` groups. Its p-values are those of each group against the rest."""
