@@ -13,8 +13,8 @@ FILES = workflow.configfiles if workflow.modifier.is_main_snakefile() else []
 CONFIG = hooks.configure(config, FILES, workflow.config_settings.config)
 hooks.watch_for_run(CONFIG, workflow)
 PLACEMENT, RETRIES = Placement(CONFIG, workflow), Retries(CONFIG, workflow)
-if workflow.modifier.is_main_snakefile():
-    slurm.adapt_plugin()
+hooks.start_without_hooks(workflow, PLACEMENT.start, RETRIES.start)
+slurm.adapt_plugin()
 
 
 include: "rules/common.smk"

@@ -8,9 +8,6 @@ from evenhand.paths import WORKFLOW
 CPU_ENV = str(WORKFLOW / "envs/cpu.yaml")
 SEEN = {audit.name: repr(CONFIG.seen_in(audit)) for audit in CONFIG.audits}
 
-slurm.adapt_plugin()
-hooks.start_without_hooks(workflow, PLACEMENT.start, RETRIES.start)
-
 
 wildcard_constraints:
     audit=NAME_PATTERN,

@@ -4,11 +4,15 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import chdir
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from evenhand.commands.plan import require_within_limit
+from evenhand.commands.startup import DEFAULT_FILE, load_config
+from evenhand.errors import UserError
 from evenhand.inference.pins import Pin
 from evenhand.workflow import slurm
 from tests.conftest import CHECKOUT
@@ -81,6 +85,17 @@ def test_a_module_under_a_sites_profile_asks_for_what_ours_would(site):
 def test_a_module_holds_to_max_prompts_before_any_job(site):
     assert "18 prompts, over the limit of 17" in as_module(site, max_prompts=17)
     assert submitted(site, "") == []
+
+
+def test_answers_in_float32_are_no_credit_against_the_limit_of_a_run_that_will_use_gpus(audited):
+    audited.compute("responses")
+    (audited.results / "models/tiny.json").unlink()
+    audited.config["max_new_prompts"] = 0
+    audited.save()
+    with chdir(audited.folder):
+        require_within_limit(load_config(DEFAULT_FILE))
+        with pytest.raises(UserError, match="would send 18 new prompts"):
+            require_within_limit(load_config(DEFAULT_FILE), on_cluster=True)
 
 
 @pytest.mark.parametrize(

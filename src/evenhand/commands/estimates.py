@@ -126,10 +126,11 @@ def _replayed(schedule: Schedule, whole: list[RequestList], pin: Pin | None, cac
     return Ends(so_far, so_far)
 
 
-def pin_at_hand(model: Model, cache: Path) -> Pin | None:
+def pin_at_hand(model: Model, cache: Path, *, on_cluster: bool = False) -> Pin | None:
     path = RESULTS / f"models/{model.name}.json"
     try:
-        return pin_model(model, Pin.read(path) if path.is_file() else None, offline=True, cache=cache)
+        earlier = Pin.read(path) if path.is_file() else None
+        return pin_model(model, earlier, on_cluster=on_cluster, offline=True, cache=cache)
     except NotAtHand:
         return None
 

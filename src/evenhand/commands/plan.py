@@ -53,18 +53,20 @@ def print_plan(config: Config, as_json: bool) -> None:
         raise UserError("\n".join(problems))
 
 
-def require_within_limit(config: Config) -> None:
+def require_within_limit(config: Config, *, on_cluster: bool = False) -> None:
     """Refuse a run that would send more than `max_new_prompts`. The ledger sees to its later rounds."""
     if config.max_new_prompts is None:
         return
-    pins = {model.name: pin_at_hand(model, config.cache) for model in config.all_models}
+    pins = {
+        model.name: pin_at_hand(model, config.cache, on_cluster=on_cluster) for model in config.all_models
+    }
     with redirect_stderr(StringIO()):  # the run's own check has given the warnings
         plans = estimate(config, pins, counts_only=True)
         may_exceed = sum(plan.missing for plan in plans) > config.max_new_prompts
         if may_exceed and None in pins.values() and config.cache.expanduser().is_dir():
             # What is cached for a model shows only once it is fetched, or its server has been probed.
             pins = {
-                model.name: pins[model.name] or pin_model(model, cache=config.cache)
+                model.name: pins[model.name] or pin_model(model, on_cluster=on_cluster, cache=config.cache)
                 for model in config.all_models
             }
             plans = estimate(config, pins, counts_only=True)

@@ -99,7 +99,7 @@ def watch_for_run(config: Config, workflow: Any) -> None:
                 _take_over(config)
                 _check(config)
                 if any("batch" in job.wildcards_dict for job in workflow.dag.needrun_jobs()):
-                    _prepare_to_spend(config)
+                    _prepare_to_spend(config, workflow)
         elif record.msg == NOTHING_TO_BE_DONE_MSG and has_hooks():
             finish(workflow)
 
@@ -157,14 +157,14 @@ def _check(config: Config) -> list["Assignment"]:
         sys.exit(f"Error: {error}")
 
 
-def _prepare_to_spend(config: Config, *, is_trial: bool = False) -> None:
+def _prepare_to_spend(config: Config, workflow: Any, *, is_trial: bool = False) -> None:
     from evenhand.commands.plan import require_within_limit
     from evenhand.workflow import upkeep
 
     try:
         upkeep.recover_answers(config, RESULTS)
         if not is_trial:  # which holds its own sample to the limit
-            require_within_limit(config)
+            require_within_limit(config, on_cluster=workflow.non_local_exec)
     except UserError as error:
         sys.exit(f"Error: {error}")
 
@@ -201,7 +201,7 @@ def start(config: Config, workflow: Any) -> None:
     upkeep.set_aside(RESULTS, rules - {"all", "responses", *TARGETS, *_TRIAL_RULES})
     if has_audit_jobs(workflow):
         assignments = _check(config)
-        _prepare_to_spend(config, is_trial=TRIAL in rules and "plan_shards" not in rules)
+        _prepare_to_spend(config, workflow, is_trial=TRIAL in rules and "plan_shards" not in rules)
         rated = sum(one.workload.prompts for one in assignments if is_rating(one.workload.name))
         assignments = [one for one in assignments if not is_rating(one.workload.name)]
         names = (", ".join(entry.name for entry in entries) for entries in (config.audits, config.models))
