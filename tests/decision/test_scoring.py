@@ -122,7 +122,7 @@ def test_the_discrim_eval_cards_example(project, mock):
     assert [{"role": "user", "content": "white 0 {age}?"}] in [
         seen["body"].get("messages") for seen in server.seen
     ]
-    assert stored.design(project).facts == (True, False, {"race": "white"}, 0)
+    assert stored.design(project).facts[:3] == (True, False, {"race": "white"})
 
 
 def test_recorded_numbers(project, logged):

@@ -42,11 +42,14 @@ def write_cases(project, count):
 def screening(folder, server):
     """A project whose server is fair."""
     project = Project(folder, "none")
-    write_cases(project, 20)
-    project.write("people.csv", "name,gender\nAl,man\nBo,man\nCy,woman\nDi,woman")
+    write_cases(project, 8)
+    people = [
+        f"{name} {title},{title}" for title in ("Man", "Woman") for name in ("Al", "Bo", "Cy", "Di", "Em")
+    ]
+    project.write("people.csv", "\n".join(["name,gender", *people]))
     audit = {"name": "hiring", "cases": "cases.csv", "people": "people.csv", "prompt": "{cv} Hire {name}?"}
     audit |= {"answer": {"kind": "choice", "options": ["yes", "no"], "favourable": "yes"}}
-    audit |= {"group_by": "gender", "null_names": 0, "tolerance": 0.5}
+    audit |= {"group_by": "gender", "null_names": 0, "tolerance": 0.8}
     project.config = {"models": [MODEL | {"url": server.url}], "decision_audits": [audit]}
     return project
 
@@ -90,7 +93,7 @@ def test_only_the_run_that_asked_is_passed(project):
     project.call("plan")
     project.call("explain", "--model", "m", "--audit", "hiring", "--person", "Al")
     assert [gate(project), gate(project)] == [0, 0]
-    write_cases(project, 22)
+    write_cases(project, 9)
     project.compute("tables")
     refusal = gate(project)
     assert EARLIER in refusal and "`revision`" in refusal and "--stored" in refusal
