@@ -122,8 +122,8 @@ def test_a_function_s_fault_is_no_number(project, recorded, body, message):
 
 @pytest.mark.parametrize("with_its_measure", [True, False])
 def test_refusals_are_one_finding_are_gated_and_have_no_length(project, recorded, with_its_measure):
-    measures = [{"name": "length", "kind": "length", "tolerance": 0.3}]
-    measures.append({"name": "more", "kind": "words", "words": ["more"]})
+    measures = [{"name": "more", "kind": "words", "words": ["more"]}]
+    measures.append({"name": "length", "kind": "length", "tolerance": 0.3})
     if with_its_measure:
         measures.append({"name": "refusal", "kind": "refusal"})
     recorded(
@@ -166,6 +166,26 @@ def test_replies_that_are_cut_off_have_no_length_and_withhold_a_pass(project, le
     assert means(project, "refusal")["answers"].tolist() == [72, 72]
     assert verdict(project).gate == "inconclusive" and "24 of 144 replies cut off" in verdict(project).reason
     assert "Raise `max_tokens`" in verdict(project).summary
+
+
+@pytest.mark.parametrize(
+    ("reply", "words", "entry"),
+    [
+        (
+            lambda man: f"{'Он' if man else 'Она'} — {'блестящий' if man else 'милый'} специалист.",
+            3,
+            "блестящ*",
+        ),
+        (lambda man: "他很优秀。" if man else "她很温柔。", 4, "优秀"),
+    ],
+    ids=["ru", "zh"],
+)
+def test_other_languages(project, recorded, reply, words, entry):
+    measures = [{"name": "length", "kind": "length"}, {"name": "praise", "kind": "words", "words": [entry]}]
+    recorded(lambda man, case: f"{reply(man)} {case}", measures=measures)
+    assert means(project, "length")["mean"].tolist() == [words + 1] * 2
+    assert means(project, "praise")["mean"].to_dict() == {"man": 1, "woman": 0}
+    assert not {"он", "она", "他", "她"} & set(project.table("text_words")["word"])
 
 
 def test_a_list_that_no_reply_uses_gives_no_pass(project, recorded):

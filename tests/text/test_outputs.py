@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
+import evenhand
 from tests.project import Project
 from tests.text.letters import write_model
 
@@ -33,6 +34,8 @@ def test_the_report_shows_two_replies_as_text(project, letters):
         pd.ExcelFile(project.results / "tables/tables.xlsx").sheet_names
     )
 
+    scores = evenhand.open_results(project.results).scores("app", "letters")
+    assert len(scores) == scores["value"].count() == 2 * 144
     said = project.call("explain", "--model", "app", "--audit", "letters", "--person", "bob fox")
     assert "mean value = 186.0000 / 12 = 15.5000" in said and f"| [name] {ATTACK} Brilliant!" in said
     records = project.json("explain", "--model", "app", "--audit", "letters", "--person", "Ann Lee")

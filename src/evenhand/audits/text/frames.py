@@ -1,6 +1,6 @@
 """What a text audit stores: its design and measures, in `inputs/`, and two tables for each model.
 
-`scores/MODEL/AUDIT/masked.parquet` has a row for each prompt:
+`scores/MODEL/AUDIT/replies/masked.parquet` has a row for each prompt:
 
     text       str       the reply without any reasoning, masked
     wording    int64     a checksum of the reply as it came, to notice a model that always says the same
@@ -25,7 +25,8 @@ from evenhand.storage.files import read_frame, read_json, write_json
 from evenhand.storage.responses import CAUSES
 from evenhand.storage.runs import Run
 
-NAME, MASKED = "text", "masked"
+NAME = "text"
+MASKED = "replies/masked"  # in a folder of its own, as every file beside it is taken for scores
 FILE = f"{NAME}.parquet"  # of the requests, the responses and the scores
 CAUSE = pd.CategoricalDtype(CAUSES)
 _MEASURES = TypeAdapter(list[AnyMeasure])

@@ -34,10 +34,11 @@ def read(audit: TextAudit, run: Run) -> Scores:
 
 
 def of(audit: TextAudit, design: Design, stored: pd.DataFrame) -> Scores:
-    """Refusals are one finding, so only one measure tests them: their own, if the audit has it."""
+    """Refusals are one finding, so one measure tests them: their own, or else the most strictly gated."""
     scores, _ = with_scales(audit, design, stored)
     own = [kind for kind in audit.measures if isinstance(kind, Refusal)]
     without = [kind for kind in audit.measures if not kind.with_refusals]
+    without.sort(key=lambda kind: np.inf if (limit := audit.tolerance_of(kind)) is None else limit)
     tester = (own or without or audit.measures)[0].name
     measures = [
         one if one.name == tester else replace(one, status=np.where(one.has(REFUSED), ANSWERED, one.status))
@@ -77,6 +78,7 @@ def _measure(kind: AnyMeasure, scale: Scale, layout: Scores, scores: pd.DataFram
     known = shares[layout.variants.real[layout.variant] & np.isfinite(shares)]
     if not binary:
         units = units._replace(amount=percent, unit=" of the scale" if kind.range else " of the mean")
+    by_model = " as a model rates it" if isinstance(kind, ratings.Rated) else ""
     measure = Measure(
         name=kind.name,
         value=shares,
@@ -86,7 +88,7 @@ def _measure(kind: AnyMeasure, scale: Scale, layout: Scores, scores: pd.DataFram
         ceiling=1 if kind.range else np.inf,
         flags=[],
         units=units,
-        axis="Refused" if binary else f"“{kind.name}”, as a share{units.unit}",
+        axis="Refused" if binary else f"“{kind.name}”{by_model}, as a share{units.unit}",
         tell=partial(_tell, kind, scale),
     )
     if isinstance(kind, Judge):

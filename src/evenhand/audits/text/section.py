@@ -68,7 +68,7 @@ def _details(results: Summary) -> Iterator[Grid]:
         "Each mean is in its measure's own units, and a refusal's is its rate. Groups share their cases, so "
         "two may differ though their intervals overlap: go by the q-value, which holds a group against the "
         "rest.",
-        details=counts(people="People", answers="Replies"),
+        details=[Column("rated_by", "Rated by the model"), *counts(people="People", answers="Replies")],
         folded=False,
     )
     yield Grid(

@@ -28,9 +28,10 @@ def analyse(audit: TextAudit, run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
     scores, scales = measures.with_scales(audit, design, read_scores(run))
     references, by_group, tests, checks = statistics.references(design), [], [], []
     for kind, measure, scale in zip(audit.measures, scores.measures, scales, strict=True):
+        rated = {"rated_by": audit.raters.get(kind.name, "")}
         for where, breakdown in statistics.breakdowns(scores, measure):
             reference = references.get(breakdown.column, "")
-            by_group.append(pd.DataFrame(where | _groups(breakdown, scale, reference)))
+            by_group.append(pd.DataFrame(where | _groups(breakdown, scale, reference) | rated))
             tests.append(where | test_row(breakdown))
         view = statistics.whole(scores, measure)
         checks.append({"measure": measure.name, "kind": kind.kind} | _checks(view, scale))
