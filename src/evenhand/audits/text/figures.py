@@ -1,5 +1,6 @@
 """The text audit's figures, for each model on each audit."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -49,9 +50,9 @@ def _words(table: pd.DataFrame, judgement: Judgement, folder: Path) -> None:
 
     figure, (axes,) = plots.panels(1, 1, intervals.PANEL_TEXT + intervals.ROW * max(len(rows), 2))
     axes.hlines(rows.index, rows["other_rate"], rows["rate"], color=plots.CONTROL, linewidth=1)
-    dots = {"linestyle": "", "marker": "o", "markersize": 4.5, "clip_on": False}
-    axes.plot(rows["rate"], rows.index, color=plots.ACCENT, label="The group in brackets", **dots)
-    axes.plot(rows["other_rate"], rows.index, color=plots.REAL, mfc="white", label="All others", **dots)
+    dots = partial(axes.plot, linestyle="", marker="o", markersize=4.5, clip_on=False)
+    dots(rows["rate"], rows.index, color=plots.ACCENT, label="The group in brackets")
+    dots(rows["other_rate"], rows.index, color=plots.REAL, markerfacecolor="white", label="All others")
     names = zip(plots.labels(rows["word"], 20), plots.labels(rows["group"], 24), strict=True)
     intervals.name_rows(axes, (f"{word} ({group})" for word, group in names))
     axes.set_xlabel("Replies that hold the word")
