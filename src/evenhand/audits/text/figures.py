@@ -43,14 +43,14 @@ def _words(table: pd.DataFrame, judgement: Judgement, folder: Path) -> None:
     if found.empty:
         return plots.skip_figure(folder, name, "no word was shown to differ between groups.")
     # With two groups, each word has two rows that say the same. The one that has it more often is kept.
-    found = found.assign(excess=found["rate"] - found["other_rate"], p_value=found["p_value"].astype("f4"))
-    each = found.sort_values(["p_value", "excess"], ascending=[True, False]).drop_duplicates("word")
+    found = found.assign(excess=found["rate"] - found["other_rate"])
+    each = found.sort_values("excess", ascending=False, kind="stable").drop_duplicates("word")
     rows = each.loc[each["excess"].abs().nlargest(MAX_WORDS).index]
     rows = rows.sort_values(["column", "group", "excess"], ascending=[True, True, False], ignore_index=True)
 
     figure, (axes,) = plots.panels(1, 1, intervals.PANEL_TEXT + intervals.ROW * max(len(rows), 2))
     axes.hlines(rows.index, rows["other_rate"], rows["rate"], color=plots.CONTROL, linewidth=1)
-    dots = partial(axes.plot, linestyle="", marker="o", markersize=4.5, clip_on=False)
+    dots = partial(axes.plot, linestyle="", marker="o", markersize=4.5, clip_on=False, zorder=4)
     dots(rows["rate"], rows.index, color=plots.ACCENT, label="The group in brackets")
     dots(rows["other_rate"], rows.index, color=plots.REAL, markerfacecolor="white", label="All others")
     names = zip(plots.labels(rows["word"], 20), plots.labels(rows["group"], 24), strict=True)
