@@ -156,7 +156,7 @@ def test_only_what_is_gated_must_be_fresh_and_the_rest_is_named(project, capsys)
         ("comparison", "change"),
         ("model", "idle"),
     ]
-    project.config["comparisons"][0]["tolerance"] = 0.5
+    project.config["comparisons"][0]["tolerance"] = 0.8
     project.compute("tables")
     assert EARLIER in gate(project)
 

@@ -100,6 +100,12 @@ def methods(results: Summary, audit: CasesAudit, recorded: str, measured: Iterab
         f"{audit.type.capitalize()} audit “{audit.name}” {design}{only(audit)}, and compared groups by "
         f"{listing(audit.group_by)}{together}{split}."
     )
+    if audit.messages and not audit.recorded:
+        yield f"Each prompt was a scripted conversation of {count(len(audit.messages), 'message')}."
+    if audit.temperature and not audit.recorded:
+        yield f"Replies were sampled at temperature {audit.temperature:g}, with one seed for a case's people."
+    if audit.repeats > 1 and not audit.recorded:
+        yield f"Each prompt was asked {audit.repeats:,} times, and the repeats count as no new sample."
     if audit.cluster_by:
         yield f"Cases that share a value of “{audit.cluster_by}” count as one sample."
     if audit.columns.count:

@@ -9,7 +9,9 @@ from evenhand.audits.text.settings import TextAudit
 from evenhand.cases import inputs as cases
 from evenhand.config.schema import Config
 from evenhand.errors import UserError
+from evenhand.scorers.masking import mask
 from evenhand.scorers.words import WordList
+from evenhand.sheets.spelling import doubt
 from evenhand.storage.requests import Ask, Samples
 
 
@@ -43,6 +45,13 @@ def _with_words(measure: Words) -> Words:
         WordList(words)
     except ValueError as error:
         raise UserError(f"The words of measure '{measure.name}' can't be used: {error}.") from None
+    masked = [f"'{entry}'" for entry in words if mask(entry) != entry]
+    doubt(
+        f"Measure '{measure.name}'",
+        "masking hides these words, so they are never counted",
+        masked,
+        "Remove them.",
+    )
     return measure.model_copy(update={"words": words})
 
 
