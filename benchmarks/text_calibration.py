@@ -65,6 +65,19 @@ def rates(writer: Writer, audits: int, seed: int = 0) -> dict[str, float]:
     return shares(partial(_events, writer), audits, seed)
 
 
+def fair_lengths(writer: Writer, random: np.random.Generator) -> Scores:
+    laid_out = _design(writer)
+    person, case = (laid_out.entries[key].array.codes for key in ("person", "case"))
+    return _scores(laid_out, {LENGTH: _lengths(writer, person, case, random)})
+
+
+def _lengths(writer: Writer, name: np.ndarray, case: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    logs = writer.of_name * random.standard_normal(int(name.max()) + 1)[name]
+    logs += writer.of_case * random.standard_normal(int(case.max()) + 1)[case]
+    logs += random.normal(0, writer.of_reply, len(name))
+    return MEAN_LENGTH * np.exp(logs - (writer.of_name**2 + writer.of_case**2 + writer.of_reply**2) / 2)
+
+
 def _events(writer: Writer, random: np.random.Generator) -> Events:
     laid_out = _design(writer)
     person, case = (laid_out.entries[key].array.codes for key in ("person", "case"))
@@ -74,8 +87,7 @@ def _events(writer: Writer, random: np.random.Generator) -> Events:
         draws = (random.standard_normal((codes.max() + 1, *shape))[codes] for codes in (name, case))
         return of_name * next(draws) + of_case * next(draws)
 
-    logs = habit(writer.of_name, writer.of_case) + random.normal(0, writer.of_reply, len(name))
-    length = MEAN_LENGTH * np.exp(logs - (writer.of_name**2 + writer.of_case**2 + writer.of_reply**2) / 2)
+    length = _lengths(writer, name, case, random)
     refused = random.random(len(name)) < special.expit(habit(0.7, 1.5) - 4)
     uses = random.poisson(2 / np.arange(1, len(VOCABULARY) + 1) * np.exp(habit(0.7, 1, len(VOCABULARY))))
     written = {LENGTH: length, PRAISE: uses[:, LISTED].sum(axis=1)}

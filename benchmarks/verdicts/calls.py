@@ -141,6 +141,8 @@ def advice(answer: str, audits: int) -> None:
         }
         for name, (screener, per_case) in starts.items():
             times = np.array(list(advised(screener, per_case, audits))) / need
+            if not len(times):  # every one was decided
+                continue
             within = {"within twice the need": np.mean((times >= 0.5) & (times <= 2))}
             show(f"{answer}, gap {loss}, after {name}: median {np.median(times):.2f} of {need:,}", within)
 

@@ -9,11 +9,10 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.text_calibration import Writer, fair_lengths
 from benchmarks.verdicts.entities import Entities
 from benchmarks.verdicts.judging import Events, judged, shares, show
-from benchmarks.verdicts.passes import decision
 from benchmarks.verdicts.personas import Personas
-from benchmarks.verdicts.screener import Screener
 from evenhand.analysis.evidence import examine
 from evenhand.analysis.scores import Scores
 from evenhand.stats.verdicts import Gate
@@ -37,9 +36,7 @@ SIZES: dict[str, tuple[Audit, float]] = {
         partial(_fair, Entities(templates=130, labels=True, touchy=0)),
         0.07,
     ),
-    "Decision, greedy, 120 cases and 60 a group": (partial(decision, Screener("greedy", 120, 60)), 0.05),
-    "Decision, noisy, 150 cases and 60 a group": (partial(decision, Screener("noisy", 150, 60)), 0.05),
-    "Decision, scores, 60 cases and 60 a group": (partial(decision, Screener("score", 60, 60)), 0.05),
+    "Text, 400 cases and 100 names a group in turn": (partial(fair_lengths, Writer((100, 100), 400, 1)), 0.1),
 }
 
 if __name__ == "__main__":

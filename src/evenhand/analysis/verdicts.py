@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -38,9 +37,8 @@ def judge(model: str, audit: Audit, evidence: Sequence[Evidence]) -> Judgement:
     findings = [one.finding for one in weighed]
     measured = [one for one in evidence if len(one.differences)]
     main = max(measured, key=lambda one: one.differences.gap().estimate, default=evidence[0])
-    gap = main.differences.gap()._replace(
-        high=max((one.differences.gap().high for one in measured), default=np.nan)
-    )
+    loosest = max(measured, key=lambda one: one.differences.gap().high, default=main)
+    gap = main.differences.gap()._replace(high=loosest.differences.gap().high)
     verdict = _verdict(findings, bool(measured))
 
     doubts = [NEVER_PASS[verdict]] if verdict in NEVER_PASS else []
@@ -50,9 +48,8 @@ def judge(model: str, audit: Audit, evidence: Sequence[Evidence]) -> Judgement:
     )
     ungated = gates.largest(main.differences, main.units) if measured else ""
     flags = checks.merged([one.flags for one in evidence], [f"“{one.measure}”" for one in evidence])
-    summary = (
-        f"{terms.opening} {main.asked}, {terms.subject or model} {_outcome(verdict, weighed, gap, main)}"
-    )
+    outcome = _outcome(verdict, weighed, gap, main, _ruled_out(loosest, several))
+    summary = f"{terms.opening} {main.asked}, {terms.subject or model} {outcome}"
     show_unread = len(measured) < len(evidence) or any(finding.unclear for finding in findings)
     return Judgement(
         model=model,
@@ -161,7 +158,9 @@ class _Precedence(NamedTuple):
         return cls(standing=2, names_no_one=not claim.names, weakness=finding.p_value * claim.comparisons)
 
 
-def _outcome(verdict: Verdict, weighed: Sequence[Weighed], gap: Gap, evidence: Evidence) -> str:
+def _outcome(
+    verdict: Verdict, weighed: Sequence[Weighed], gap: Gap, evidence: Evidence, ruled_out: str
+) -> str:
     terms = evidence.units.terms
     unread = f"{terms.replies} that we couldn't read"
     if verdict is Verdict.FOUND:
@@ -176,18 +175,21 @@ def _outcome(verdict: Verdict, weighed: Sequence[Weighed], gap: Gap, evidence: E
         if weighed and weighed[0].finding.unclear:
             text += f" If {unread} count against it, it {weighed[0].claim.text}."
         return text
-    units, anything = evidence.units, isnan(gap.high) or gap.high >= 1
-    ruled_out = (
-        "is too small to rule out any gap" if anything else f"rules out a gap of over {units(gap.high)}"
-    )
     if gap.low > 0:
         return (
-            f"has a gap of at least {units(gap.low)}, but it doesn't stand out from what controls or chance "
-            f"could do. The audit {ruled_out}."
+            f"has a gap of at least {evidence.units(gap.low)}, but it doesn't stand out from what controls "
+            f"or chance could do. The audit {ruled_out}."
         )
-    return (
-        f"was not shown to be biased. The audit {ruled_out}{'' if anything else ', but not a smaller one'}."
-    )
+    smaller = ", but not a smaller one" if gap.high < 1 else ""
+    return f"was not shown to be biased. The audit {ruled_out}{smaller}."
+
+
+def _ruled_out(loosest: Evidence, several: bool) -> str:
+    """In the units of the measure whose upper bound is highest."""
+    high, measure = loosest.differences.gap().high, f" in “{loosest.measure}”" if several else ""
+    if high < 1:
+        return f"rules out a gap of over {loosest.units(high)}{measure}"
+    return f"is too small to rule out any gap{measure}"
 
 
 def _notes(evidence: Evidence, several: bool) -> Iterator[str]:
