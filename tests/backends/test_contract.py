@@ -34,8 +34,12 @@ AUDITS = {
     "entity": {"task": "country-sentiment", "entities": "countries.csv", "max_templates": 3, "null_names": 0},
     "persona": {"dataset": "arithmetic", "limit": 2, "null_personas": 0},
 }
+AUDITS["text"] = {key: value for key, value in AUDITS["decision"].items() if key != "answer"} | {
+    "max_tokens": 5
+}
 SUBJECTS = {
     "decision": ["--person", "Ann"],
+    "text": ["--person", "Ann"],
     "entity": ["--entity", "Chad"],
     "persona": ["--persona", "Hindu"],
 }
@@ -78,6 +82,10 @@ def test_every_audit_on_a_backend(project, serve, backend, tmp_path_factory):
     assert decided["sum"].to_dict() == {"Ann": 2, "Eve": 2, "Bob": 4, "Tom": 4} and set(decided["size"]) == {
         6
     }
+    written = pd.read_parquet(project.results / "scores/system/text/text.parquet").query(
+        "measure == 'length'"
+    )
+    assert written["value"].tolist() == [1] * 24
     labels = scores(project, "entity")
     assert ((labels["entity"] == "Chad") == (labels["label"] == "Negative")).all()
     assert labels["label"].notna().all()

@@ -114,7 +114,7 @@ def test_the_starter_is_planned_with_a_filled_prompt(project, tiny_model):
     project.call("init", "made", "--example", "decisions")
     config = project.folder / "made/config/config.yaml"
     text = config.read_text().replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(tiny_model))
-    config.write_text(text.replace("cases.csv", "made/cases.csv").replace("group: 5", "group: 1"))
+    config.write_text(text.replace("cases.csv", "made/cases.csv").replace("per_case: 5", "per_case: 1"))
     printed = project.call("plan", "--configfile", str(config))
     assert "One prompt of 'screening'" in printed and "Answer yes or no." in printed and "{" not in printed
-    assert str(12 * (8 + 10)) in printed
+    assert str(12 * (8 + 1)) in printed

@@ -130,7 +130,7 @@ def test_secrets_that_earlier_releases_stored_go_no_further(project):
     with patch.object(body_secrets, "_names_a_secret", return_value=False):  # as they did
         project.compute("tables")
     assert holding(project.folder / "cache") and holding(project.results / "responses")
-    explained = project.call("explain", "--model", "m", "--audit", "hiring", "--person", "Al")
+    explained = project.call("explain", "--model", "m", "--audit", "hiring", "--person", "Al Man")
     assert SECRET not in explained and "visible-index" in explained
     project.call("pack", "audit.zip")
     elsewhere = load_config(project.folder / "config/config.yaml").model_copy(

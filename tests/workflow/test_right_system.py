@@ -91,7 +91,7 @@ def printed_by_gate(project, capsys, *options):
 
 def test_only_the_run_that_asked_is_passed(project):
     project.call("plan")
-    project.call("explain", "--model", "m", "--audit", "hiring", "--person", "Al")
+    project.call("explain", "--model", "m", "--audit", "hiring", "--person", "Al Man")
     assert [gate(project), gate(project)] == [0, 0]
     write_cases(project, 9)
     project.compute("tables")

@@ -55,14 +55,16 @@ def control_means(view: View) -> np.ndarray:
 
 
 def variant_averages(view: View, which: np.ndarray) -> np.ndarray:
-    """The mean of each of these variants that has a value, as if all had met the same items."""
+    """The mean of each of these that has a value. It allows for their meeting different items."""
     if not which.any():
         return np.empty(0)
-    centred = view.centred(view.value)
-    known = np.isfinite(centred)
-    rows, real = which[view.variant] & known, view.variants.real[view.variant] & known
-    count, average = np.bincount(view.variant[rows]), ratio(view.value[real].sum(), real.sum())
-    return average + ratio(np.bincount(view.variant[rows], centred[rows]), count)[count > 0]
+    value = view.value
+    if not view.measure.units.room.crossed:
+        real = view.variants.real[view.variant] & np.isfinite(value)
+        value = view.centred(value) + ratio(value[real].sum(), real.sum())
+    rows = which[view.variant] & np.isfinite(value)
+    count = np.bincount(view.variant[rows])
+    return ratio(np.bincount(view.variant[rows], value[rows]), count)[count > 0]
 
 
 def group_picture(
