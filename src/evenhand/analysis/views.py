@@ -150,7 +150,7 @@ class Breakdown:
         self.rows = np.flatnonzero(group >= 0)  # of the view
         labels = view.variants.groups[column].categories.astype(str).to_numpy(object)
         present = np.bincount(group[self.rows], minlength=len(labels)) > 0
-        self.group = (np.cumsum(present) - 1)[group[self.rows]]
+        self.group = (np.cumsum(present, dtype=np.int32) - 1)[group[self.rows]]
         slot = view.scores.slot
         self.clusters = Clusters(
             labels[present],

@@ -30,7 +30,7 @@ class Clusters:
     ) -> None:
         self.labels = labels
         name = dense(name)
-        self._group_of_name = np.zeros(name.max(initial=0) + 1, int)
+        self._group_of_name = np.zeros(name.max(initial=0) + 1, np.int32)
         self._group_of_name[name] = group
         self._cell, (self._item, self._name) = _crossed(dense(item), name)
         self._group = self._group_of_name[self._name]
@@ -54,7 +54,7 @@ class Clusters:
             residual = total - weight * np.where(size, value, 0)[self._group]
             by_item, cubes = self._by_item(residual, weight, size)
         else:
-            group, lists = self._group[self._cell], self._item[self._cell]
+            group, lists = self._group[self._cell].astype(int), self._item[self._cell].astype(int)
             value, residuals, by_item = positions.adjust(
                 first=known, read=seen, group=group, slot=self._slot, lists=lists, groups=len(self.labels)
             )
@@ -122,10 +122,10 @@ def dense(keys: np.ndarray) -> np.ndarray:
 
 
 def _crossed(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
-    """A code for each pair of codes that occurs, and each pair's two parts."""
-    width = second.max() + 1
-    codes, pairs = pd.factorize(first * width + second)
-    return codes, np.divmod(pairs, width)
+    """A code for each pair of codes that occurs, and each pair's two parts. They are many, so in 32 bits."""
+    width = int(second.max()) + 1
+    codes, pairs = pd.factorize(first.astype(np.int64, copy=False) * width + second)
+    return codes.astype(np.int32), ((pairs // width).astype(np.int32), (pairs % width).astype(np.int32))
 
 
 def _within(
