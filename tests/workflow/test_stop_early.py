@@ -64,6 +64,10 @@ def test_each_model_stops_when_its_own_gate_is_decided(project, audit):
     assert project.stored_answers() == 2 * cases.sum()
     assert "decided after 40 of the 320 cases" in verdicts.at["app", "summary"]
     assert "decided after" not in verdicts.at["edge", "summary"]
+    scored = pd.read_parquet(project.results / "scores/app/mine/decision.parquet")["person"]
+    never_asked = min(set(pd.read_csv(project.folder / "people.csv")["name"]) - set(scored))
+    with pytest.raises(SystemExit, match="is in no case"):
+        project.call("explain", "--model", "app", "--audit", "mine", "--person", never_asked)
     plan = project.json("plan")
     assert (plan["missing"], plan["prompts"]) == (0, 2 * cases.sum())
 

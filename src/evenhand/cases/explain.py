@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evenhand.cases.design import read_design
+from evenhand.errors import UserError, suggest
 from evenhand.inference.trace import Record, Trace, provenance_lines, quoted, require_name
 from evenhand.scorers.names import plain
 from evenhand.storage.files import read_rows
@@ -24,6 +25,9 @@ def own_rows(trace: Trace, name: str, scores: pd.DataFrame, value: str) -> pd.Da
     if name not in set(people) and len(alike := people[people.map(plain) == plain(name)]) == 1:
         name = alike.iloc[0]
     require_name(name, people, "person", trace.run.inputs)
+    if not (scores["person"] == name).any():
+        asked = suggest(name, scores["person"].astype("str").unique())
+        raise UserError(f"The audit ended before the turn of '{name}', who is in no case. {asked}")
     real = scores["person"].isin(people[everyone["kind"] == "real"])
     by_case = scores[value].where(real).groupby([scores["measure"], scores["case"]], observed=True)
     scores = scores.assign(**{f"case_{value}": by_case.transform("mean")})
