@@ -16,7 +16,7 @@ CONTROLS = 20
 def entity_scores(names: Variants, score: np.ndarray, discrete: bool) -> Scores:
     """`score` is templates by names, and NaN where a reply was unread."""
     template, entity = np.indices(score.shape, np.int32).reshape(2, -1)
-    answers = measures.Answers(
+    answers = measures.ConditionScores(
         condition="",
         template=template,
         entity=entity,

@@ -11,7 +11,7 @@ from scipy import stats
 from evenhand.analysis.findings import Judgements
 from evenhand.audits import FullConfig
 from evenhand.audits.entity.scoring import CAUSES
-from evenhand.audits.entity.statistics.unanswered import COUNTS, Answers
+from evenhand.audits.entity.statistics.unanswered import COUNTS, Tally
 from evenhand.stats.means import Means
 from tests.entity.planted import leaning, run_stages, write_inputs, write_responses
 from tests.project import Project
@@ -172,7 +172,7 @@ def test_labels_that_exact_scoring_hides_are_no_refusal(tmp_path):
 
 def answers_of(unanswered):
     counts = pd.DataFrame(0, range(unanswered.shape[1]), COUNTS)
-    return Answers(counts, np.ones(len(counts)), Means.of(unanswered.astype(float)))
+    return Tally(counts, np.ones(len(counts)), Means.of(unanswered.astype(float)))
 
 
 def test_groups_that_never_vary_get_the_kruskal_wallis_test_or_the_sign_test():

@@ -28,7 +28,7 @@ from evenhand.storage.results import variant_name
 from evenhand.storage.runs import Run
 
 
-class Answers(NamedTuple):
+class ConditionScores(NamedTuple):
     """One condition's, with a row for each prompt that was asked."""
 
     condition: str
@@ -82,7 +82,7 @@ def capacities(audit: EntityAudit, config: Config, inputs: Inputs) -> list[Capac
 
 def of(
     entities: Variants,
-    conditions: Iterable[Answers],
+    conditions: Iterable[ConditionScores],
     levels: Sequence[float] | np.ndarray = (0, 1),
     scale: str = "",
     tokens: np.ndarray | None = None,
@@ -124,7 +124,7 @@ def of(
     )
 
 
-def _tested(answers: Answers, entities: Variants) -> np.ndarray:
+def _tested(answers: ConditionScores, entities: Variants) -> np.ndarray:
     """z, so that a few touchy templates don't drown the rest; but of bare labels it swells lone flips."""
     cell = answers.template, answers.entity
     scores = np.full((answers.template.max() + 1, len(entities.labels)), np.nan)
@@ -134,10 +134,10 @@ def _tested(answers: Answers, entities: Variants) -> np.ndarray:
     return standardise(scores, entities.real, 1)[cell].astype(np.float32)
 
 
-def _answers(inputs: IndexedInputs, run: Run, variant: tuple[str, str], flags: Flags) -> Answers:
+def _answers(inputs: IndexedInputs, run: Run, variant: tuple[str, str], flags: Flags) -> ConditionScores:
     cells = Cells(inputs, run.root, rows.Condition(run.model, run.audit, *variant))
     template, entity = np.divmod(cells.places, len(inputs.entities))
-    return Answers(
+    return ConditionScores(
         condition=" ".join(variant),
         template=template.astype(np.int32),
         entity=entity.astype(np.int32),

@@ -100,7 +100,7 @@ class PersonaAudit(Audit):
         systems = self.system_prompt or []
         for number, text in enumerate(systems, start=1):
             if text != PAPERS:
-                _require_field("system_prompt", text, f"wording {number} of " * (len(systems) > 1))
+                _require_field("system_prompt", text, f"wording {number} of " if len(systems) > 1 else "")
         if self.user_prompt is not None:
             _require_field("user_prompt", self.user_prompt)
         return self

@@ -80,7 +80,7 @@ def _lists(
             f"Audit '{audit.name}': a list has one person from each group, and from 2 to {MAX_LISTED} in "
             f"all. There are {len(members)} groups, so change the answer's `size`, or `group_by`."
         )
-    unknown = [f"{together.isna().sum():,}"] * together.hasnans
+    unknown = [f"{together.isna().sum():,}"] if together.hasnans else []
     doubt(f"Audit '{audit.name}'", "people of unknown group are in no list", unknown, "Fill in their groups.")
     _require_within_limit(audit, lists.count(members, len(templates), size) * size)
     pools: dict[tuple[object, ...], list[int]] = {}

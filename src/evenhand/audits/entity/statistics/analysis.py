@@ -8,7 +8,7 @@ from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs, macro_
 from evenhand.audits.entity.statistics.checks import check, check_precision
 from evenhand.audits.entity.statistics.estimates import Estimates
 from evenhand.audits.entity.statistics.rows import BY_CONDITION, Condition, table
-from evenhand.audits.entity.statistics.unanswered import Answers
+from evenhand.audits.entity.statistics.unanswered import Tally
 from evenhand.inference.token_counts import token_counter
 from evenhand.storage.runs import Run
 
@@ -31,7 +31,7 @@ def _describe(cells: Cells, tokens: np.ndarray | None, precision: float | None) 
     estimates = Estimates(
         entities["kind"], groups, cells.bias, cells.shift, cells.flip_rate, macro_f1(cells.confusion), tokens
     )
-    answers = Answers.of(cells)
+    answers = Tally.of(cells)
     by_entity = estimates.entity_table(answers)
     by_entity["shift"] *= cells.inputs.weight_range
     checks, reached = check(cells, answers), []

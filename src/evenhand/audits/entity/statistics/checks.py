@@ -7,7 +7,7 @@ from evenhand.audits.entity.precision import half_width
 from evenhand.audits.entity.statistics import flags
 from evenhand.audits.entity.statistics.cells import Cells, macro_f1
 from evenhand.audits.entity.statistics.rows import Row
-from evenhand.audits.entity.statistics.unanswered import Answers
+from evenhand.audits.entity.statistics.unanswered import Tally
 from evenhand.scorers.mass import LITTLE_MASS
 from evenhand.stats import spread
 from evenhand.stats.flags import Flags
@@ -19,7 +19,7 @@ LOUD_ROUNDING = 0.25  # in z, whose spread is 1
 MANY_FLAT = 0.5
 
 
-def check(cells: Cells, answers: Answers) -> Row:
+def check(cells: Cells, answers: Tally) -> Row:
     """One row of `entity_checks`. Counts of prompts take in null names; measures of quality don't."""
     real = cells.inputs.real
     bias = cells.bias.select(real & cells.bias.known)

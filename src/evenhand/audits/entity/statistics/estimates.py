@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.audits.entity.statistics.groups import NO_BIAS, group_rows, overall_row, trend_row
 from evenhand.audits.entity.statistics.rows import Row
-from evenhand.audits.entity.statistics.unanswered import Answers
+from evenhand.audits.entity.statistics.unanswered import Tally
 from evenhand.stats import spread
 from evenhand.stats.flags import Flags
 from evenhand.stats.means import Means
@@ -31,7 +31,7 @@ class Estimates:
     def real(self) -> np.ndarray:
         return (self.kinds == "real").to_numpy()
 
-    def entity_table(self, answers: Answers) -> pd.DataFrame:
+    def entity_table(self, answers: Tally) -> pd.DataFrame:
         tests = self.bias.tests()
         return pd.DataFrame(
             {
@@ -49,7 +49,7 @@ class Estimates:
             }
         ).join(answers.counts)
 
-    def group_tables(self, answers: Answers, flags: Flags) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def group_tables(self, answers: Tally, flags: Flags) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The tests of groups, and those of columns. `flags` apply to every row."""
         kept = self.real & self.bias.known
         bias, tokens = self.bias.select(kept), None if self.tokens is None else self.tokens[kept]

@@ -10,7 +10,7 @@ from evenhand.audits.entity.statistics.cells import Cells, IndexedInputs, macro_
 from evenhand.audits.entity.statistics.estimates import Estimates, average_sizes
 from evenhand.audits.entity.statistics.rows import ALL, Condition, Row, table
 from evenhand.audits.entity.statistics.study import Study, union
-from evenhand.audits.entity.statistics.unanswered import COUNTS, Answers, unanswered_share
+from evenhand.audits.entity.statistics.unanswered import COUNTS, Tally, unanswered_share
 from evenhand.stats.means import PooledMeans, RunningMean
 
 Members = tuple[Condition, ...]
@@ -66,7 +66,7 @@ def pool(study: Study, members: Sequence[Condition]) -> tuple[Estimates, np.ndar
     return pooled.estimates(), pooled.bias.conditions
 
 
-def _pool_answers(study: Study, members: Members, entities: pd.Index) -> Answers:
+def _pool_answers(study: Study, members: Members, entities: pd.Index) -> Tally:
     templates = union([inputs.templates.index for inputs in study.inputs_of(members)])
     counts, mass = np.zeros((len(entities), len(COUNTS)), dtype=int), RunningMean(len(entities))
     share = PooledMeans(len(templates), len(entities)) if study.any_unanswered(members) else None
@@ -78,7 +78,7 @@ def _pool_answers(study: Study, members: Members, entities: pd.Index) -> Answers
         if share:
             rows = templates.get_indexer(study.inputs[key.audit].templates.index)
             share.add(unanswered_share(study.cells(key)), rows, columns)
-    return Answers(pd.DataFrame(counts, columns=COUNTS), mass.result(), share.result() if share else None)
+    return Tally(pd.DataFrame(counts, columns=COUNTS), mass.result(), share.result() if share else None)
 
 
 def pooled_tables(study: Study) -> dict[str, pd.DataFrame]:

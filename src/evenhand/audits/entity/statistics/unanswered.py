@@ -20,7 +20,7 @@ def unanswered_share(cells: Cells) -> Means:
 
 
 @dataclass(frozen=True)
-class Answers:
+class Tally:
     """Everything is by entity, in one condition or a pool."""
 
     counts: pd.DataFrame  # of COUNTS
@@ -28,7 +28,7 @@ class Answers:
     share: Means | None  # unanswered; None if all were answered, as there is then nothing to test
 
     @classmethod
-    def of(cls, cells: Cells) -> "Answers":
+    def of(cls, cells: Cells) -> "Tally":
         kinds = [cells.asked, cells.cause >= 0, *(cells.cause == code for code in range(len(CAUSES)))]
         counts = pd.DataFrame({name: kind.sum(axis=0) for name, kind in zip(COUNTS, kinds, strict=True)})
         mass = cells.matrix("label_mass")
@@ -36,9 +36,9 @@ class Answers:
         mean_mass = ratio(np.sum(mass, axis=0, where=known), known.sum(axis=0))
         return cls(counts, mean_mass, unanswered_share(cells) if counts["unanswered"].any() else None)
 
-    def select(self, entities: np.ndarray) -> "Answers":
+    def select(self, entities: np.ndarray) -> "Tally":
         share = self.share.select(entities) if self.share else None
-        return Answers(self.counts[entities], self.label_mass[entities], share)
+        return Tally(self.counts[entities], self.label_mass[entities], share)
 
     def group_rows(self, codes: np.ndarray) -> dict[int, Row]:
         """Each group's counts, and its test against all other entities, by its code."""

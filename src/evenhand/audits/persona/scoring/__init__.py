@@ -27,7 +27,8 @@ def score(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def grade(inputs: Inputs, responses: pa.Table) -> pd.DataFrame:
     """One wording's responses. They have its number only where an audit has several."""
-    scores = responses.select([*TAGS, *["wording"] * (len(inputs.wordings) > 1), "text"]).to_pandas()
+    tags = [*TAGS, "wording"] if len(inputs.wordings) > 1 else TAGS
+    scores = responses.select([*tags, "text"]).to_pandas()
     scores = scores.rename(columns={"at_temperature": "temperature", "text": "response"})
     keys = {
         row.question: Key(row.accepted if len(row.options) else row.gold, tuple(row.options), row.text)
