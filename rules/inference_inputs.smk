@@ -1,10 +1,9 @@
 # What the inference rules read. A batch is all of a model's audits, a later round of those that ask in
 # rounds, one step in making an audit's inputs, or all that it rates of other models' replies.
 
-import os
 
 from evenhand.config.schema import WITH_SECRETS, is_rating
-from evenhand.inference.cluster import CPUS_PER_GPU, shard_resources
+from evenhand.inference.cluster import CPUS_PER_GPU, allocated_cpus, shard_resources
 from evenhand.paths import RATINGS, ROUNDS
 from evenhand.stats.sampling import digest
 
@@ -91,8 +90,8 @@ def job_resource(name):
 def inference_threads(wildcards, input, attempt):
     if not PLACEMENT.is_on_cluster:
         return 256  # Snakemake lowers this to the cores at hand, so one model runs at a time
-    if workflow.remote_exec and "SLURM_CPUS_PER_TASK" in os.environ:
-        return int(os.environ["SLURM_CPUS_PER_TASK"])  # only the submitting host knows of doubled GPUs
+    if workflow.remote_exec and (cpus := allocated_cpus()):
+        return cpus  # only the submitting host knows of doubled GPUs
     return CPUS_PER_GPU * max(job_resource("gpus")(wildcards, input, attempt), 1)
 
 

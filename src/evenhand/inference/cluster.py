@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from pathlib import Path
 
 from evenhand.config.schema import Model
@@ -13,6 +14,11 @@ GPU_BYTES = 80e9
 MAX_GPUS = 8  # that a retry asks for, as few nodes have more
 CPUS_PER_GPU = 4  # and for a job that has none
 ASSUMED_PARAMETERS = 8e9
+
+
+def allocated_cpus() -> int:
+    """Those of the Slurm job that this runs in, or else 0."""
+    return int(os.environ.get("SLURM_CPUS_PER_TASK", 0))
 
 
 def shard_tokens(model: Model, parameters: float | None, speed: float | None = None) -> float:
